@@ -2,6 +2,7 @@
 
 pub mod case;
 pub mod layers;
+pub mod measured;
 pub mod model;
 pub mod networks;
 pub mod run;

@@ -3,7 +3,7 @@
 use bytemuck::{NoUninit, Pod};
 use dunnock_cli::harness::{Firmware, Settings};
 use dunnock_compiler::Cpu;
-use dunnock_compiler::tooling::{self, Executor, Isa, Options, Program};
+use dunnock_compiler::tooling::{self, Cause, Executor, Isa, Options, Program};
 use dunnock_core::Fault;
 
 pub use dunnock_cli::harness::Sample;
@@ -25,6 +25,22 @@ pub fn values<T: Pod>(bytes: &[u8]) -> Vec<T> {
 #[track_caller]
 pub fn compile(model: &[u8], isa: Isa) -> Program {
     tooling::compile(model, &Options::new(isa)).unwrap()
+}
+
+/// Compiles a model to fit `budget` bytes of RAM.
+#[track_caller]
+pub fn compile_within(model: &[u8], isa: Isa, budget: usize) -> Program {
+    tooling::compile(model, &Options { ram_budget: Some(budget), ..Options::new(isa) }).unwrap()
+}
+
+/// The least RAM budget that a model fits, as the refusal of a smaller one names it.
+#[track_caller]
+pub fn smallest_budget(model: &[u8], isa: Isa) -> usize {
+    let result = tooling::compile(model, &Options { ram_budget: Some(0), ..Options::new(isa) });
+    match result.err().expect("the model needs no RAM").cause() {
+        Cause::RamBudget { smallest, .. } => *smallest,
+        other => panic!("{other:?}"),
+    }
 }
 
 /// The message for a model that must be refused.

@@ -1,8 +1,6 @@
 use dunnock_compiler::tooling::{Cause, Isa, Options, compile, trade_offs};
 use dunnock_tests::networks::Network;
-use dunnock_tests::run;
-
-use super::{smallest_budget, with_budget};
+use dunnock_tests::run::{self, smallest_budget};
 
 /// The bytes of each of the three activations in [`residual`].
 const IMAGE: usize = 40 * 8 * 16;
@@ -29,8 +27,8 @@ fn by_default_a_residual_block_holds_little_more_than_two_images() {
 #[test]
 fn a_residual_block_fuses_into_less_than_one_image_with_nothing_computed_twice() {
     let model = residual();
-    let [default, fused] = [Options::new(Isa::Dsp), with_budget(Isa::Dsp, IMAGE)]
-        .map(|options| compile(&model, &options).unwrap());
+    let default = run::compile(&model, Isa::Dsp);
+    let fused = run::compile_within(&model, Isa::Dsp, IMAGE);
     assert!(fused.plan.ram_bytes() <= IMAGE);
     for group in &fused.plan.groups {
         for step in &group.steps {
@@ -45,11 +43,9 @@ fn a_residual_block_fuses_into_less_than_one_image_with_nothing_computed_twice()
 fn a_refusal_names_the_least_budget_that_works_and_the_layers_at_the_peak() {
     let model = residual();
     let smallest = smallest_budget(&model, Isa::Dsp);
-    assert_eq!(
-        compile(&model, &with_budget(Isa::Dsp, smallest)).unwrap().plan.ram_bytes(),
-        smallest
-    );
-    let message = compile(&model, &with_budget(Isa::Dsp, smallest - 1)).err().unwrap().to_string();
+    assert_eq!(run::compile_within(&model, Isa::Dsp, smallest).plan.ram_bytes(), smallest);
+    let too_small = Options { ram_budget: Some(smallest - 1), ..Options::new(Isa::Dsp) };
+    let message = compile(&model, &too_small).err().unwrap().to_string();
     assert!(
         message.contains(&format!("{smallest} bytes")) && message.contains("ADD (operator 3)"),
         "{message}"

@@ -1,9 +1,7 @@
-use dunnock_compiler::tooling::{Isa, Location, Plan, PlannedStep, Program, compile};
+use dunnock_compiler::tooling::{Isa, Location, Plan, PlannedStep, Program};
 use dunnock_tests::networks::Network;
 use dunnock_tests::run;
 use fastrand::Rng;
-
-use super::{smallest_budget, with_budget};
 
 /// Moves an operand, shifts or drops a step's bands, or swaps two groups.
 fn corrupt(plan: &mut Plan, rng: &mut Rng) {
@@ -33,8 +31,7 @@ fn a_corrupt_plan_is_rejected_unless_it_still_gives_the_right_result() {
     for seed in 0..20 {
         let mut network = Network::new(seed).random(5);
         let (model, samples) = (network.graph.to_model(), [network.sample()]);
-        let program =
-            compile(&model, &with_budget(Isa::Dsp, smallest_budget(&model, Isa::Dsp))).unwrap();
+        let program = run::compile_within(&model, Isa::Dsp, run::smallest_budget(&model, Isa::Dsp));
         assert_eq!(program.checker.check(&program.plan), Ok(()));
         let expected = run::on_host(&program, &samples);
         for _ in 0..if program.layers.is_empty() { 0 } else { 20 } {

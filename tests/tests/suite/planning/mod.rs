@@ -4,7 +4,7 @@ mod budgets;
 mod checker;
 mod copies;
 
-use dunnock_compiler::tooling::{AlignedBytes, Cause, Isa, Options, Program, compile};
+use dunnock_compiler::tooling::{AlignedBytes, Isa, Options, Program, compile};
 use dunnock_kernels::schedule::Memory;
 use dunnock_tests::networks::Network;
 use dunnock_tests::run::{self, Sample};
@@ -12,17 +12,6 @@ use dunnock_tests::run::{self, Sample};
 /// Options under which nothing is shared or removed.
 fn plain() -> Options {
     Options { aliasing: false, remove_constant_channels: false, ..Options::new(Isa::Portable) }
-}
-
-fn with_budget(isa: Isa, budget: usize) -> Options {
-    Options { ram_budget: Some(budget), ..Options::new(isa) }
-}
-
-fn smallest_budget(model: &[u8], isa: Isa) -> usize {
-    match compile(model, &with_budget(isa, 0)).err().unwrap().cause() {
-        Cause::RamBudget { smallest, .. } => *smallest,
-        other => panic!("{other:?}"),
-    }
 }
 
 /// Runs in an arena of exactly the stated size, between guard bytes, that starts out as `fill`.
@@ -49,10 +38,11 @@ fn random_graphs_give_the_same_bytes_under_every_plan() {
         let (model, sample) = (network.graph.to_model(), network.sample());
         let expected = run_guarded(&compile(&model, &plain()).unwrap(), &sample, || 0);
         for isa in Isa::ALL {
-            let (default, smallest) = (run::compile(&model, isa), smallest_budget(&model, isa));
+            let (default, smallest) =
+                (run::compile(&model, isa), run::smallest_budget(&model, isa));
             let budgets = [smallest, (smallest + default.plan.ram_bytes()) / 2];
             let [least, between] = budgets.map(|budget| {
-                let program = compile(&model, &with_budget(isa, budget)).unwrap();
+                let program = run::compile_within(&model, isa, budget);
                 assert!(program.plan.ram_bytes() <= budget, "seed {seed}, {isa:?}");
                 program
             });
