@@ -1,7 +1,20 @@
 //! The `dunnock` command. docs/cli.md is its manual.
+//!
+//! # Layers
+//!
+//! A module uses only those above it. Any may use the library half of this package, `harness`.
+//!
+//! 1. `text`: words and numbers for people to read.
+//! 2. `json`: the objects that `--json` prints.
+//! 3. `files`: reading within a limit, and writing whole or not at all.
+//! 4. `terminal`: results, notes, errors and progress.
+//! 5. `model`: the model's file and options, and compiling it.
+//! 6. `input`: samples, from the files that users have.
+//! 7. `emulate`: firmware in QEMU, with progress shown.
+//! 8. `measure`: what a model costs as firmware.
+//! 9. `commands`: one module for each command.
 #![forbid(unsafe_code)]
 
-mod array;
 mod commands;
 mod emulate;
 mod files;
@@ -9,7 +22,6 @@ mod input;
 mod json;
 mod measure;
 mod model;
-mod npy;
 mod terminal;
 mod text;
 

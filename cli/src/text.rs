@@ -5,8 +5,6 @@ use std::fmt::Write;
 use dunnock_compiler::tooling::{LayerInfo, Origin};
 use dunnock_core::{Affine, TensorInfo};
 
-use crate::input::affine;
-
 /// Controls that steer a terminal, or that reorder the text around them.
 fn steers(character: char) -> bool {
     let reorders = matches!(character, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
@@ -49,6 +47,11 @@ pub fn grouped(number: impl std::fmt::Display) -> String {
 /// A name on one line. Unlike `{:?}`, it leaves the accents and vowel signs of any script alone.
 pub fn quoted(name: &str) -> String {
     format!("\"{}\"", name.escape_debug())
+}
+
+/// The map of a tensor that holds quantized integers.
+pub fn affine(tensor: &TensorInfo) -> Option<Affine> {
+    tensor.dtype.integer_range().and(tensor.quantization.per_tensor())
 }
 
 /// `"image" int8 [1, 8, 8, 1], scale 0.5, zero point -128`.

@@ -9,10 +9,11 @@ use dunnock_compiler::Cpu;
 use dunnock_compiler::tooling::{Isa, Port};
 
 use super::Verdict;
-use crate::array::{Array, Encoding, Number};
-use crate::input::{Inputs, SampleAxis, affine};
+use crate::input::array::{Array, Encoding, Number};
+use crate::input::{Inputs, SampleAxis, npy};
 use crate::model::{self, DEFAULT_CPU, Model, cpu_parser};
-use crate::{emulate, files, npy, terminal};
+use crate::text::affine;
+use crate::{emulate, files, terminal};
 
 /// The most values of one output that are printed.
 const SHOWN: usize = 32;

@@ -4,7 +4,8 @@ use anyhow::{Result, bail};
 use clap::ValueEnum;
 use dunnock_core::{Affine, TensorInfo};
 
-use crate::array::{Encoding, Number};
+use super::array::{Encoding, Number};
+use crate::text::affine;
 
 /// What the numbers for a quantized input stand for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -23,11 +24,6 @@ pub enum Meaning {
     Likely(Values),
     /// Text has no types.
     Unknown,
-}
-
-/// The map of a tensor that holds quantized integers.
-pub fn affine(tensor: &TensorInfo) -> Option<Affine> {
-    tensor.dtype.integer_range().and(tensor.quantization.per_tensor())
 }
 
 pub fn to_bytes(

@@ -1,6 +1,8 @@
 //! Reads a model's inputs from the files that users have.
 
+pub mod array;
 mod convert;
+pub mod npy;
 mod picture;
 mod seeded;
 mod table;
@@ -11,11 +13,10 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use dunnock_cli::harness::Sample;
 use dunnock_core::{Fault, TensorInfo};
 
-pub use self::convert::affine;
+use self::array::Encoding;
 use self::convert::{Meaning, Values};
-use crate::array::Encoding;
-use crate::text::{count, describe, quoted};
-use crate::{files, npy, terminal};
+use crate::text::{affine, count, describe, quoted};
+use crate::{files, terminal};
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
 

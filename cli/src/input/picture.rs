@@ -9,8 +9,8 @@ use image::{DynamicImage, GenericImageView, ImageDecoder, ImageFormat, ImageRead
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
-use super::convert::affine;
-use crate::array::Number;
+use super::array::Number;
+use crate::text::affine;
 
 /// Parses `--pixel-range`.
 pub fn parse_range(text: &str) -> Result<(f64, f64), &'static str> {

@@ -4,8 +4,8 @@ use anyhow::Result;
 use dunnock_cli::harness::Sample;
 use dunnock_core::{DType, TensorInfo};
 
-use super::affine;
-use crate::array::{Encoding, Number};
+use super::array::{Encoding, Number};
+use crate::text::affine;
 
 /// Random samples that are the same for the same seed.
 pub fn seeded(tensors: &[TensorInfo], samples: usize, seed: u64) -> Result<Vec<Sample>> {

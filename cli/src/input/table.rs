@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use csv::StringRecord;
 
-use crate::array::Number;
+use super::array::Number;
 use crate::text::count;
 
 struct Row {

@@ -5,7 +5,7 @@ use dunnock_cli::harness::host::HostBand;
 use dunnock_cli::harness::{Band, Sample};
 use dunnock_compiler::tooling::{LayerInfo, Port};
 
-use crate::array::{Encoding, Number};
+use crate::input::array::{Encoding, Number};
 
 /// How one output differs from what it should be, over all samples.
 #[derive(Debug, PartialEq)]

@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 
 use self::compare::Gap;
 use super::Verdict;
+use crate::input::array::Encoding;
 use crate::input::{Inputs, transpose};
 use crate::model::{self, Model, cpu_parser};
 use crate::text::{count, quoted};
@@ -194,7 +195,7 @@ That is more than rounding usually gives. Check that the expected outputs come f
 and these inputs, and from a fresh interpreter if the model keeps state.";
 
 fn is_float(port: &Port) -> bool {
-    crate::array::Encoding::of(port.dtype).is_ok_and(|encoding| encoding.is_float())
+    Encoding::of(port.dtype).is_ok_and(Encoding::is_float)
 }
 
 fn describe_gaps(text: &mut String, program: &Program, gaps: &[Gap], other: &str) -> Result<()> {

@@ -8,7 +8,7 @@ use dunnock_cli::harness::{Sample, host};
 use dunnock_compiler::tooling::Program;
 
 use super::compare::{self, Gap};
-use crate::array::Encoding;
+use crate::input::array::Encoding;
 
 /// How many misrounded inferences are enough.
 const TRIALS: usize = 32;

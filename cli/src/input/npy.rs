@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use npyz::{Endianness, NpyHeader, Order, TypeChar, WriterBuilder};
 
-use crate::array::{Array, Encoding};
+use super::array::{Array, Encoding};
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";
 
