@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
+use dunnock_core::{Affine, DType};
+
 use crate::budget::{self, Failure};
 use crate::error::{Cause, Error};
-use crate::graph::{Graph, Terminal};
+use crate::graph::{Graph, Links, TensorId, Terminal};
 use crate::import::{Imported, import};
 use crate::plan::{Checker, Planned, Solution};
 use crate::program::{Options, Port, Program, TradeOff};
@@ -51,6 +53,7 @@ fn explain(failure: Failure, model: &Imported) -> Cause {
 }
 
 fn ports(graph: &Graph, terminals: &[Terminal], spans: Vec<Range<usize>>) -> Vec<Port> {
+    let links = graph.links();
     let port = |(terminal, span): (&Terminal, _)| {
         let tensor = &graph[terminal.tensor];
         let (name, shape) = (terminal.name.clone(), tensor.shape.clone());
@@ -59,8 +62,26 @@ fn ports(graph: &Graph, terminals: &[Terminal], spans: Vec<Range<usize>>) -> Vec
             dtype: tensor.dtype,
             shape,
             quantization: tensor.port_affine().unwrap_or(None),
+            quantized_as: quantized_as(graph, &links, terminal.tensor),
             span,
         }
     };
     terminals.iter().zip(spans).map(port).collect()
+}
+
+/// The integers that a float input becomes or a float output was, past operators that only move values.
+fn quantized_as(graph: &Graph, links: &Links, mut id: TensorId) -> Option<(DType, Affine)> {
+    const MOVES: [&str; 4] = ["RESHAPE", "SQUEEZE", "EXPAND_DIMS", "TRANSPOSE"];
+    let is_input = links.producers[id].is_none();
+    graph[id].dtype.integer_range().is_none().then_some(())?;
+    loop {
+        let node = if is_input { links.sole_consumer(id) } else { links.producers[id] };
+        let node = &graph.nodes[node?];
+        id = if is_input { *node.outputs.first()? } else { node.reads().next()? };
+        match node.origin.operator.as_str() {
+            "QUANTIZE" | "DEQUANTIZE" => return Some((graph[id].dtype, graph[id].per_tensor()?)),
+            operator if MOVES.contains(&operator) => {}
+            _ => return None,
+        }
+    }
 }

@@ -73,6 +73,8 @@ pub struct Port {
     pub shape: Vec<usize>,
     /// How the elements map to real values.
     pub quantization: Option<Affine>,
+    /// For floats that the model quantizes first or dequantizes last, the integers' type and map.
+    pub quantized_as: Option<(DType, Affine)>,
     /// Where it lies in the arena, aligned to its type.
     pub span: Range<usize>,
 }

@@ -96,7 +96,8 @@ mod tests {
 
     fn parse(text: &str, dtype: DType, shape: &[usize]) -> Result<Vec<String>, String> {
         let (name, shape) = (String::new(), shape.to_vec());
-        let output = Port { name, dtype, shape, quantization: None, span: 0..0 };
+        let output =
+            Port { name, dtype, shape, quantization: None, quantized_as: None, span: 0..0 };
         Labels::parse(text, &[output]).map(|labels| labels.0)
     }
 

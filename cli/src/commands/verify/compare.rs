@@ -117,7 +117,8 @@ mod tests {
     #[test]
     fn a_nan_matches_only_a_nan() {
         let (name, dtype, shape) = (String::new(), DType::Float32, vec![2]);
-        let ports = [Port { name, dtype, shape, quantization: None, span: 0..8 }];
+        let ports =
+            [Port { name, dtype, shape, quantization: None, quantized_as: None, span: 0..8 }];
         let sample = |values: [f32; 2]| [vec![values.map(f32::to_le_bytes).concat()]];
         let compare =
             |ours, theirs| gaps(&ports, &sample(ours), &sample(theirs), &|_| 0.5).unwrap();
