@@ -1,5 +1,5 @@
-//! Tells the kernels which instruction sets the target can run. Stable Rust shows neither `dsp`
-//! nor `mve` to `cfg`, so they are worked out from the target and `-Ctarget-cpu`.
+//! Tells the kernels which instruction sets to assemble: all that a core of the target's architecture
+//! can have. Which of them a model uses is the compiler's choice, and only those are linked.
 
 use std::env;
 
@@ -12,17 +12,12 @@ fn main() {
 
     let target = env::var("TARGET").unwrap_or_default();
     let flags = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
-    let cpu = flags.rsplit('\x1f').find_map(|flag| Some(flag.split_once("target-cpu=")?.1));
-    // With no core named, an Armv8-M target may be any of them: `Build::cpu` then decides.
-    let sets: &[&str] = match (target.split('-').next().unwrap_or_default(), cpu) {
-        ("thumbv6m" | "thumbv8m.base", _) => &["thumb1"],
-        ("thumbv7m", _) => &["thumb1", "thumb2"],
-        ("thumbv7em", Some("cortex-m7")) => &["thumb1", "thumb2", "dsp", "cortex_m7"],
-        ("thumbv7em", _) => &["thumb1", "thumb2", "dsp"],
-        ("thumbv8m.main", None | Some("cortex-m52" | "cortex-m55" | "cortex-m85")) => {
-            &["thumb1", "thumb2", "dsp", "helium", "armv8m"]
-        }
-        ("thumbv8m.main", _) => &["thumb1", "thumb2", "dsp", "armv8m"],
+    let sets: &[&str] = match target.split('-').next().unwrap_or_default() {
+        "thumbv6m" | "thumbv8m.base" => &["thumb1"],
+        "thumbv7m" => &["thumb1", "thumb2"],
+        "thumbv7em" if flags.contains("cortex-m7") => &["thumb1", "thumb2", "dsp", "cortex_m7"],
+        "thumbv7em" => &["thumb1", "thumb2", "dsp"],
+        "thumbv8m.main" => &["thumb1", "thumb2", "dsp", "helium", "armv8m"],
         _ => &[],
     };
     for set in sets {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use dunnock_compiler::tooling::{self, Isa, Options, Port, Program};
+use dunnock_compiler::tooling::{self, Options, Port, Program, Target};
 use dunnock_compiler::{Cpu, limits};
 use dunnock_core::{Quantization, TensorInfo};
 
@@ -38,8 +38,8 @@ pub struct Budgets {
 }
 
 impl Budgets {
-    pub fn options(&self, isa: Isa) -> Options {
-        let mut options = Options::new(isa);
+    pub fn options(&self, target: impl Into<Target>) -> Options {
+        let mut options = Options::new(target);
         (options.ram_budget, options.flash_budget) = (self.ram_budget, self.flash_budget);
         options.remove_constant_channels = !self.keep_constant_channels;
         options
@@ -51,8 +51,8 @@ impl Model {
         files::read(&self.path, limits::FILE_BYTES as u64)
     }
 
-    pub fn compile(&self, isa: Isa) -> Result<Program> {
-        self.compile_file(&self.read()?, &self.budgets.options(isa))
+    pub fn compile(&self, target: impl Into<Target>) -> Result<Program> {
+        self.compile_file(&self.read()?, &self.budgets.options(target))
     }
 
     pub fn compile_file(&self, file: &[u8], options: &Options) -> Result<Program> {

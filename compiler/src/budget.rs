@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::error::{Cause, Problem};
+use crate::base::{Cause, Problem};
 use crate::graph::Graph;
 use crate::lower::{Goal, Lowered, lower};
 use crate::plan::{self, Planners, Solution};
@@ -97,7 +97,7 @@ fn within_flash(graph: &Graph, options: &Options) -> Result<(Goal, Lowered), Fai
         let goal = Goal {
             cycles_per_flash_byte,
             aliasing: options.aliasing,
-            ..Goal::fastest(options.isa)
+            ..Goal::fastest(options.target)
         };
         lower(graph, goal).map(|lowered| (goal, lowered)).map_err(Failure::Refused)
     };

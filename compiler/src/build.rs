@@ -1,7 +1,5 @@
 //! The build-script interface.
 
-mod target;
-
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::io::{self, Read};
@@ -9,14 +7,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::{env, fs};
 
-use crate::cpu::Cpu;
+use crate::base::{Cause, Error, limits};
 use crate::emit::{GeneratedFile, Labels, emit_labelled};
-use crate::error::{Cause, Error};
-use crate::isa::Isa;
-use crate::limits;
 use crate::pipeline::compile;
 use crate::program::{Options, Program};
-use target::Target;
+use crate::target::{Cpu, Isa, Target, Toolchain};
 
 /// Room for some 50,000 classes.
 const LABELS_BYTES: usize = 1 << 20;
@@ -48,6 +43,7 @@ pub struct Build {
     name: Option<String>,
     labels: Option<PathBuf>,
     cpu: Option<Cpu>,
+    strict_align: bool,
     ram_budget: Option<usize>,
     flash_budget: Option<usize>,
     custom_ops: Vec<(String, String)>,
@@ -61,6 +57,7 @@ impl Build {
             name: None,
             labels: None,
             cpu: None,
+            strict_align: false,
             ram_budget: None,
             flash_budget: None,
             custom_ops: Vec::new(),
@@ -86,6 +83,14 @@ impl Build {
     /// instead, so `ARENA_BYTES` and the budgets are the same in tests as on the device.
     pub fn cpu(mut self, cpu: Cpu) -> Self {
         self.cpu = Some(cpu);
+        self
+    }
+
+    /// Picks kernels that make no unaligned access, for firmware that sets `UNALIGN_TRP` or keeps the
+    /// arena in memory that faults on one, such as an STM32's SDRAM. `-Ctarget-feature=+strict-align`
+    /// does the same, and holds the rest of the firmware to it too.
+    pub fn strict_align(mut self) -> Self {
+        self.strict_align = true;
         self
     }
 
@@ -133,30 +138,31 @@ impl Build {
             Cause::Setup("OUT_DIR is not set. Call `Build::compile` from build.rs".to_owned())
         })?;
         let folder = Path::new(&out_dir).join("dunnock");
-        self.compile_into(&folder, &Target::from_env(), &mut |line| println!("cargo::{line}"))
+        self.compile_into(&folder, &Toolchain::from_env(), &mut |line| println!("cargo::{line}"))
     }
 
     fn compile_into(
         &self,
         folder: &Path,
-        target: &Target,
+        toolchain: &Toolchain,
         tell_cargo: &mut dyn FnMut(String),
     ) -> Result<(), Error> {
         for path in [&self.model].into_iter().chain(&self.labels) {
             tell_cargo(format!("rerun-if-changed={}", one_line(path)?));
         }
         let name = self.module_name()?;
-        let (isa, advice) = self.cpu.map_or_else(|| target.isa(), |cpu| (cpu.isa(), None));
+        let (mut target, advice) = Target::resolve(self.cpu, toolchain).map_err(Cause::Setup)?;
+        target.strict_align |= self.strict_align;
         let mut warn = |text: &str| tell_cargo(format!("warning={name}: {text}"));
-        advice.into_iter().for_each(&mut warn);
+        advice.inspect(|text| warn(text));
 
-        let mut options = Options::new(isa);
+        let mut options = Options::new(target);
         (options.ram_budget, options.flash_budget) = (self.ram_budget, self.flash_budget);
         options.custom_ops.clone_from(&self.custom_ops);
         let file = read(&self.model, limits::FILE_BYTES)?;
         let program = compile(&file, &options).map_err(|error| {
             let over = matches!(error.cause(), Cause::RamBudget { .. } | Cause::FlashBudget { .. });
-            let advice = if over && isa == Isa::Portable { BUDGET_ON_THE_HOST } else { "" };
+            let advice = if over && target.isa == Isa::Portable { BUDGET_ON_THE_HOST } else { "" };
             about(&self.model, format!("{error}{advice}"))
         })?;
         slow_layers(&program).inspect(|text| warn(text));

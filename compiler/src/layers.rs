@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::error::Origin;
+use crate::base::Origin;
 use crate::graph::Graph;
 use crate::lower::Lowered;
 use crate::plan::Plan;
@@ -24,7 +24,7 @@ pub fn describe(graph: &Graph, lowered: &Lowered, plan: &mut Plan) -> Vec<LayerI
             layer.fused |= fused;
             if let Some(task) = step.task.map(|task| &lowered.tasks[task]) {
                 (layer.macs, layer.slow) = (layer.macs + task.macs, layer.slow || task.slow);
-                let kernel = kernel_name(&task.kernel.literal());
+                let kernel = task.kernel.name().to_owned();
                 if !layer.kernels.contains(&kernel) {
                     layer.kernels.push(kernel);
                 }
@@ -75,10 +75,4 @@ fn layer(graph: &Graph, node: usize) -> LayerInfo {
         live_bytes: 0,
         fused: false,
     }
-}
-
-/// The type at the head of a kernel's literal, without the paths that all share.
-fn kernel_name(literal: &str) -> String {
-    let path = literal.split([' ', '<', '(']).next().unwrap_or_default().trim_end_matches(':');
-    path.trim_start_matches("kernels::").trim_start_matches("isa::").to_owned()
 }

@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use dunnock_core::{Affine, DType};
 
+use crate::base::{Cause, Error, limits};
 use crate::budget::{self, Failure};
-use crate::error::{Cause, Error};
 use crate::graph::{Graph, Links, TensorId, Terminal};
 use crate::import::{Imported, import};
 use crate::plan::{Checker, Planned, Solution};
 use crate::program::{Options, Port, Program, TradeOff};
-use crate::{layers, limits, passes};
+use crate::{layers, passes};
 
 /// Compiles the bytes of a `.tflite` file.
 pub fn compile(file: &[u8], options: &Options) -> Result<Program, Error> {
@@ -28,7 +28,7 @@ pub fn compile(file: &[u8], options: &Options) -> Result<Program, Error> {
     let layers = layers::describe(&graph, &lowered, &mut plan);
     let (inputs, outputs) =
         (ports(&graph, &graph.inputs, inputs), ports(&graph, &graph.outputs, outputs));
-    Ok(Program { isa: options.isa, inputs, outputs, layers, operators, notes, plan, checker })
+    Ok(Program { target: options.target, inputs, outputs, layers, operators, notes, plan, checker })
 }
 
 /// The curve of RAM against time, from the smallest plan to the fastest.

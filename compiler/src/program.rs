@@ -5,15 +5,15 @@ use std::ops::Range;
 
 use dunnock_core::{Affine, DType};
 
-use crate::error::Origin;
-use crate::isa::Isa;
+use crate::base::Origin;
 use crate::plan::{Checker, Plan};
+use crate::target::Target;
 
 /// What to compile a model for.
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// The instructions that kernels may use.
-    pub isa: Isa,
+    /// The chip.
+    pub target: Target,
     /// The most bytes for the arena and the state together.
     pub ram_budget: Option<usize>,
     /// The most bytes for the constants.
@@ -27,11 +27,11 @@ pub struct Options {
 }
 
 impl Options {
-    /// The defaults for an instruction set.
-    pub fn new(isa: Isa) -> Self {
+    /// The defaults for a target.
+    pub fn new(target: impl Into<Target>) -> Self {
         let (ram_budget, flash_budget, custom_ops) = Default::default();
         Self {
-            isa,
+            target: target.into(),
             ram_budget,
             flash_budget,
             aliasing: true,
@@ -44,8 +44,8 @@ impl Options {
 /// A compiled model.
 #[derive(Clone)]
 pub struct Program {
-    /// The instructions that its kernels use.
-    pub isa: Isa,
+    /// What it was compiled for.
+    pub target: Target,
     /// The inputs, in the subgraph's order. They do not overlap.
     pub inputs: Vec<Port>,
     /// The outputs, in the subgraph's order. They may overlap each other and the inputs.

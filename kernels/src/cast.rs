@@ -2,7 +2,7 @@
 
 use dunnock_core::{Element, Fault, View, ViewMut, bf16, f16};
 
-use crate::elementwise::Unary;
+use crate::general::elementwise::Unary;
 
 /// How a value becomes an [`f16`](struct@f16) or a [`bf16`] that cannot hold it exactly.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -27,9 +27,8 @@
 use bytemuck::{Pod, Zeroable, try_cast_slice, try_cast_slice_mut};
 use dunnock_core::{Affine, DType, Fault, Multiplier, Quantization, TensorInfo, View, ViewMut};
 
-use crate::layer::{Layer, Operands, part, part_mut};
-use crate::weighted::{Channel, Conv, Depthwise, Int8, OutputRange};
-use crate::window::{Axis, Window};
+use crate::base::{Axis, Layer, Operands, OutputRange, Window, part, part_mut};
+use crate::general::weighted::{Channel, Conv, Depthwise, Int8};
 
 /// What a window does at the image's edges.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use core::mem::take;
 use bytemuck::checked::{try_cast_slice, try_cast_slice_mut};
 use dunnock_core::{DType, Element, Fault};
 pub use dunnock_kernels as kernels;
-use dunnock_kernels::layer::part;
+use dunnock_kernels::base::part;
 
 pub use crate::{__format_as as format_as, __format_struct as format_struct};
 

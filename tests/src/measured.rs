@@ -32,13 +32,13 @@ pub struct Network {
 impl Network {
     /// The case in the plan that it gets with no budget.
     pub fn new(case: Case, cpu: Cpu) -> Self {
-        Self { name: case.name.clone(), program: run::compile(&case.model, cpu.isa()), case }
+        Self { name: case.name.clone(), program: run::compile(&case.model, cpu), case }
     }
 
     /// The case in the least RAM.
     pub fn smallest(case: Case, cpu: Cpu) -> Self {
-        let budget = run::smallest_budget(&case.model, cpu.isa());
-        let program = run::compile_within(&case.model, cpu.isa(), budget);
+        let budget = run::smallest_budget(&case.model, cpu);
+        let program = run::compile_within(&case.model, cpu, budget);
         Self { name: format!("{}:smallest", case.name), case, program }
     }
 }

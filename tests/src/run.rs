@@ -3,7 +3,7 @@
 use bytemuck::{NoUninit, Pod};
 use dunnock_cli::harness::{Firmware, Settings};
 use dunnock_compiler::Cpu;
-use dunnock_compiler::tooling::{self, Cause, Executor, Isa, Options, Program};
+use dunnock_compiler::tooling::{self, Cause, Executor, Isa, Options, Program, Target};
 use dunnock_core::Fault;
 
 pub use dunnock_cli::harness::Sample;
@@ -23,20 +23,20 @@ pub fn values<T: Pod>(bytes: &[u8]) -> Vec<T> {
 
 /// Compiles a model that must be accepted, with the default options.
 #[track_caller]
-pub fn compile(model: &[u8], isa: Isa) -> Program {
-    tooling::compile(model, &Options::new(isa)).unwrap()
+pub fn compile(model: &[u8], target: impl Into<Target>) -> Program {
+    tooling::compile(model, &Options::new(target)).unwrap()
 }
 
 /// Compiles a model to fit `budget` bytes of RAM.
 #[track_caller]
-pub fn compile_within(model: &[u8], isa: Isa, budget: usize) -> Program {
-    tooling::compile(model, &Options { ram_budget: Some(budget), ..Options::new(isa) }).unwrap()
+pub fn compile_within(model: &[u8], target: impl Into<Target>, budget: usize) -> Program {
+    tooling::compile(model, &Options { ram_budget: Some(budget), ..Options::new(target) }).unwrap()
 }
 
 /// The least RAM budget that a model fits, as the refusal of a smaller one names it.
 #[track_caller]
-pub fn smallest_budget(model: &[u8], isa: Isa) -> usize {
-    let result = tooling::compile(model, &Options { ram_budget: Some(0), ..Options::new(isa) });
+pub fn smallest_budget(model: &[u8], target: impl Into<Target>) -> usize {
+    let result = tooling::compile(model, &Options { ram_budget: Some(0), ..Options::new(target) });
     match result.err().expect("the model needs no RAM").cause() {
         Cause::RamBudget { smallest, .. } => *smallest,
         other => panic!("{other:?}"),
@@ -76,8 +76,12 @@ pub fn once<T: Pod>(model: &[u8], inputs: &[Vec<u8>]) -> Vec<T> {
 
 /// Compiles a model with no aliasing, and cuts step `i` into bands of `width(i)` units.
 #[track_caller]
-pub fn compile_in_bands(model: &[u8], isa: Isa, width: impl Fn(usize) -> usize) -> Program {
-    let options = Options { aliasing: false, ..Options::new(isa) };
+pub fn compile_in_bands(
+    model: &[u8],
+    target: impl Into<Target>,
+    width: impl Fn(usize) -> usize,
+) -> Program {
+    let options = Options { aliasing: false, ..Options::new(target) };
     let mut program = tooling::compile(model, &options).unwrap();
     for (index, group) in program.plan.groups.iter_mut().enumerate() {
         let ([step], 1) = (group.steps.as_mut_slice(), group.ticks) else {

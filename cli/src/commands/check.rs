@@ -31,7 +31,7 @@ pub struct Check {
 
 impl Check {
     pub fn execute(&self) -> Result<Verdict> {
-        let options = self.model.budgets.options(self.cpu.isa());
+        let options = self.model.budgets.options(self.cpu);
         let compiled = match self.model.read() {
             Ok(file) => terminal::with_progress("Compiling", || tooling::compile(&file, &options)),
             Err(error) if self.json => Err(Cause::Unreadable(format!("{error:#}")).into()),

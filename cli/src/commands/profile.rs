@@ -33,7 +33,7 @@ pub struct Profile {
 
 impl Profile {
     pub fn execute(&self) -> Result<Verdict> {
-        let program = self.model.compile(self.cpu.isa())?;
+        let program = self.model.compile(self.cpu)?;
         let measured = Measurement::take(&program, self.cpu, &self.inputs)?;
         match self.json {
             true => terminal::print_json(&self.json(&program, &measured))?,

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use dunnock_cli::harness::{self, Mode, Sample};
 use dunnock_compiler::Cpu;
-use dunnock_compiler::tooling::{Isa, Port};
+use dunnock_compiler::tooling::{Port, Target};
 
 use super::Verdict;
 use crate::input::array::{Array, Encoding, Number};
@@ -37,7 +37,7 @@ impl Run {
         // A budget means what it does to `check`, so the host then runs that core's plan.
         let budgeted = self.model.budgets.ram_budget.or(self.model.budgets.flash_budget);
         let planned_for = self.cpu.or(budgeted.map(|_| DEFAULT_CPU));
-        let program = self.model.compile(planned_for.map_or(Isa::Portable, Cpu::isa))?;
+        let program = self.model.compile(planned_for.map_or(Target::HOST, Target::from))?;
         let (samples, axis) = self.inputs.read(&model::tensors(&program.inputs))?;
         let results = match self.cpu {
             Some(cpu) => emulate::run(&program, cpu, Mode::Plain, &samples)?.outputs,

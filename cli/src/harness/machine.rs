@@ -32,7 +32,7 @@ pub struct Machine {
 }
 
 impl Machine {
-    /// QEMU has no M0+, M23 or M85, so their code runs on the nearest core that has its instructions.
+    /// The code of a core that QEMU lacks runs on the nearest that has its instructions.
     pub fn of(cpu: Cpu) -> Result<Self> {
         let (target, name) = match cpu {
             // The only machine that faults on an unaligned access.
@@ -41,8 +41,12 @@ impl Machine {
             Cpu::CortexM4 => ("thumbv7em-none-eabihf", "mps2-an386"),
             Cpu::CortexM7 => ("thumbv7em-none-eabihf", "mps2-an500"),
             Cpu::CortexM23 => ("thumbv8m.base-none-eabi", "mps2-an505"),
-            Cpu::CortexM33 => ("thumbv8m.main-none-eabihf", "mps2-an505"),
-            Cpu::CortexM55 | Cpu::CortexM85 => ("thumbv8m.main-none-eabihf", "mps3-an547"),
+            Cpu::CortexM33 | Cpu::CortexM35P | Cpu::StarMc1 => {
+                ("thumbv8m.main-none-eabihf", "mps2-an505")
+            }
+            Cpu::CortexM52 | Cpu::CortexM55 | Cpu::CortexM85 | Cpu::StarMc3 => {
+                ("thumbv8m.main-none-eabihf", "mps3-an547")
+            }
             _ => bail!("no QEMU machine runs {cpu} code"),
         };
         let (vectors, code, ram, clock_mhz) = match name {

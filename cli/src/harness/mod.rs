@@ -5,7 +5,7 @@
 //! use dunnock_cli::harness::{Firmware, Settings};
 //! use dunnock_compiler::{Cpu, tooling};
 //!
-//! let program = tooling::compile(file, &tooling::Options::new(Cpu::CortexM4.isa()))?;
+//! let program = tooling::compile(file, &tooling::Options::new(Cpu::CortexM4))?;
 //! let settings = Settings { interrupt_every: Some(300), ..Settings::default() };
 //! let run = Firmware::build(&program, Cpu::CortexM4, settings)?.run(&[vec![image]])?;
 //! assert!(run.interrupts > 0);

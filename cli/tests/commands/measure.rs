@@ -30,7 +30,7 @@ fn counted_instructions_agree_with_the_emulators_clock() {
     const PERIOD: usize = 2000;
     const HANDLER: usize = 10;
     let (cpu, file) = (Cpu::CortexM4, Sandbox::new().read("digits.tflite"));
-    let program = tooling::compile(&file, &tooling::Options::new(cpu.isa())).unwrap();
+    let program = tooling::compile(&file, &tooling::Options::new(cpu)).unwrap();
     let settings = Settings { interrupt_every: Some(PERIOD as u32), ..Settings::default() };
     let timed = Firmware::build(&program, cpu, settings).unwrap();
     let samples = vec![vec![vec![9; 64]]; 40];

@@ -9,7 +9,8 @@ const DIGITS: &str = "../board-examples/models/digits.tflite";
 
 /// What a build for `triple` tells Cargo, or its error.
 fn run(build: Build, folder: &TempDir, triple: &str) -> Result<Vec<String>, String> {
-    let (target, mut told) = (Target { triple: triple.into(), rustflags: Vec::new() }, Vec::new());
+    let (target, mut told) =
+        (Toolchain { triple: triple.into(), ..Toolchain::default() }, Vec::new());
     let result = build.compile_into(folder.path(), &target, &mut |line| told.push(line));
     result.map(|()| told).map_err(|error| error.to_string())
 }

@@ -1,7 +1,6 @@
 //! Writes a program as Rust: its interface first, then its kernels and its schedule as tables.
 
 mod labels;
-mod literal;
 mod model;
 mod names;
 mod ports;
@@ -9,10 +8,7 @@ mod schedule;
 mod wrap;
 
 pub(crate) use labels::Labels;
-pub(crate) use literal::literal;
-pub use literal::{Kernel, Literal, TypePath, struct_literal};
 
-use crate::isa::Isa;
 use crate::program::Program;
 use ports::Ports;
 pub(crate) use ports::element;
@@ -76,11 +72,11 @@ fn header(program: &Program, name: &str) -> String {
 #[allow(unused_imports)]
 use ::dunnock::{{
     Arena, Fault, Inference, LayerInfo, Quantization, TensorInfo, Units,
-    generated::kernels::layer::Layer,
+    generated::kernels::base::Layer,
     generated::kernels::schedule::{{Access, Aligned, Bands, Group, Operand, Pace, Step}},
     generated::{{self, kernels}},
 }};
-{guard}
+
 /// The size of the smallest `Arena` that the model runs in.
 pub const ARENA_BYTES: usize = {arena};
 /// The size of a [`Model`], which is what it keeps between runs.
@@ -88,31 +84,8 @@ pub const STATE_BYTES: usize = {state};
 /// The flash that the weights and other constants take.
 pub const CONSTANT_BYTES: usize = {constants};
 ",
-        guard = target_guard(program.isa),
         arena = plan.arena_bytes,
         state = plan.state.len(),
         constants = plan.constant_bytes(),
-    )
-}
-
-/// Stops a build for a core that lacks the kernels' instructions. The assembler would not, and the
-/// Rust twins that stand in on the host would be slow there.
-fn target_guard(isa: Isa) -> String {
-    let (flag, needs) = match isa {
-        Isa::Portable => return String::new(),
-        Isa::Thumb1 => ("HAS_THUMB1", "a Cortex-M"),
-        Isa::Thumb2 => ("HAS_THUMB2", "thumbv7m, thumbv7em or thumbv8m.main"),
-        Isa::Dsp => ("HAS_DSP", "thumbv7em or thumbv8m.main"),
-        Isa::Helium => ("HAS_HELIUM", "thumbv8m.main on a Cortex-M55 or M85"),
-    };
-    format!(
-        r#"
-#[cfg(all(target_arch = "arm", target_os = "none"))]
-const _: () = assert!(
-    kernels::isa::{flag},
-    "the model was compiled for another core: its kernels need {needs}. \
-     Make `Build::cpu`, `-Ctarget-cpu` and the target agree"
-);
-"#
     )
 }

@@ -2,10 +2,10 @@
 
 use dunnock_core::{Affine, DType};
 
-use super::Literal;
 use super::names::{Scope, snake_case, upper_case};
 use super::wrap::wrap;
 use crate::program::Port;
+use crate::task::plain;
 
 /// All inputs or all outputs. One is a flat array, and several are a struct of them.
 pub struct Ports<'p> {
@@ -86,7 +86,7 @@ impl<'p> Ports<'p> {
             {
                 source +=
                     &format!("/// Converts between real values and those of {kind} {index}.\n");
-                let (element, affine) = (element(*dtype), affine.literal());
+                let (element, affine) = (element(*dtype), plain(affine));
                 source += &format!("pub const {units}: Units<{element}> = Units::new({affine});\n");
             }
         }
@@ -182,10 +182,10 @@ impl<'p> Ports<'p> {
 
 /// A `TensorInfo` as a constant expression.
 pub fn tensor_info(name: &str, dtype: DType, shape: &[usize], affine: Option<Affine>) -> String {
-    let plain = format!("TensorInfo::new({name:?}, {}, &{shape:?})", dtype.literal());
+    let info = format!("TensorInfo::new({name:?}, {}, &{shape:?})", plain(&dtype));
     match affine {
-        Some(affine) => format!("{plain}.quantized(Quantization::PerTensor({}))", affine.literal()),
-        None => plain,
+        Some(affine) => format!("{info}.quantized(Quantization::PerTensor({}))", plain(&affine)),
+        None => info,
     }
 }
 

@@ -5,12 +5,13 @@ use std::rc::Rc;
 
 use dunnock_kernels::schedule::Access;
 
+use super::GeneratedFile;
 use super::names::{Scope, upper_case};
 use super::ports::tensor_info;
 use super::wrap::wrap;
-use super::{GeneratedFile, Literal};
 use crate::plan::{Location, Plan, PlannedGroup, PlannedOperand, PlannedStep};
 use crate::program::{LayerInfo, Program};
+use crate::task::{Declaration, Markers, plain};
 
 /// All constants in one file, each at a multiple of eight, and the offset of each.
 pub fn pack_constants(plan: &Plan) -> (Vec<u8>, Vec<usize>) {
@@ -61,7 +62,7 @@ pub fn source(program: &Program, constant_offsets: &[usize]) -> String {
             let list: String = list.lines().map(|line| format!("{}\n", &line[4..])).collect();
             shared += &format!("static {steps}: &[Step<'static>] = &[\n{list}];\n\n");
         }
-        let (first_layer, ticks, guard) = (group.first_layer(), group.ticks, group.guard.literal());
+        let (first_layer, ticks, guard) = (group.first_layer(), group.ticks, plain(&group.guard));
         table += &format!(
             "    Group {{ first_layer: {first_layer}, ticks: {ticks}, guard: {guard}, steps: {steps} }},\n"
         );
@@ -99,6 +100,7 @@ fn steps_literal(
 struct Kernels {
     by_address: HashMap<*const (), String>,
     by_literal: HashMap<String, String>,
+    markers: Markers,
     scope: Scope,
     source: String,
 }
@@ -106,17 +108,26 @@ struct Kernels {
 impl Kernels {
     /// The name of the static that holds the step's kernel. Equal kernels share one.
     fn name(&mut self, step: &PlannedStep, operator: &str) -> String {
-        let Self { by_address, by_literal, scope, source } = self;
-        let suffix = format!("_{}", by_literal.len());
-        let define = |literal: &String| {
-            let name = upper_case(&format!("layer {} {operator}", step.layer));
-            let [name] = scope.claim(name, &suffix, |name| [name.to_owned()]);
-            *source += &(wrap(&format!("static {name}: &dyn Layer = &{literal};"), 0) + "\n");
-            name
+        let Self { by_address, by_literal, markers, scope, source } = self;
+        let print = || {
+            let (literal, suffix) =
+                (step.kernel.literal(markers), format!("_{}", by_literal.len()));
+            source.extend(markers.take_new().iter().map(marker));
+            let define = |literal: &String| {
+                let name = upper_case(&format!("layer {} {operator}", step.layer));
+                let [name] = scope.claim(name, &suffix, |name| [name.to_owned()]);
+                *source += &(wrap(&format!("static {name}: &dyn Layer = &{literal};"), 0) + "\n");
+                name
+            };
+            by_literal.entry(literal).or_insert_with_key(define).clone()
         };
-        let print = || by_literal.entry(step.kernel.literal()).or_insert_with_key(define).clone();
         by_address.entry(Rc::as_ptr(&step.kernel).cast()).or_insert_with(print).clone()
     }
+}
+
+fn marker(Declaration { name, shape, value }: &Declaration) -> String {
+    let constant = wrap(&format!("const SHAPE: {shape} = {value};"), 1);
+    format!("struct {name};\nimpl kernels::tuned::Marker<{shape}> for {name} {{\n{constant}}}\n\n")
 }
 
 fn step_literal(

@@ -11,7 +11,7 @@ use std::rc::Rc;
 
 pub use tensor::{Contents, Tensor, TensorId};
 
-use crate::error::Origin;
+use crate::base::Origin;
 use crate::ops::{Operator, Site};
 
 #[derive(Clone, Default)]

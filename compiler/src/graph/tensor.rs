@@ -3,8 +3,7 @@ use std::rc::Rc;
 use bytemuck::Pod;
 use dunnock_core::{Affine, DType};
 
-use crate::error::Problem;
-use crate::limits;
+use crate::base::{Problem, limits};
 
 /// The index of a [`Tensor`].
 pub type TensorId = usize;
@@ -16,7 +15,7 @@ pub struct Tensor {
     pub id: TensorId,
     pub name: Rc<str>,
     pub dtype: DType,
-    /// Within the [limits](crate::limits). An axis can be zero long.
+    /// Within the [limits](crate::base::limits). An axis can be zero long.
     pub shape: Vec<usize>,
     /// Empty without quantization. Several entries quantize along `quantized_axis`; as that field
     /// is only meaningful on weights, their count has not been checked against it.

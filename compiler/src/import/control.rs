@@ -6,9 +6,8 @@ use dunnock_core::DType;
 
 use super::Importer;
 use super::scope::{Scope, Value};
-use crate::error::{Origin, Problem};
+use crate::base::{Origin, Problem, limits};
 use crate::graph::{Node, Tensor, TensorId};
-use crate::limits;
 use crate::ops::{Branch, Merge};
 use crate::tflite::FileOperator;
 

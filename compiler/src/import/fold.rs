@@ -1,10 +1,11 @@
 //! Computes operators at build time, with the kernels that would have run on the device.
 
 use super::Importer;
-use crate::error::Problem;
+use crate::base::{Problem, limits};
 use crate::graph::{Node, Tensor};
-use crate::lower::{Lowered, Task};
-use crate::{limits, plan};
+use crate::lower::Lowered;
+use crate::plan;
+use crate::task::Task;
 
 /// The estimated cycles that folding may take in all. What is left then runs on the device.
 const WORK: f64 = 1e9;

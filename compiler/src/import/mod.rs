@@ -12,12 +12,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use dunnock_core::DType;
 use scope::{Scope, Value};
 
-use crate::error::{Cause, Origin, Problem};
+use crate::base::{Cause, Origin, Problem, limits};
 use crate::graph::{Contents, Graph, Tensor, TensorId, Terminal};
-use crate::isa::Isa;
-use crate::limits;
 use crate::lower::{Goal, lower};
 use crate::program::Options;
+use crate::target::Target;
 use crate::tflite::{FileOperator, ModelFile};
 
 /// The operators that the importer resolves itself, with their notes for the docs.
@@ -135,7 +134,7 @@ impl<'a> Importer<'a> {
     fn report_lowering(&mut self) {
         if !self.progress.problems.is_empty()
             && !self.progress.stopped
-            && let Err(problems) = lower(&self.graph, Goal::fastest(Isa::Portable))
+            && let Err(problems) = lower(&self.graph, Goal::fastest(Target::HOST))
         {
             problems.into_iter().for_each(|problem| self.report(problem));
         }

@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 
 use super::Importer;
-use crate::error::Problem;
+use crate::base::{Problem, limits};
 use crate::graph::{Contents, Tensor, TensorId};
-use crate::limits;
 use crate::tflite::{FileTensor, ModelFile, Subgraph};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::Importer;
 use super::scope::{Scope, Value};
-use crate::error::{Origin, Problem};
+use crate::base::{Origin, Problem};
 use crate::graph::{Contents, Node, Tensor, TensorId};
 use crate::ops::Assign;
 use crate::tflite::FileOperator;

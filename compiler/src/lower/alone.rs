@@ -4,16 +4,16 @@ use dunnock_core::Fault;
 use dunnock_kernels::schedule::Memory;
 
 use super::{Goal, Lowered, Lowering};
-use crate::error::Problem;
+use crate::base::Problem;
 use crate::execute::AlignedBytes;
 use crate::graph::{Graph, Node};
-use crate::isa::Isa;
 use crate::plan::Planned;
+use crate::target::Target;
 
 impl Lowered {
     /// The tasks of a node whose inputs are all constant, whatever its guard says.
     pub fn alone(graph: &Graph, node: &Node) -> Result<Self, Problem> {
-        let mut lowering = Lowering::new(Goal::fastest(Isa::Portable));
+        let mut lowering = Lowering::new(Goal::fastest(Target::HOST));
         lowering.node(graph, &Node { guard: None, ..node.clone() }, 0)?;
         Ok(lowering.finish(&[], &graph.site(node).outputs().collect::<Vec<_>>(), 0))
     }

@@ -1,18 +1,16 @@
 //! Turns the graph's operators into kernel tasks.
 
 mod alone;
-mod task;
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use dunnock_kernels::copy::Transfer;
-pub use task::{Buffer, BufferId, Cost, Home, Task, Use, View};
+use crate::task::{Buffer, Cost, Home, Task, View};
+use dunnock_kernels::base::copy::Transfer;
 
-use crate::error::Problem;
+use crate::base::{Problem, limits};
 use crate::graph::{Contents, Graph, Node, Tensor, TensorId};
-use crate::isa::Isa;
-use crate::limits;
+use crate::target::Target;
 
 /// A model as tasks, in the order in which they run.
 #[derive(Clone, Default)]
@@ -40,7 +38,7 @@ impl Lowered {
 /// What lowering aims for.
 #[derive(Clone, Copy, Debug)]
 pub struct Goal {
-    pub isa: Isa,
+    pub target: Target,
     /// How much time one byte of constants is worth.
     pub cycles_per_flash_byte: f64,
     /// Whether to take forms that are slower but need less RAM.
@@ -50,8 +48,8 @@ pub struct Goal {
 }
 
 impl Goal {
-    pub fn fastest(isa: Isa) -> Self {
-        Self { isa, cycles_per_flash_byte: 0.0, streaming: false, aliasing: true }
+    pub fn fastest(target: Target) -> Self {
+        Self { target, cycles_per_flash_byte: 0.0, streaming: false, aliasing: true }
     }
 }
 
@@ -68,18 +66,14 @@ pub struct Lowering {
 
 impl Lowering {
     pub fn new(goal: Goal) -> Self {
-        let call_cycles = match goal.isa {
-            Isa::Thumb1 => 900.0,
-            Isa::Helium => 300.0,
-            Isa::Portable | Isa::Thumb2 | Isa::Dsp => 450.0,
-        };
+        let call_cycles = goal.target.call_cycles();
         let lowered = Lowered { call_cycles, ..Lowered::default() };
         let (views, constants) = Default::default();
         Self { goal, lowered, views, constants, constant_bytes: 0, largest_tensor_bytes: 0 }
     }
 
-    pub fn isa(&self) -> Isa {
-        self.goal.isa
+    pub fn target(&self) -> Target {
+        self.goal.target
     }
 
     /// How much time one byte of constants is worth: nothing, unless a flash budget presses.

@@ -1,6 +1,6 @@
 //! The activation that many operators have fused into them.
 
-use dunnock_kernels::weighted::OutputRange;
+use dunnock_kernels::base::OutputRange;
 
 use super::Problem;
 use crate::graph::Tensor;

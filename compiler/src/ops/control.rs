@@ -1,12 +1,12 @@
 //! The nodes that the importer makes of control flow and variables.
 
-use dunnock_kernels::branch;
+use dunnock_kernels::general::control::branch;
 
 use super::{Check, Operator, Problem, Shape, Site};
-use crate::emit::literal;
-use crate::lower::{Cost, Lowering, Task};
+use crate::lower::Lowering;
+use crate::task::{Cost, Task, literal};
 
-literal!(branch::Branch {});
+literal!(general::control::branch::Branch {});
 
 /// The input's bytes as another tensor. Of a state, it takes a copy.
 pub struct Identity;

@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use dunnock_core::DType;
-use dunnock_kernels::window::{Axis, Window};
+use dunnock_kernels::base::{Axis, Window};
 
 use super::weighted::{Geometry, TYPES, Weighted, narrow_bias};
 use super::{Activation, Check, Imported, Operator, Problem, Registration, Shape, Site, Sliding};
-use crate::isa::{ConvSpec, DepthwiseSpec, Filters, upright};
 use crate::lower::Lowering;
+use crate::select::{ConvSpec, DepthwiseSpec, Filters, upright};
 use crate::tflite::FileOperator;
 
 const NOTE: &str = "int8 takes int8 or int4 weights, and int16 takes int8";

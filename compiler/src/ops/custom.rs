@@ -4,12 +4,13 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use dunnock_core::Fault;
-use dunnock_kernels::layer::{Layer, MAX_INPUTS, MAX_OUTPUTS, Operands};
+use dunnock_kernels::base::{Layer, MAX_INPUTS, MAX_OUTPUTS, Operands};
 
 use super::{Check, Imported, Operator, Problem, Registration, Shape, Site};
-use crate::emit::{Literal, element};
+use crate::emit::element;
 use crate::graph::Tensor;
-use crate::lower::{Cost, Lowering, Task};
+use crate::lower::Lowering;
+use crate::task::{Cost, Kernel, Literal, Markers, Task, plain};
 use crate::tflite::FileOperator;
 
 /// Options are printed as an array in the source, so they stay small.
@@ -37,7 +38,7 @@ impl Custom {
             ));
         }
         let options = source.custom_options()?;
-        crate::limits::check(options.len(), OPTION_BYTES, "bytes of options")?;
+        crate::base::limits::check(options.len(), OPTION_BYTES, "bytes of options")?;
         Ok(Rc::new(Self { function: function.to_owned(), options: options.to_vec() }))
     }
 }
@@ -87,9 +88,9 @@ impl Operator for Custom {
         let (inputs, mut arguments): (Vec<_>, Vec<_>) = describe("input", site.inputs()).unzip();
         let (outputs, results): (Vec<_>, Vec<_>) = describe("output", site.outputs()).unzip();
         arguments.extend(results);
-        arguments.push(format!("&{}", self.options.literal()));
+        arguments.push(format!("&{}", plain(&self.options[..])));
         let call = Call(format!(
-            "kernels::custom::Custom {{ inputs: &[{}], outputs: &[{}], call: |tensors| {}({}) }}",
+            "kernels::general::control::custom::Custom {{ inputs: &[{}], outputs: &[{}], call: |tensors| {}({}) }}",
             inputs.join(", "),
             outputs.join(", "),
             self.function,
@@ -115,14 +116,14 @@ fn describe<'a>(
 }
 
 fn descriptor(tensor: &Tensor) -> String {
-    let (name, dtype, shape) = (&tensor.name, tensor.dtype.literal(), tensor.shape.literal());
+    let (name, dtype, shape) = (&tensor.name, plain(&tensor.dtype), plain(&tensor.shape[..]));
     let quantization = match &*tensor.quantization {
         [] => String::new(),
-        [affine] => format!(".quantized(::dunnock::Quantization::PerTensor({}))", affine.literal()),
+        [affine] => format!(".quantized(::dunnock::Quantization::PerTensor({}))", plain(affine)),
         channels => format!(
             ".quantized(::dunnock::Quantization::PerAxis {{ axis: {}, channels: &{} }})",
             tensor.quantized_axis,
-            channels.literal()
+            plain(channels)
         ),
     };
     format!("::dunnock::TensorInfo::new({name:?}, {dtype}, &{shape}){quantization}")
@@ -137,8 +138,14 @@ impl Layer for Call {
     }
 }
 
+impl Kernel for Call {
+    fn name(&self) -> &'static str {
+        "custom::Custom"
+    }
+}
+
 impl Literal for Call {
-    fn literal(&self) -> String {
+    fn literal(&self, _: &mut Markers) -> String {
         self.0.clone()
     }
 }

@@ -4,17 +4,17 @@ use std::marker::PhantomData;
 use std::rc::Rc;
 
 use dunnock_core::{Affine, DType};
-use dunnock_kernels::detection::{Detector, Fast, Real, Regular};
+use dunnock_kernels::general::detection::{Detector, Fast, Real, Regular};
 
 use super::{Check, Imported, Operator, Problem, Registration, Shape, Site};
-use crate::emit::{TypePath, literal};
 use crate::graph::Tensor;
-use crate::lower::{Cost, Lowering, Task};
+use crate::lower::Lowering;
+use crate::task::{Cost, Task, TypePath, literal};
 use crate::tflite::{FileOperator, NumberMap};
 
-literal!(detection::Fast<T> { detector, slots });
-literal!(detection::Regular<T> { detector, detections });
-literal!(detection::Detector<T> {
+literal!(general::detection::Fast<T> { detector, slots });
+literal!(general::detection::Regular<T> { detector, detections });
+literal!(general::detection::Detector<T> {
     coordinates, classes, background, scales, quantization, score_threshold, overlap_threshold,
     limit, ..element
 });

@@ -29,7 +29,7 @@ pub use reshape::Reshape;
 pub use site::Site;
 pub use sliding::{Padding, Sliding};
 
-pub use crate::error::Problem;
+pub use crate::base::Problem;
 use crate::lower::Lowering;
 
 /// Every operator, by family.

@@ -5,23 +5,23 @@ use std::rc::Rc;
 
 use dunnock_core::DType::{self, Float32, Int8, Int16};
 use dunnock_core::{Affine, Multiplier};
-use dunnock_kernels::normalize::{self as kernels, Computed, Exponentials, Tabulated};
+use dunnock_kernels::general::normalize::{self as kernels, Computed, Exponentials, Tabulated};
 
 use super::elementwise::{Mapping, exp, samples, with_type};
 use super::{Activation, Check, Operator, Problem, Registration, Shape, Site};
-use crate::emit::{Kernel, Literal, literal};
 use crate::graph::Tensor;
-use crate::lower::{Lowering, View};
+use crate::lower::Lowering;
+use crate::task::{Kernel, Literal, View, literal};
 
-literal!(normalize::Tabulated {});
-literal!(normalize::Computed { multiplier, radius });
-literal!(normalize::Softmax<O, E: Literal> { length, exponentials, ..types });
-literal!(normalize::Softmax16 { length, multiplier, radius });
-literal!(normalize::LogSoftmax { length, exponents, inverse });
-literal!(normalize::L2Normalization { length, zero_point });
-literal!(normalize::FloatSoftmax { length, beta });
-literal!(normalize::FloatLogSoftmax { length });
-literal!(normalize::FloatL2Normalization { length });
+literal!(general::normalize::Tabulated {});
+literal!(general::normalize::Computed { multiplier, radius });
+literal!(general::normalize::Softmax<O, E: Literal> { length, exponentials, ..types });
+literal!(general::normalize::Softmax16 { length, multiplier, radius });
+literal!(general::normalize::LogSoftmax { length, exponents, inverse });
+literal!(general::normalize::L2Normalization { length, zero_point });
+literal!(general::normalize::FloatSoftmax { length, beta });
+literal!(general::normalize::FloatLogSoftmax { length });
+literal!(general::normalize::FloatL2Normalization { length });
 
 pub const OPERATORS: &[Registration] = &[
     Registration::new("SOFTMAX", &[Int8, Int16, Float32], |source| {

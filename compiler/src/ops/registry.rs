@@ -7,7 +7,7 @@ use dunnock_core::DType;
 
 use super::custom::Custom;
 use super::{Check, FAMILIES, Operator, Problem, Site};
-use crate::limits;
+use crate::base::limits;
 use crate::program::Options;
 use crate::tflite::{Code, FileOperator};
 

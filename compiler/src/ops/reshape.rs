@@ -6,8 +6,8 @@ use dunnock_core::DType;
 
 use super::movement::{integer, new_axis};
 use super::{Check, Imported, Operator, Problem, Registration, Shape, Site};
+use crate::base::limits;
 use crate::graph::Tensor;
-use crate::limits;
 use crate::lower::Lowering;
 use crate::tflite::FileOperator;
 

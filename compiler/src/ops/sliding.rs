@@ -1,9 +1,9 @@
 //! The options that place a filter or pool on its input.
 
-use dunnock_kernels::window::Axis;
+use dunnock_kernels::base::Axis;
 
 use super::Problem;
-use crate::limits;
+use crate::base::limits;
 use crate::tflite::Table;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,17 +4,17 @@ use std::marker::PhantomData;
 use std::rc::Rc;
 
 use dunnock_core::{Affine, DType};
-use dunnock_kernels::recurrent::{self, Filtering, FloatFilters, IntegerFilters};
+use dunnock_kernels::general::recurrent::{self, Filtering, FloatFilters, IntegerFilters};
 
 use super::{Activation, Check, Imported, Operator, Problem, Registration, Shape, Site};
-use crate::emit::{Literal, TypePath, literal};
 use crate::graph::Tensor;
-use crate::lower::{Cost, Lowering, Task};
+use crate::lower::Lowering;
+use crate::task::{Cost, Literal, Task, TypePath, literal};
 use crate::tflite::FileOperator;
 
-literal!(recurrent::Svdf<F: Literal> { rank, memory, arithmetic });
-literal!(recurrent::FloatFilters { min, max });
-literal!(recurrent::IntegerFilters<T> {
+literal!(general::recurrent::Svdf<F: Literal> { rank, memory, arithmetic });
+literal!(general::recurrent::FloatFilters { min, max });
+literal!(general::recurrent::IntegerFilters<T> {
     input_zero_point, history_zero_point, to_history, to_output, output, ..feature
 });
 

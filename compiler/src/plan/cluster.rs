@@ -4,7 +4,7 @@
 //! A cluster grows backwards from its last task. At each tick, an earlier task produces exactly as
 //! many bytes as its readers move on by, and runs just far enough ahead to fill their windows.
 
-use dunnock_kernels::copy::Slide;
+use dunnock_kernels::base::copy::Slide;
 use dunnock_kernels::schedule::{Access, Bands};
 
 use super::lifetime::{Lifetimes, among};
@@ -12,7 +12,8 @@ use super::place::Overlap;
 use super::single::fresh_output;
 use super::stage::{Line, Stage};
 use super::sweep::{Sweep, gcd, lcm};
-use crate::lower::{BufferId, Cost, Home, Lowered, Task, Use, View};
+use crate::lower::Lowered;
+use crate::task::{BufferId, Cost, Home, Task, Use, View};
 
 /// Why a cluster cannot take the task before it.
 pub enum Obstacle {

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use dunnock_kernels::schedule::Access;
 
-use crate::lower::{Home, Lowered, Task, View};
+use crate::lower::Lowered;
+use crate::task::{Home, Task, View};
 
 /// How many touches may be compared in all. The copies that are left then stay.
 const EFFORT: usize = 20_000_000;

@@ -5,7 +5,7 @@ use super::place::{Block, Overlap, place};
 use super::search::{Choice, Planner};
 use super::stage::{Stage, assemble};
 use super::{Planned, Region};
-use crate::lower::{BufferId, Home, Task};
+use crate::task::{BufferId, Home, Task};
 
 /// How much slower than in one band a layer may become, to give placement more freedom.
 const CHEAP_BANDS: f64 = 1.01;

@@ -2,7 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use crate::lower::{BufferId, Home, Lowered};
+use crate::lower::Lowered;
+use crate::task::{BufferId, Home};
 
 /// Who touches each buffer, and how much of the arena that takes at each task.
 pub struct Lifetimes {

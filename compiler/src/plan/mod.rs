@@ -20,9 +20,9 @@ pub use schedule::{Constant, Location, Plan, PlannedGroup, PlannedOperand, Plann
 use search::Planner;
 use stage::Stage;
 
-use crate::error::Problem;
-use crate::limits;
-use crate::lower::{BufferId, Home, Lowered};
+use crate::base::{Problem, limits};
+use crate::lower::Lowered;
+use crate::task::{BufferId, Home};
 
 /// A plan with the places of the model's inputs and outputs. Its layers are still the graph's nodes.
 #[derive(Clone)]

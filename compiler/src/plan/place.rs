@@ -7,7 +7,8 @@
 use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use crate::lower::{BufferId, Lowered};
+use crate::lower::Lowered;
+use crate::task::BufferId;
 
 /// Memory that is in use from time `first` to time `last`.
 #[derive(Clone, Copy, Debug)]

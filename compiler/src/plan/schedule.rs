@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use dunnock_kernels::schedule::{Access, Bands, Pace};
 
-use crate::emit::Kernel;
+use crate::task::Kernel;
 
 /// Where everything lies and when it runs.
 #[derive(Clone, Default)]

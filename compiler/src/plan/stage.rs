@@ -6,7 +6,8 @@ use std::ops::Range;
 use dunnock_kernels::schedule::{Access, Bands, Pace};
 
 use super::{Constant, Location, Plan, Planned, PlannedGroup, PlannedOperand, PlannedStep};
-use crate::lower::{BufferId, Home, Lowered, Task, Use, View};
+use crate::lower::Lowered;
+use crate::task::{BufferId, Home, Task, Use, View};
 
 /// Tasks that run together, band by band.
 #[derive(Clone)]

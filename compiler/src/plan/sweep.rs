@@ -1,6 +1,6 @@
 //! How close an output may lie to an input that is consumed while the output is written.
 
-use crate::lower::Use;
+use crate::task::Use;
 
 /// Bounds on the bytes that an operand's bands touch: at tick `t`, they lie within
 /// `start + t * rate..end + t * rate` and within the view.
@@ -64,7 +64,7 @@ mod tests {
     use dunnock_kernels::schedule::Access;
 
     use super::*;
-    use crate::lower::View;
+    use crate::task::View;
 
     #[test]
     fn the_clearance_covers_every_band_and_is_tight_for_whole_rows() {

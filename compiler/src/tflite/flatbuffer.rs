@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 
-use crate::error::Problem;
+use crate::base::Problem;
 
 /// An offset or a length points outside the file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! Reads numbers from a FlexBuffers map, which is how custom operators usually store options.
 
 use super::flatbuffer::{OutOfBounds, Read, slice};
-use crate::error::Problem;
+use crate::base::Problem;
 
 const NULL: u8 = 0;
 const INT: u8 = 1;

@@ -13,8 +13,7 @@ use flatbuffer::{Tables, slice};
 pub use flexbuffer::NumberMap;
 pub use tensor::FileTensor;
 
-use crate::error::{Cause, Problem};
-use crate::limits;
+use crate::base::{Cause, Problem, limits};
 
 /// A model file.
 pub struct ModelFile<'a> {

@@ -3,9 +3,8 @@ use std::rc::Rc;
 use dunnock_core::{Affine, DType};
 
 use super::{ModelFile, Table};
-use crate::error::Problem;
+use crate::base::{Problem, limits};
 use crate::graph::{Contents, Tensor};
-use crate::limits;
 
 /// A tensor as the file has it.
 #[derive(Clone, Copy)]

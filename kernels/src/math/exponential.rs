@@ -4,7 +4,7 @@ use fixed::types::{I1F31, I5F27, I6F26};
 
 use super::reciprocal::two_over_one_plus;
 use super::{multiply, saturating_shift_left};
-use crate::layer::keep_rolled;
+use crate::base::keep_rolled;
 
 /// `e^-x` for x = 1/4, 1/2, 1 and so on to 16, with 31 fraction bits.
 const DECAYS: [i32; 7] =

@@ -3,7 +3,7 @@ use core::ops::Range;
 use dunnock_core::Fault;
 
 use super::{Group, Memory, Operand, Pace, Step};
-use crate::layer::Operands;
+use crate::base::Operands;
 
 /// One band of one step.
 #[derive(Clone)]

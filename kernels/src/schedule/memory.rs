@@ -4,7 +4,7 @@ use core::ops::Range;
 use dunnock_core::Fault;
 
 use super::{Call, Operand, Place};
-use crate::layer::{MAX_OUTPUTS, Operands};
+use crate::base::{MAX_OUTPUTS, Operands};
 
 /// The writable memory of a running model.
 pub struct Memory<'a> {
@@ -170,7 +170,7 @@ fn cut<'a>(
 mod tests {
     use super::super::{Access, Bands, Pace, Step};
     use super::*;
-    use crate::copy::Transfer;
+    use crate::base::copy::Transfer;
 
     const FOUR: Access = Access::whole(4);
 

@@ -15,7 +15,7 @@ pub use access::Access;
 pub use cursor::{Call, Cursor, run};
 pub use memory::Memory;
 
-use crate::layer::Layer;
+use crate::base::Layer;
 
 /// Steps that run in turn, `ticks` times over.
 pub struct Group<'a> {

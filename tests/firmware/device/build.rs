@@ -11,7 +11,7 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use dunnock_compiler::tooling::{self, Options};
+use dunnock_compiler::tooling::{self, Markers, Options};
 use dunnock_compiler::{Build, Cpu};
 use model::{Field, Graph, Tensor, op};
 use written::written;
@@ -26,7 +26,6 @@ fn main() -> Result<(), Box<dyn Error>> {
     let digits = "../../../board-examples/models/digits";
     let digits = Build::new(format!("{digits}.tflite")).labels(format!("{digits}_labels.txt"));
     digits.compile()?;
-    digits.name("helium").cpu(Cpu::CortexM55).compile()?;
     Build::new(format!("{CASES}/nets/mobilenet-v2/model.tflite")).name("mobilenet").compile()?;
     Build::new(format!("{CASES}/nets/two-inputs-two-outputs/model.tflite"))
         .name("pair")
@@ -68,11 +67,11 @@ fn every_kernel() -> Result<String, Box<dyn Error>> {
     let (mut kernels, mut names) = (BTreeSet::new(), Vec::new());
     for (path, &cpu) in paths.iter().flat_map(|path| cpus.iter().map(move |cpu| (path, cpu))) {
         // Some cases are there to be refused.
-        let Ok(program) = tooling::compile(&fs::read(path)?, &Options::new(cpu.isa())) else {
+        let Ok(program) = tooling::compile(&fs::read(path)?, &Options::new(cpu)) else {
             continue;
         };
         let known = kernels.len();
-        kernels.extend(program.plan.steps().map(|step| code_of(&step.kernel.literal())));
+        kernels.extend(program.plan.steps().map(|step| code_of(&step.kernel.literal(&mut Markers::default()))));
         if kernels.len() > known {
             let name = format!("case_{}", names.len());
             Build::new(path).name(&name).cpu(cpu).compile()?;

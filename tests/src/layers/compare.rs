@@ -67,7 +67,7 @@ pub fn assert_exact_on_host(layers: &[Layer], isas: &[Isa]) {
 pub fn assert_exact_in_qemu(layers: &[Layer], cpu: Cpu) {
     let packed = Packed::new(layers);
     let width = |step: usize| [usize::MAX, 1, usize::MAX, 3, usize::MAX, 6][step % 6];
-    let program = run::compile_in_bands(&packed.model, cpu.isa(), width);
+    let program = run::compile_in_bands(&packed.model, cpu, width);
     packed.assert_same(&run::in_qemu(&program, cpu, &packed.samples), &format!("on {cpu}"));
 }
 

@@ -24,7 +24,7 @@ mod generated;
 pub use build::SAMPLES;
 pub use catalogue::{edge_cases, random};
 pub use compare::{assert_exact_in_qemu, assert_exact_on_host, slow};
-use dunnock_kernels::window::{Axis, Window};
+use dunnock_kernels::base::{Axis, Window};
 pub use generated::assert_reach;
 
 /// One layer. Its weights, scales and inputs follow from its fields.

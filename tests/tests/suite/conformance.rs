@@ -48,7 +48,7 @@ fn every_case_passes_on_the_host() {
 fn assert_in_qemu(cpu: Cpu, names: &[&str]) {
     let cases: Vec<_> = names.iter().map(|name| Case::named(name)).collect();
     assert_all(&cases, |case| {
-        case.check(&run::in_qemu(&run::compile(&case.model, cpu.isa()), cpu, &case.inputs()))
+        case.check(&run::in_qemu(&run::compile(&case.model, cpu), cpu, &case.inputs()))
     });
 }
 

@@ -1,7 +1,7 @@
 //! What the compiler makes of a custom operator. `tests/firmware` runs the generated call.
 
 use dunnock_compiler::Error;
-use dunnock_compiler::tooling::{Isa, Options, Program, compile};
+use dunnock_compiler::tooling::{Isa, Markers, Options, Program, compile};
 use dunnock_core::DType;
 use dunnock_tests::model::{ABSENT, Graph, Tensor};
 
@@ -23,7 +23,7 @@ fn a_call_on_constants_is_kept_and_typed_and_skips_absent_inputs() {
     let weights = Tensor::new(DType::Int8, &[2]).per_axis(0, &[0.5, 0.25]);
     let graph = gate(|graph| vec![ABSENT, graph.constant(weights, &[1i8, 2]), graph.ints(&[3])]);
     let program = compile_mapped(&graph, "crate::gate").unwrap();
-    let source = program.plan.steps().next().unwrap().kernel.literal();
+    let source = program.plan.steps().next().unwrap().kernel.literal(&mut Markers::default());
     let call = "crate::gate(tensors.input::<i8>(0)?, tensors.input::<i32>(1)?, \
         tensors.output::<bool>(0)?, &[7, 8])";
     assert!(source.contains(call) && source.contains("PerAxis { axis: 0"), "{source}");

@@ -2,7 +2,7 @@
 
 use dunnock_compiler::Cpu;
 use dunnock_compiler::tooling::Isa;
-use dunnock_kernels::isa::dsp::Form;
+use dunnock_kernels::tuned::dsp::Form;
 use dunnock_tests::layers::{self, Activation, Kind, Layer, Weights};
 
 fn convolutions() -> Vec<Layer> {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use dunnock_compiler::Cpu;
 use dunnock_compiler::tooling::Isa;
-use dunnock_kernels::isa::helium::Lanes;
+use dunnock_kernels::tuned::helium::Lanes;
 use dunnock_tests::layers::{self, Activation, Kind, Layer, Weights};
 
 /// The layer with each form of requantization in turn.

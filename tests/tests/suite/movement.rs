@@ -258,7 +258,7 @@ fn recorded_cases_give_the_same_answers_in_bands() {
 fn copies_of_every_length_and_alignment_are_exact_on_a_core() {
     let case = Case::named("movement/runs-of-every-length");
     for cpu in [Cpu::CortexM0, Cpu::CortexM4] {
-        let outputs = run::in_qemu(&run::compile(&case.model, cpu.isa()), cpu, &case.inputs());
+        let outputs = run::in_qemu(&run::compile(&case.model, cpu), cpu, &case.inputs());
         assert_eq!(case.check(&outputs), Ok(()), "{cpu:?}");
     }
 }

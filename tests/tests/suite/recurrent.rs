@@ -272,7 +272,7 @@ fn lstm_assembly_equals_the_general_cells() {
     let layers = int8_lstms();
     let expected = layers.outputs(Isa::Portable, usize::MAX);
     for cpu in [Cpu::CortexM0, Cpu::CortexM4, Cpu::CortexM55] {
-        let program = run::compile(&layers.graph.to_model(), cpu.isa());
+        let program = run::compile(&layers.graph.to_model(), cpu);
         assert!(run::in_qemu(&program, cpu, &layers.samples) == expected, "{cpu}");
     }
 }

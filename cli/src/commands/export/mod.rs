@@ -82,7 +82,7 @@ impl Export {
     pub fn execute(&self) -> Result<Verdict> {
         let name = self.name.clone().unwrap_or_else(|| identifier(&self.model.stem()));
         let (toolchain, abi) = self.toolchain()?;
-        let program = self.model.compile(self.cpu.isa())?;
+        let program = self.model.compile(self.cpu)?;
         let message = format!("Building for {}; the first build takes a minute", self.cpu);
         let library = terminal::with_progress(message, || build(&program, &name, &toolchain))?;
         let built_for = format!("{} with -mfloat-abi={abi}", self.cpu);

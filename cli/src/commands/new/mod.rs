@@ -70,7 +70,7 @@ impl New {
     /// Compiles the model, with a budget if the board has too little RAM otherwise.
     fn fit(&self, model: &Model, file: &[u8]) -> Result<(Program, Options)> {
         let board = self.board.name;
-        let mut options = self.budgets.options(self.board.cpu.isa());
+        let mut options = self.budgets.options(self.board.cpu);
         let mut program = model.compile_file(file, &options)?;
         let ram = (self.board.ram.1 << 10) - RESERVED_RAM;
         if program.plan.ram_bytes() > ram {

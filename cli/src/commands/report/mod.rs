@@ -46,7 +46,7 @@ impl Report {
             "the page would replace {output}; name another file with `--output`"
         );
 
-        let options = self.model.budgets.options(cpu.isa());
+        let options = self.model.budgets.options(cpu);
         let program = &self.model.compile_file(&file, &options)?;
         let trade_offs =
             terminal::with_progress("Planning", || tooling::trade_offs(&file, &options))?;

@@ -46,7 +46,11 @@ impl Page<'_> {
     }
 
     pub fn estimate_unit(&self) -> &'static str {
-        if self.program.isa == Isa::Helium { "Estimated instructions" } else { "Estimated cycles" }
+        if self.program.target.isa == Isa::Helium {
+            "Estimated instructions"
+        } else {
+            "Estimated cycles"
+        }
     }
 
     pub fn time_unit(&self) -> &'static str {

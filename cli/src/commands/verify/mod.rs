@@ -75,8 +75,7 @@ impl Findings {
 impl Verify {
     pub fn execute(&self) -> Result<Verdict> {
         let file = self.model.read()?;
-        let program =
-            self.model.compile_file(&file, &self.model.budgets.options(self.cpu.isa()))?;
+        let program = self.model.compile_file(&file, &self.model.budgets.options(self.cpu))?;
         let tensors = model::tensors(&program.inputs);
         let samples = self.inputs.read_or_seeded(&tensors, self.samples.into(), self.seed)?;
         let expected = self.read_expected(&program, samples.len())?;

@@ -3,12 +3,13 @@
 use std::rc::Rc;
 
 use dunnock_core::DType;
-use dunnock_kernels::elementwise::Add;
+use dunnock_kernels::general::elementwise::Add;
 
 use super::pairing::Pairing;
 use super::{Broadcast, Mapping, wide_rescale};
-use crate::lower::{Lowering, View};
+use crate::lower::Lowering;
 use crate::ops::{Check, Operator, Problem, Registration, Shape, Site};
+use crate::task::View;
 
 const TYPES: &[DType] = &[DType::Int8, DType::Int32, DType::Float32];
 

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use dunnock_core::DType::{self, Bool, Float32, Int8, Int16, Int32, Int64, Uint8};
-use dunnock_kernels::elementwise::{self as kernels, Compare};
+use dunnock_kernels::general::elementwise::{self as kernels, Compare};
 
 use super::broadcast::common_shape;
 use super::pairing::Pairing;

@@ -1,11 +1,11 @@
 //! NumPy's broadcasting rule, which read backwards is also the rule of reductions.
 
-use dunnock_kernels::elementwise::{Grid, MAX_AXES};
+use dunnock_kernels::general::elementwise::{Grid, MAX_AXES};
 
+use crate::base::limits;
 use crate::graph::Tensor;
-use crate::limits;
-use crate::lower::{Use, View};
 use crate::ops::{Problem, Shape};
+use crate::task::{Use, View};
 
 /// How `N` tensors line up with a shape that each of them broadcasts to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

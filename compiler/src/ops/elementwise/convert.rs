@@ -5,7 +5,7 @@ use std::rc::Rc;
 use dunnock_core::DType::{self, Bfloat16, Float16, Float32, Int4, Int8, Int16, Int32, Uint8};
 use dunnock_core::{bf16, f16};
 use dunnock_kernels::cast::{Castable, Convert, ToFlag};
-use dunnock_kernels::elementwise::{self as kernels, Unary};
+use dunnock_kernels::general::elementwise::{self as kernels, Unary};
 
 use super::pairing::Pairing;
 use super::{Broadcast, Mapping, Scalar, rescale, with_type};

@@ -1,43 +1,43 @@
 //! How the elementwise kernels are printed.
 
-use crate::emit::{Literal, literal};
+use crate::task::{Literal, literal};
 
-literal!(elementwise::Grid { lengths });
-literal!(elementwise::Map<I, O, F: Literal> { function, ..types });
-literal!(elementwise::Zip<T, O, F: Literal> { grid, missing, function, ..types });
-literal!(elementwise::Select<T> { grid, missing, ..types });
-literal!(elementwise::Repeated<F: Literal> { function });
-literal!(elementwise::LookupFrom { least });
+literal!(general::elementwise::Grid { lengths });
+literal!(general::elementwise::Map<I, O, F: Literal> { function, ..types });
+literal!(general::elementwise::Zip<T, O, F: Literal> { grid, missing, function, ..types });
+literal!(general::elementwise::Select<T> { grid, missing, ..types });
+literal!(general::elementwise::Repeated<F: Literal> { function });
+literal!(general::elementwise::LookupFrom { least });
 
-literal!(elementwise::Clamped<T: Literal, F: Literal> { function, min, max });
-literal!(elementwise::Compare { less, equal, greater });
-literal!(elementwise::LeakyRelu { alpha });
+literal!(general::elementwise::Clamped<T: Literal, F: Literal> { function, min, max });
+literal!(general::elementwise::Compare { less, equal, greater });
+literal!(general::elementwise::LeakyRelu { alpha });
 literal!(cast::Convert {});
 literal!(cast::ToFlag { zero });
 
-literal!(elementwise::Quantize { output });
-literal!(elementwise::Dequantize { input });
-literal!(elementwise::Rescale { zero_point, multiplier, output });
-literal!(elementwise::WideRescale { multiplier, zero_point });
-literal!(elementwise::Magnitude { rescale });
-literal!(elementwise::QuantizedLeakyRelu { rescale, slope, sign });
-literal!(elementwise::MapFromZero<F: Literal> { function });
-literal!(elementwise::QuantizedSqrt { input, output });
-literal!(elementwise::QuantizedRsqrt { zero_points, multiplier });
-literal!(elementwise::Logistic16 { multiplier, shift });
-literal!(elementwise::Tanh16 { multiplier, shift });
+literal!(general::elementwise::Quantize { output });
+literal!(general::elementwise::Dequantize { input });
+literal!(general::elementwise::Rescale { zero_point, multiplier, output });
+literal!(general::elementwise::WideRescale { multiplier, zero_point });
+literal!(general::elementwise::Magnitude { rescale });
+literal!(general::elementwise::QuantizedLeakyRelu { rescale, slope, sign });
+literal!(general::elementwise::MapFromZero<F: Literal> { function });
+literal!(general::elementwise::QuantizedSqrt { input, output });
+literal!(general::elementwise::QuantizedRsqrt { zero_points, multiplier });
+literal!(general::elementwise::Logistic16 { multiplier, shift });
+literal!(general::elementwise::Tanh16 { multiplier, shift });
 
-literal!(elementwise::InputScale { zero_point, multiplier });
-literal!(elementwise::CommonScale<F: Literal> { shift, inputs, function });
-literal!(elementwise::Requantized<F: Literal> { function, multiplier, output });
-literal!(elementwise::Product { zero_points });
-literal!(elementwise::Quotient { zero_points, multiplier, output });
-literal!(elementwise::QuantizedPrelu { zero_points, positive, negative, output });
-literal!(elementwise::LinearSum { slopes, offset, shift });
-literal!(elementwise::ShortProduct { zero_points, high, low, offset, shift });
+literal!(general::elementwise::InputScale { zero_point, multiplier });
+literal!(general::elementwise::CommonScale<F: Literal> { shift, inputs, function });
+literal!(general::elementwise::Requantized<F: Literal> { function, multiplier, output });
+literal!(general::elementwise::Product { zero_points });
+literal!(general::elementwise::Quotient { zero_points, multiplier, output });
+literal!(general::elementwise::QuantizedPrelu { zero_points, positive, negative, output });
+literal!(general::elementwise::LinearSum { slopes, offset, shift });
+literal!(general::elementwise::ShortProduct { zero_points, high, low, offset, shift });
 
 macro_rules! without_fields {
-    ($($name:ident)*) => {$(literal!(elementwise::$name {});)*};
+    ($($name:ident)*) => {$(literal!(general::elementwise::$name {});)*};
 }
 
 without_fields! {

@@ -3,11 +3,11 @@
 use std::marker::PhantomData;
 
 use bytemuck::Pod;
-use dunnock_kernels::elementwise::{Interpolate, Lookup, LookupFrom, Map, Unary};
+use dunnock_kernels::general::elementwise::{Interpolate, Lookup, LookupFrom, Map, Unary};
 
-use crate::emit::{Kernel, Literal, TypePath};
-use crate::lower::{Cost, Lowering, Task, View};
+use crate::lower::Lowering;
 use crate::ops::Site;
+use crate::task::{Cost, Kernel, Literal, Task, TypePath, View};
 
 /// A type of element that a kernel can be instantiated with.
 pub trait Scalar: Pod + TypePath + Sync {}

@@ -2,15 +2,15 @@
 
 use std::marker::PhantomData;
 
+use dunnock_kernels::base::OutputRange;
 use dunnock_kernels::cast::{Castable, Convert};
-use dunnock_kernels::elementwise::{Binary, Clamped, Repeated, Reversible, Unary, Zip};
-use dunnock_kernels::weighted::OutputRange;
+use dunnock_kernels::general::elementwise::{Binary, Clamped, Repeated, Reversible, Unary, Zip};
 
 use super::mapping::Function;
 use super::{Broadcast, Mapping, Scalar};
-use crate::emit::{Kernel, Literal};
-use crate::lower::{Cost, Lowering, Task, Use, View};
+use crate::lower::Lowering;
 use crate::ops::{Problem, Site};
+use crate::task::{Cost, Kernel, Literal, Task, Use, View};
 
 /// Two inputs and the output that they broadcast to, waiting for the function between them.
 pub struct Pairing<'a> {

@@ -3,20 +3,20 @@
 use std::rc::Rc;
 
 use dunnock_core::{DType, Multiplier};
+use dunnock_kernels::base::OutputRange;
 use dunnock_kernels::cast::Convert;
-use dunnock_kernels::elementwise::{
+use dunnock_kernels::general::elementwise::{
     self as kernels, CommonScale, Compare, InputScale, LinearSum, Product, QuantizedPrelu,
     Quotient, Requantized, ShortProduct,
 };
-use dunnock_kernels::weighted::OutputRange;
 
 use super::binary::{Binary, Kind};
 use super::mapping::Function;
 use super::pairing::Pairing;
 use super::{Mapping, with_type};
-use crate::isa::{AddSpec, Candidate, LinearAdd, Units};
-use crate::lower::Cost;
 use crate::ops::{Check, Problem, Site};
+use crate::select::{AddSpec, Candidate, LinearAdd, Units};
+use crate::task::Cost;
 
 /// The cycles of one rescaling.
 const RESCALE: f64 = 20.0;

@@ -1,7 +1,7 @@
 //! The functions of one tensor in int8, where each is a table, and in int16.
 
 use dunnock_core::{Affine, DType};
-use dunnock_kernels::elementwise::{
+use dunnock_kernels::general::elementwise::{
     self as kernels, Logistic16, Magnitude, MapFromZero, QuantizedLeakyRelu, QuantizedRsqrt,
     QuantizedSqrt, Tanh16, Unary as _,
 };

@@ -1,8 +1,8 @@
 //! From the scales of tensors to the numbers that kernels take. All of it is done in `f64`.
 
 use dunnock_core::{Affine, DType, Multiplier};
-use dunnock_kernels::elementwise::{Rescale, WideRescale};
-use dunnock_kernels::weighted::OutputRange;
+use dunnock_kernels::base::OutputRange;
+use dunnock_kernels::general::elementwise::{Rescale, WideRescale};
 
 use crate::graph::Tensor;
 use crate::ops::{Activation, Check, Problem};

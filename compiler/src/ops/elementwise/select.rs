@@ -4,14 +4,14 @@ use std::marker::PhantomData;
 use std::rc::Rc;
 
 use dunnock_core::DType;
-use dunnock_kernels::elementwise as kernels;
+use dunnock_kernels::general::elementwise as kernels;
 
 use super::Broadcast;
 use super::broadcast::common_shape;
-use crate::emit::Kernel;
 use crate::graph::Tensor;
-use crate::lower::{Cost, Lowering, Task};
+use crate::lower::Lowering;
 use crate::ops::{Check, Operator, Problem, Registration, Shape, Site};
+use crate::task::{Cost, Kernel, Task};
 
 pub const OPERATORS: &[Registration] = &[
     Registration::new("SELECT", Registration::ANY_TYPE, |_| Ok(Rc::new(Select { by_row: true })))

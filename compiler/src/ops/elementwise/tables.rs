@@ -1,7 +1,7 @@
 //! What goes into tables. Each function rounds as TFLM does, so that a table equals its kernel.
 
 use dunnock_core::{Affine, Multiplier, rounding_shift_right};
-use dunnock_kernels::elementwise::Integer;
+use dunnock_kernels::general::elementwise::Integer;
 use dunnock_kernels::math::{self, I5F27};
 
 /// `e^x`, rounded once.

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use dunnock_core::DType::{self, Bool, Float32, Int8, Int16, Int32, Int64};
 use dunnock_kernels::cast::ToFlag;
-use dunnock_kernels::elementwise::{self as kernels, Clamped, Identity};
+use dunnock_kernels::general::elementwise::{self as kernels, Clamped, Identity};
 
 use super::{Mapping, quantized_unary, with_type};
 use crate::lower::Lowering;

@@ -3,17 +3,17 @@
 use std::marker::PhantomData;
 
 use dunnock_core::{Affine, DType, Multiplier};
-use dunnock_kernels::recurrent::{CellUpdate, GATES, Integer, Width};
+use dunnock_kernels::general::recurrent::{CellUpdate, GATES, Integer, Width};
 
 use super::{CELL, HIDDEN, Layer};
-use crate::emit::{Literal, TypePath, literal};
 use crate::graph::Tensor;
-use crate::isa::Isa;
 use crate::lower::Lowering;
 use crate::ops::{Check, Problem};
+use crate::target::Isa;
+use crate::task::{Literal, TypePath, literal};
 
-literal!(recurrent::Integer<V> { zero_points, multipliers, update, ..value });
-literal!(recurrent::CellUpdate<R: Literal> { to_memory, to_hidden, max, min, factor, half, shift });
+literal!(general::recurrent::Integer<V> { zero_points, multipliers, update, ..value });
+literal!(general::recurrent::CellUpdate<R: Literal> { to_memory, to_hidden, max, min, factor, half, shift });
 
 /// The fields of [`Integer`], for either type.
 pub struct Scaling {
@@ -70,7 +70,7 @@ pub fn lower<V: Width + TypePath>(layer: &Layer<'_>, lowering: &mut Lowering) ->
     let Scaling { zero_points, multipliers, update } = Scaling::of(layer)?;
     let precision = Integer { zero_points, multipliers, update, value: PhantomData::<V> };
     let mut choice = layer.general(precision, &layer.by_cell(Tensor::integers)?, 700.0)?;
-    choice.slow = size_of::<V>() == 1 && lowering.isa() != Isa::Portable;
+    choice.slow = size_of::<V>() == 1 && lowering.target().isa != Isa::Portable;
     layer.push(choice, lowering);
     Ok(())
 }

@@ -8,18 +8,18 @@ use std::rc::Rc;
 
 use bytemuck::Pod;
 use dunnock_core::DType;
-use dunnock_kernels::recurrent::{self, Cells, Float, GATES, General};
+use dunnock_kernels::general::recurrent::{self, Cells, Float, GATES, General};
 use dunnock_kernels::schedule::Access;
 
 use super::{Check, Imported, Operator, Problem, Registration, Shape, Site};
-use crate::emit::{Literal, TypePath, literal};
 use crate::graph::Tensor;
-use crate::lower::{Cost, Lowering, Task};
+use crate::lower::Lowering;
+use crate::task::{Cost, Literal, Task, TypePath, literal};
 use crate::tflite::FileOperator;
 
-literal!(recurrent::Lstm<C: Literal> { inputs, cells, batch, run, arithmetic });
-literal!(recurrent::General<P: Literal> { precision });
-literal!(recurrent::Float { clip });
+literal!(general::recurrent::Lstm<C: Literal> { inputs, cells, batch, run, arithmetic });
+literal!(general::recurrent::General<P: Literal> { precision });
+literal!(general::recurrent::Float { clip });
 
 const TYPES: &[DType] = &[DType::Int8, DType::Int16, DType::Float32];
 

@@ -2,23 +2,23 @@
 
 use std::marker::PhantomData;
 
-use dunnock_kernels::isa::gates::{Dsp, GateSums, Helium, Scalar};
-use dunnock_kernels::recurrent::{CellUpdate, Finish, GATES, Rescale, Tuned};
+use dunnock_kernels::general::recurrent::{CellUpdate, Finish, GATES, GateSums, Rescale, Tuned};
+use dunnock_kernels::tuned::{dsp, helium, scalar};
 
 use super::integer::{self, Scaling};
 use super::{Choice, Layer};
-use crate::emit::{TypePath, literal};
 use crate::graph::Tensor;
-use crate::isa::Isa;
-use crate::lower::{Cost, Lowering};
+use crate::lower::Lowering;
 use crate::ops::Check;
+use crate::target::Isa;
+use crate::task::{Cost, TypePath, literal};
 
-literal!(recurrent::Tuned<S> { finish, ..sums });
-literal!(recurrent::Finish { rescales, update, zero_point });
-literal!(recurrent::Rescale { left, fraction, minus_half, right });
-literal!(isa::gates::Scalar {});
-literal!(isa::gates::Dsp {});
-literal!(isa::gates::Helium {});
+literal!(general::recurrent::Tuned<S> { finish, ..sums });
+literal!(general::recurrent::Finish { rescales, update, zero_point });
+literal!(general::recurrent::Rescale { left, fraction, minus_half, right });
+literal!(tuned::scalar::Lstm {});
+literal!(tuned::dsp::Lstm {});
+literal!(tuned::helium::Lstm {});
 
 /// The greatest product of two Q0.15 activations.
 const ACTIVATION_PRODUCT: u64 = 32767 * 32768;
@@ -26,14 +26,14 @@ const ACTIVATION_PRODUCT: u64 = 32767 * 32768;
 pub fn lower(layer: &Layer<'_>, lowering: &mut Lowering) -> Check {
     let biases = layer.by_cell(Tensor::values::<i32>)?;
     let packer = Packer { layer, scaling: Scaling::of(layer)?, biases };
-    let isa = lowering.isa();
+    let isa = lowering.target().isa;
     let tuned = match isa {
         Isa::Portable => None,
-        Isa::Thumb1 => packer.lower::<Scalar>(lowering, 7.0, false),
-        Isa::Thumb2 => packer.lower::<Scalar>(lowering, 4.5, false),
-        Isa::Dsp => (packer.lower::<Dsp>(lowering, 1.2, false))
-            .or_else(|| packer.lower::<Scalar>(lowering, 3.5, true)),
-        Isa::Helium => packer.lower::<Helium>(lowering, 0.16, false),
+        Isa::Thumb1 => packer.lower::<scalar::Lstm>(lowering, 7.0, false),
+        Isa::Thumb2 => packer.lower::<scalar::Lstm>(lowering, 4.5, false),
+        Isa::Dsp => (packer.lower::<dsp::Lstm>(lowering, 1.2, false))
+            .or_else(|| packer.lower::<scalar::Lstm>(lowering, 3.5, true)),
+        Isa::Helium => packer.lower::<helium::Lstm>(lowering, 0.16, false),
     };
     tuned.map_or_else(|| integer::lower::<i8>(layer, lowering), Ok)
 }

@@ -2,18 +2,18 @@
 
 use std::rc::Rc;
 
-use dunnock_kernels::movement::{BlockAxis, ReadBlock, WriteBlock};
+use dunnock_kernels::general::movement::{BlockAxis, ReadBlock, WriteBlock};
 
 use super::{
     INDEX_TYPES, Layout, copy_cost, for_indices, integers, lengths, passes_through, volume,
 };
-use crate::emit::literal;
 use crate::graph::Tensor;
-use crate::lower::{Cost, Lowering, Task};
+use crate::lower::Lowering;
 use crate::ops::{Check, Operator, Problem, Registration, Shape, Site};
+use crate::task::{Cost, Task, literal};
 
-literal!(movement::ReadBlock<I> { run, ..index });
-literal!(movement::WriteBlock<I> { run, ..index });
+literal!(general::movement::ReadBlock<I> { run, ..index });
+literal!(general::movement::WriteBlock<I> { run, ..index });
 
 pub const OPERATORS: &[Registration] = &[
     Registration::new("SLICE", Registration::ANY_TYPE, |_| Ok(Rc::new(Slice)))

@@ -3,20 +3,20 @@
 use std::rc::Rc;
 
 use dunnock_core::DType;
-use dunnock_kernels::elementwise::Dequantize;
-use dunnock_kernels::movement;
+use dunnock_kernels::general::elementwise::Dequantize;
+use dunnock_kernels::general::movement;
 use dunnock_kernels::schedule::Access;
 
 use super::{INDEX_TYPES, Layout, copy_cost, for_indices, passes_through, volume};
-use crate::emit::literal;
 use crate::graph::Tensor;
-use crate::lower::{Lowering, Task, View};
+use crate::lower::Lowering;
 use crate::ops::elementwise::Mapping;
 use crate::ops::{Check, Imported, Operator, Problem, Registration, Shape, Site};
+use crate::task::{Task, View, literal};
 use crate::tflite::FileOperator;
 
-literal!(movement::Gather<I> { run, runs_per_list, units_per_list, block_stride, ..index });
-literal!(movement::ReverseSequence<I> { run, steps, step_stride, batch_stride, ..index });
+literal!(general::movement::Gather<I> { run, runs_per_list, units_per_list, block_stride, ..index });
+literal!(general::movement::ReverseSequence<I> { run, steps, step_stride, batch_stride, ..index });
 
 const ANY: &[DType] = Registration::ANY_TYPE;
 const NOTE: &str = "A bad index gives `Fault::Index`";

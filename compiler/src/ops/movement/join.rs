@@ -3,18 +3,18 @@
 use std::rc::Rc;
 
 use dunnock_core::{Affine, DType};
-use dunnock_kernels::layer::MAX_INPUTS;
-use dunnock_kernels::movement::Concatenate;
+use dunnock_kernels::base::MAX_INPUTS;
+use dunnock_kernels::general::movement::Concatenate;
 
 use super::{copy_cost, new_axis, passes_through, volume};
-use crate::emit::literal;
 use crate::graph::Tensor;
-use crate::lower::{Cost, Lowering, Task, View};
+use crate::lower::Lowering;
 use crate::ops::elementwise::Mapping;
 use crate::ops::{Activation, Check, Imported, Operator, Problem, Registration, Shape, Site};
+use crate::task::{Cost, Task, View, literal};
 use crate::tflite::FileOperator;
 
-literal!(movement::Concatenate { inputs });
+literal!(general::movement::Concatenate { inputs });
 
 pub const OPERATORS: &[Registration] = &[
     Registration::new("CONCATENATION", Registration::ANY_TYPE, Join::concatenation)

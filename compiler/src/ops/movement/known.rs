@@ -5,11 +5,10 @@ use std::rc::Rc;
 use dunnock_core::DType;
 
 use super::{INDEX_TYPES, integer, shape_in};
+use crate::base::limits;
 use crate::graph::Tensor;
-use crate::limits;
 use crate::lower::Lowering;
-use crate::ops::elementwise;
-use crate::ops::{Check, Operator, Problem, Registration, Shape, Site};
+use crate::ops::{Check, Operator, Problem, Registration, Shape, Site, elementwise};
 
 const NOTE: &str = "Computed at build time";
 const NUMBERS: &[DType] = &[DType::Int32, DType::Int64, DType::Float32];

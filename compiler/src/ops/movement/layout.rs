@@ -1,17 +1,17 @@
 //! Strided views of a tensor, and the copies that make them dense.
 
-use dunnock_kernels::copy::Fill;
-use dunnock_kernels::movement::{Loop, MAX_LOOPS, Strided};
+use dunnock_kernels::base::copy::Fill;
+use dunnock_kernels::general::movement::{Loop, MAX_LOOPS, Strided};
 use dunnock_kernels::schedule::Access;
 
 use super::copy_cost;
-use crate::emit::literal;
+use crate::base::limits;
 use crate::graph::Tensor;
-use crate::limits;
-use crate::lower::{Cost, Lowering, Task, View};
+use crate::lower::Lowering;
+use crate::task::{Cost, Task, View, literal};
 
-literal!(copy::Fill {});
-literal!(movement::Strided { start, run });
+literal!(base::copy::Fill {});
+literal!(general::movement::Strided { start, run });
 
 // No operator does more than split each axis in two.
 const _: () = assert!(2 * limits::RANK <= MAX_LOOPS);

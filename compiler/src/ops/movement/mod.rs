@@ -23,10 +23,9 @@ pub use rearrange::{Piece, Rearrange};
 pub use rows::{Picks, check_tables, row_access};
 
 use super::{Check, Problem, Shape, Site};
-use crate::emit::Kernel;
+use crate::base::limits;
 use crate::graph::Tensor;
-use crate::limits;
-use crate::lower::Cost;
+use crate::task::{Cost, Kernel};
 
 /// The types of a tensor of indices.
 const INDEX_TYPES: &[DType] = &[DType::Int32, DType::Int64];

@@ -2,17 +2,17 @@
 
 use std::rc::Rc;
 
-use dunnock_kernels::movement;
+use dunnock_kernels::general::movement;
 use dunnock_kernels::schedule::Access;
 
 use super::{Picks, copy_cost, lengths, passes_through};
-use crate::emit::literal;
 use crate::graph::Tensor;
-use crate::lower::{Cost, Lowering, Task, View};
+use crate::lower::Lowering;
 use crate::ops::{Check, Imported, Operator, Problem, Registration, Shape, Site};
+use crate::task::{Cost, Task, View, literal};
 use crate::tflite::FileOperator;
 
-literal!(movement::Pad { top, left, width, right });
+literal!(general::movement::Pad { top, left, width, right });
 
 pub const OPERATORS: &[Registration] = &[
     Registration::new("PAD", Registration::ANY_TYPE, |_| Ok(Rc::new(Pad)))

@@ -1,7 +1,7 @@
 //! The operators that keep every value of their input, in another order or several times.
 
 use super::{Layout, Piece, Rearrange, integers, lengths, shape_in};
-use crate::limits;
+use crate::base::limits;
 use crate::ops::{Imported, Problem, Registration, Site, Sliding};
 use crate::tflite::FileOperator;
 

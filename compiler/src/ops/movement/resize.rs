@@ -5,15 +5,15 @@ use std::marker::PhantomData;
 use std::rc::Rc;
 
 use dunnock_core::DType;
-use dunnock_kernels::movement::{Bilinear, Neighbours};
+use dunnock_kernels::general::movement::{Bilinear, Neighbours};
 
 use super::{Picks, check_tables, lengths, passes_through, row_access};
-use crate::emit::{Kernel, literal};
-use crate::lower::{Cost, Lowering, Task};
+use crate::lower::Lowering;
 use crate::ops::{Check, Imported, Operator, Problem, Registration, Shape, Site};
+use crate::task::{Cost, Kernel, Task, literal};
 use crate::tflite::FileOperator;
 
-literal!(movement::Bilinear<T> { source, channels, ..element });
+literal!(general::movement::Bilinear<T> { source, channels, ..element });
 
 pub const OPERATORS: &[Registration] = &[
     Registration::new("RESIZE_NEAREST_NEIGHBOR", Registration::ANY_TYPE, |source| {

@@ -2,17 +2,17 @@
 
 use std::ops::Range;
 
-use dunnock_kernels::movement::Pick;
+use dunnock_kernels::general::movement::Pick;
 use dunnock_kernels::schedule::Access;
 
 use super::{copy_cost, volume};
-use crate::emit::literal;
-use crate::limits;
-use crate::lower::{Lowering, Task, View};
+use crate::base::limits;
+use crate::lower::Lowering;
 use crate::ops::{Check, Site};
+use crate::task::{Task, View, literal};
 
 literal!(schedule::Access { bytes, units_per_row, stride, extent, padding });
-literal!(movement::Pick { source, run });
+literal!(general::movement::Pick { source, run });
 
 /// The most rows and columns that a table may list.
 const TABLE_ENTRIES: usize = 1 << 20;

@@ -1,8 +1,8 @@
 //! The operators that cut parts out of a tensor at fixed positions.
 
 use super::{Layout, Piece, Rearrange, integer, integers};
+use crate::base::limits;
 use crate::graph::Tensor;
-use crate::limits;
 use crate::ops::{Check, Imported, Problem, Registration, Site};
 use crate::tflite::FileOperator;
 

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use dunnock_core::DType::{self, Bool, Float32, Int8, Int16, Int32, Int64, Uint8};
 use dunnock_core::Multiplier;
 use dunnock_kernels::cast::Convert;
-use dunnock_kernels::elementwise::{Rescale, Unary};
-use dunnock_kernels::reduce::{Average, Greatest, Least, Product, QuantizedProduct, Sum};
+use dunnock_kernels::general::elementwise::{Rescale, Unary};
+use dunnock_kernels::general::reduce::{Average, Greatest, Least, Product, QuantizedProduct, Sum};
 
 use super::folding::Folding;
 use crate::graph::Tensor;

@@ -3,13 +3,13 @@
 use std::marker::PhantomData;
 
 use dunnock_core::DType;
-use dunnock_kernels::reduce::{ChannelSums, Fold, Reduce, Sum};
+use dunnock_kernels::general::reduce::{ChannelSums, Fold, Reduce, Sum};
 
-use crate::emit::Literal;
 use crate::graph::Tensor;
-use crate::lower::{Cost, Lowering, Task, View};
+use crate::lower::Lowering;
 use crate::ops::elementwise::{Broadcast, Function, Mapping, Scalar};
 use crate::ops::{Problem, Site};
+use crate::task::{Cost, Literal, Task, View};
 
 /// An input and its smaller result, waiting for the way to combine elements.
 pub struct Folding<'a> {

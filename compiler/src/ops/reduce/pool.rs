@@ -3,18 +3,20 @@
 use std::rc::Rc;
 
 use dunnock_core::DType::{self, Float32, Int8, Int16};
-use dunnock_kernels::elementwise::{Clamped, Identity, Integer};
-use dunnock_kernels::reduce::{self as kernels, Average, Greatest, Pooling, RootMeanSquare, Sum};
-use dunnock_kernels::window::{Axis, Window};
+use dunnock_kernels::base::{Axis, Window};
+use dunnock_kernels::general::elementwise::{Clamped, Identity, Integer};
+use dunnock_kernels::general::reduce::{
+    self as kernels, Average, Greatest, Pooling, RootMeanSquare, Sum,
+};
 
 use super::folding::Folding;
-use crate::emit::{Kernel, Literal};
-use crate::isa::{Candidate, PoolSpec, Units, upright};
-use crate::lower::{Cost, Lowering, Task};
+use crate::lower::Lowering;
 use crate::ops::elementwise::{Function, Scalar, with_type};
 use crate::ops::{
     Activation, Check, Imported, Operator, Problem, Registration, Shape, Site, Sliding,
 };
+use crate::select::{Candidate, PoolSpec, Units, upright};
+use crate::task::{Cost, Kernel, Literal, Task};
 use crate::tflite::FileOperator;
 
 const TYPES: &[DType] = &[Int8, Int16, Float32];

@@ -4,12 +4,13 @@ use std::marker::PhantomData;
 use std::rc::Rc;
 
 use dunnock_core::DType::{self, Float32, Int8, Int16, Int32, Int64, Uint8};
-use dunnock_kernels::elementwise::Number;
-use dunnock_kernels::reduce::{ArgBest, RunningSum};
+use dunnock_kernels::general::elementwise::Number;
+use dunnock_kernels::general::reduce::{ArgBest, RunningSum};
 
-use crate::lower::{Cost, Lowering, Task};
+use crate::lower::Lowering;
 use crate::ops::elementwise::{Mapping, Scalar, wide_rescale, with_type};
 use crate::ops::{Check, Operator, Problem, Registration, Shape, Site};
+use crate::task::{Cost, Task};
 
 const ORDERED: &[DType] = &[Int8, Int16, Int32, Uint8, Float32];
 const INDEX: &str = "Constant axis; gives int32 or int64";

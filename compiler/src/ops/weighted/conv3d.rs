@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use dunnock_core::DType;
-use dunnock_kernels::window::{Axis, Window};
+use dunnock_kernels::base::{Axis, Window};
 
 use super::{Geometry, Weighted};
 use crate::lower::Lowering;

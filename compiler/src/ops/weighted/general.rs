@@ -3,29 +3,29 @@
 use std::rc::Rc;
 
 use dunnock_core::DType;
-use dunnock_kernels::schedule::Access;
-use dunnock_kernels::weighted::{
+use dunnock_kernels::base::{Axis, Window};
+use dunnock_kernels::general::weighted::{
     Arithmetic, Asymmetric, Conv, Conv3d, Dense, Depthwise, Float, Int4, Int8, Int16, Int16Weights,
     Int16Wide, MatMul, TransposedConv, WideChannel, reaching,
 };
-use dunnock_kernels::window::{Axis, Window};
+use dunnock_kernels::schedule::Access;
 
 use super::{Weighted, channels};
-use crate::emit::{Kernel, Literal, TypePath, literal};
-use crate::isa::Isa;
-use crate::lower::{Cost, Lowering, Task, Use, View};
+use crate::lower::Lowering;
 use crate::ops::movement::row_access;
 use crate::ops::{Check, Problem};
+use crate::target::Isa;
+use crate::task::{Cost, Kernel, Literal, Task, TypePath, Use, View, literal};
 
-literal!(weighted::Asymmetric { int8, weight_zero_point });
-literal!(weighted::Int4 { int8 });
-literal!(weighted::Int16 { output });
-literal!(weighted::Int16Wide { output });
-literal!(weighted::Int16Weights { wide });
-literal!(weighted::Float { min, max });
-literal!(weighted::Conv3d<A: Literal> { planes, plane });
-literal!(weighted::MatMul<A: Literal> { depth, rows_per_matrix, arithmetic });
-literal!(weighted::TransposedConv<A: Literal> { window, source, input_channels, arithmetic });
+literal!(general::weighted::Asymmetric { int8, weight_zero_point });
+literal!(general::weighted::Int4 { int8 });
+literal!(general::weighted::Int16 { output });
+literal!(general::weighted::Int16Wide { output });
+literal!(general::weighted::Int16Weights { wide });
+literal!(general::weighted::Float { min, max });
+literal!(general::weighted::Conv3d<A: Literal> { planes, plane });
+literal!(general::weighted::MatMul<A: Literal> { depth, rows_per_matrix, arithmetic });
+literal!(general::weighted::TransposedConv<A: Literal> { window, source, input_channels, arithmetic });
 
 /// Which products a layer sums, for one image of a batch.
 #[derive(Clone, Copy)]
@@ -158,7 +158,7 @@ impl Weighted<'_> {
                 .read(geometry.weights(weights))
                 .read(channels.whole())
                 .write(output.linear(output.bytes / units));
-            lowering.push(Task { slow: lowering.isa() != Isa::Portable, ..task });
+            lowering.push(Task { slow: lowering.target().isa != Isa::Portable, ..task });
             if lowering.is_full() {
                 break;
             }

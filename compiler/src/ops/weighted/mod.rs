@@ -6,12 +6,12 @@ pub mod matmul;
 pub mod transposed;
 
 use dunnock_core::{Affine, DType, Multiplier};
-use dunnock_kernels::weighted::Channel;
+use dunnock_kernels::general::weighted::Channel;
 pub use general::Geometry;
 
 use super::{Activation, Check, Problem, Site};
 use crate::graph::Tensor;
-use crate::isa::Filters;
+use crate::select::Filters;
 use crate::tflite::Table;
 
 /// The types of a weighted layer's input and output.

@@ -7,15 +7,16 @@
 use std::rc::Rc;
 
 use dunnock_core::DType;
-use dunnock_kernels::window::{Axis, Window};
+use dunnock_kernels::base::{Axis, Window};
 
 use super::{Geometry, TYPES, Weighted};
-use crate::isa::{ConvSpec, Filters};
-use crate::lower::{Lowering, View};
+use crate::lower::Lowering;
 use crate::ops::movement::{Picks, check_tables, shape_in};
 use crate::ops::{
     Activation, Check, Imported, Operator, Padding, Problem, Registration, Shape, Site, Sliding,
 };
+use crate::select::{ConvSpec, Filters};
+use crate::task::View;
 use crate::tflite::FileOperator;
 
 pub const OPERATORS: &[Registration] =

@@ -4,7 +4,7 @@ use dunnock_core::DType;
 
 use super::Link;
 use crate::graph::{Graph, Tensor};
-use crate::isa::Filters;
+use crate::select::Filters;
 
 pub struct Weighted {
     pub filters: Filters,

@@ -1,5 +1,5 @@
 use dunnock_core::DType;
-use dunnock_kernels::window::Axis;
+use dunnock_kernels::base::Axis;
 
 use super::filters::Weighted;
 use crate::ops::conv::{Conv, FullyConnected};

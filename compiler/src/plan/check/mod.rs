@@ -11,12 +11,13 @@ use std::any::Any;
 use std::ops::Range;
 use std::rc::Rc;
 
-use dunnock_kernels::copy::Slide;
+use dunnock_kernels::base::copy::Slide;
 use reference::{Reference, only_moves, value};
 use tags::{Run, Tags};
 
 use super::{Location, Plan, Planned, PlannedOperand, PlannedStep};
-use crate::lower::{BufferId, Home, Lowered, Task, Use};
+use crate::lower::Lowered;
+use crate::task::{BufferId, Home, Task, Use};
 
 /// Holds plans to what a lowered model means.
 #[derive(Clone)]

@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
-use dunnock_kernels::layer::MAX_OUTPUTS;
+use dunnock_kernels::base::MAX_OUTPUTS;
 
 use super::tags::{Run, Tags};
-use crate::lower::{BufferId, Home, Lowered, Task, View};
+use crate::lower::Lowered;
+use crate::task::{BufferId, Home, Task, View};
 
 /// All tags count from the start of their operand.
 #[derive(Clone)]

@@ -1,0 +1,232 @@
+//! Convolutions: the layout of the scratch, the length of a strip, and the order of the weights.
+
+use std::rc::Rc;
+
+use dunnock_kernels::base::{Axis, Window};
+use dunnock_kernels::tuned::dsp::{Conv, GROUP, Pairs, Routine, Single, Widen, widened_source};
+
+use super::stream::{Stream, widening_cycles};
+use super::{MAX_STEP, as_line, clamp, clamp_cycles};
+use crate::select::{Candidate, ConvSpec, Units};
+use crate::task::Cost;
+
+/// The loop for a pixel that is left over is kept short.
+const SINGLE_UNROLL: usize = 4;
+/// The loops count their passes in 16 bits.
+const MAX_STEPS: usize = 1 << 18;
+/// The cycles of a strip that do not depend on its length.
+const STRIP_CYCLES: f64 = 230.0;
+/// The same for widening one patch, and for each of its rows.
+const PATCH_CYCLES: (f64, f64) = (200.0, 16.0);
+/// A strip is long enough when what it costs to start is this share of the whole.
+const STRIP_OVERHEAD: f64 = 0.015;
+
+pub fn candidates(spec: &ConvSpec) -> Vec<Candidate> {
+    let Some(stream) = Stream::new(&spec.filters, spec.filters.channels.len() / spec.groups) else {
+        return Vec::new();
+    };
+    let layout = Layout::new(spec);
+    let layouts = [layout].into_iter().chain(layout.in_phases());
+    layouts.filter_map(|layout| candidate(spec, &stream, layout)).collect()
+}
+
+fn candidate(spec: &ConvSpec, stream: &Stream, layout: Layout) -> Option<Candidate> {
+    let (filters, groups) = (&spec.filters, spec.groups);
+    let outputs = filters.channels.len();
+    let group_outputs = outputs / groups;
+    let Layout { window, line, input_channels, phases, column_step, window_step, .. } = layout;
+    let Layout { channels, height, .. } = layout;
+    let input_step = column_step * input_channels;
+    let steps = layout.steps();
+    if input_step > MAX_STEP || steps > MAX_STEPS {
+        return None;
+    }
+    let (form, deep) = (stream.form as u8, stream.deep);
+    let (order, distance) = (layout.order(), layout.distance());
+    let pack =
+        |group| stream.pack(group * group_outputs..(group + 1) * group_outputs, &order, true);
+
+    let paired = distance <= Pairs::MAX_DISTANCE && window.columns.output > 1;
+    let clamp = clamp(filters.output.min, filters.output.max);
+    let alone = group_outputs.div_ceil(GROUP) as f64 * stream.single_cycles(steps);
+    let in_pair = if paired { stream.pair_cycles(steps, group_outputs) / 2.0 } else { alone };
+    let per_pixel = layout.gather_cycles_per_pixel() + in_pair;
+    let per_strip = STRIP_CYCLES + layout.gather_cycles_per_strip();
+    let wanted = (per_strip / per_pixel / STRIP_OVERHEAD) as usize;
+    let strip = if paired { layout.strip(wanted, spec) } else { 1 };
+
+    // Each phase of a row ends its last strip, and perhaps with an odd pixel.
+    let width = window.columns.output;
+    let phase_extra = |phase| {
+        let pixels = usize::div_ceil(width - phase, phases);
+        per_strip * pixels.div_ceil(strip) as f64 + (alone - in_pair) * (pixels % 2) as f64
+    };
+    let row_extra: f64 = (0..phases).map(phase_extra).sum();
+    let per_unit = (per_pixel + row_extra / width as f64) * groups as f64;
+    let even = paired && (line && phases == 1 || width.is_multiple_of(2 * phases));
+    let odd_pixel = if even { 0.0 } else { (alone - in_pair) / 2.0 };
+    let packed: Vec<u8> = (0..groups).flat_map(pack).collect();
+    let pairs =
+        Pairs { steps, distance, channels: 0, remainder: group_outputs % GROUP, deep, form };
+    let single = Single {
+        depth: 2 * steps,
+        widened: true,
+        uniform: false,
+        unroll: SINGLE_UNROLL,
+        deep,
+        form,
+    };
+    let kernel = Conv {
+        window,
+        line,
+        input_channels,
+        zero_point: filters.input_zero_point as i16,
+        groups,
+        group_outputs,
+        group_words: packed.len() / 4 / groups,
+        strip,
+        phases,
+        column_step,
+        window_step,
+        widen: Routine::twin(Widen { channels, input_step, output_step: height }),
+        pairs: paired.then_some(Routine::twin(pairs)),
+        single: (!even).then_some(Routine::twin(single)),
+        clamp,
+    };
+    Some(Candidate {
+        kernel: Rc::new(kernel),
+        units: if spec.is_pointwise() { Units::Pointwise } else { Units::Pixels },
+        cost: Cost {
+            per_band: 150.0 + (per_strip / 2.0 + odd_pixel) * (phases * groups) as f64,
+            per_unit: per_unit + clamp_cycles(clamp) * outputs as f64,
+            granule: if even { 2 * phases } else { 1 },
+        },
+        constants: vec![packed],
+        scratch_bytes: layout.scratch_bytes(if even { strip.next_multiple_of(2) } else { strip }),
+    })
+}
+
+/// How a convolution's input is laid out in the scratch. The fields are those of [`Conv`].
+#[derive(Clone, Copy)]
+struct Layout {
+    window: Window,
+    line: bool,
+    input_channels: usize,
+    phases: usize,
+    column_step: usize,
+    window_step: Option<usize>,
+    /// The input channels of a group.
+    channels: usize,
+    /// The halfwords of a widened column.
+    height: usize,
+}
+
+impl Layout {
+    fn new(spec: &ConvSpec) -> Self {
+        let (mut window, mut input_channels) = (spec.window, spec.input_channels);
+        let Axis { input, output, filter, padding, .. } = window.columns;
+        if spec.is_pointwise() {
+            window = Window { rows: Axis::pointwise(window.pixels()), columns: Axis::pointwise(1) };
+        } else if spec.groups == 1
+            && (filter, window.columns.extent(), output, padding) == (input, input, 1, 0)
+        {
+            // A filter as wide as the image sees each row as one pixel.
+            (window.columns, input_channels) = (Axis::pointwise(1), input_channels * input);
+        }
+        let line = as_line(window);
+        let window = line.unwrap_or(window);
+
+        let Axis { filter, stride, dilation, .. } = window.columns;
+        let column_step = if filter == 1 { stride } else { dilation };
+        let shares = stride.is_multiple_of(column_step) && stride / column_step <= filter;
+        let channels = input_channels / spec.groups;
+        // A halfword of padding is cheaper than unaligned loads only where a window is one column.
+        let height =
+            (window.rows.filter * channels).next_multiple_of(if filter == 1 { 2 } else { 1 });
+        let window_step = shares.then_some(stride / column_step);
+        Self {
+            window,
+            line: line.is_some(),
+            input_channels,
+            phases: 1,
+            column_step,
+            window_step,
+            channels,
+            height,
+        }
+    }
+
+    /// The layout whose strips skip to the next window that shares columns, if neighbours do not.
+    fn in_phases(self) -> Option<Self> {
+        let Axis { output, filter, stride, dilation, .. } = self.window.columns;
+        let step = (1..filter).find(|step| (step * dilation).is_multiple_of(stride))?;
+        let phases = step * dilation / stride;
+        (2..=output / 2).contains(&phases).then_some(Self {
+            phases,
+            window_step: Some(step),
+            ..self
+        })
+    }
+
+    fn steps(&self) -> usize {
+        (self.window.columns.filter * self.height).div_ceil(2)
+    }
+
+    /// The halfwords from one window to the next.
+    fn distance(&self) -> usize {
+        self.window_step.unwrap_or(self.window.columns.filter) * self.height
+    }
+
+    fn scratch_bytes(&self, pixels: usize) -> usize {
+        (2 * (pixels - 1) * self.distance() + 4 * self.steps()).next_multiple_of(4)
+    }
+
+    /// The weight that each halfword of a window meets.
+    fn order(&self) -> Vec<Option<usize>> {
+        let (rows, columns) = (self.window.rows.filter, self.window.columns.filter);
+        let weight = |index: usize| {
+            let (column, row) = (index / self.height, index % self.height / self.channels);
+            let channel = widened_source(index % self.height % self.channels, self.channels);
+            (row < rows && column < columns)
+                .then(|| (row * columns + column) * self.channels + channel)
+        };
+        (0..2 * self.steps()).map(weight).collect()
+    }
+
+    /// An even number of pixels, up to `wanted`, whose scratch is small beside the layer's tensors.
+    fn strip(&self, wanted: usize, spec: &ConvSpec) -> usize {
+        let Window { rows, columns } = spec.window;
+        let input_bytes = rows.input * columns.input * spec.input_channels;
+        let output_bytes = spec.window.pixels() * spec.filters.channels.len();
+        let budget = (input_bytes.max(output_bytes) / 12).clamp(512, 1280);
+        let affordable = 1 + budget.saturating_sub(self.scratch_bytes(1)) / (2 * self.distance());
+        let longest = (wanted.next_multiple_of(2).min(affordable) & !1).max(2);
+        // A row is cut evenly, and an odd one keeps its last pixel in the strip before it.
+        let width = self.window.columns.output.div_ceil(self.phases);
+        match width.div_ceil(longest) {
+            _ if width <= longest + 1 => width,
+            _ if self.line => longest,
+            strips => width.div_ceil(strips).next_multiple_of(2),
+        }
+    }
+
+    fn column_cycles(&self) -> f64 {
+        widening_cycles(self.channels) * self.window.rows.filter as f64
+    }
+
+    fn patch_cycles(&self, columns: usize) -> f64 {
+        let fixed = PATCH_CYCLES.0 + PATCH_CYCLES.1 * self.window.rows.filter as f64;
+        fixed + self.column_cycles() * columns as f64
+    }
+
+    fn gather_cycles_per_pixel(&self) -> f64 {
+        match self.window_step {
+            Some(step) => self.column_cycles() * step as f64,
+            None => self.patch_cycles(self.window.columns.filter),
+        }
+    }
+
+    fn gather_cycles_per_strip(&self) -> f64 {
+        self.window_step.map_or(0.0, |step| self.patch_cycles(self.window.columns.filter - step))
+    }
+}

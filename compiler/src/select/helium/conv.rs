@@ -1,0 +1,178 @@
+//! Convolutions.
+
+use std::rc::Rc;
+
+use dunnock_kernels::base::{Axis, Window};
+use dunnock_kernels::tuned::helium::{
+    Conv, Footprint, Limits, Pointwise, Product, Row, RowShape, StripConv, Unfold, VECTOR, Walk,
+};
+
+use super::stream::{MOST_DEPTH, Packer};
+use super::{edge_share, flattened, walk};
+use crate::select::{Candidate, ConvSpec, Filters, Units};
+use crate::task::Cost;
+
+/// The most input channels at which groups are also tried as one convolution with zero weights.
+const MOST_MERGED_CHANNELS: usize = 16;
+/// What it takes to start on a tile, besides the groups of channels.
+const TILE_OVERHEAD: f64 = 100.0;
+/// What it takes to start on a group of channels.
+const GROUP_OVERHEAD: f64 = 13.0;
+
+pub fn candidates(spec: &ConvSpec) -> Vec<Candidate> {
+    if spec.is_pointwise() && spec.groups == 1 {
+        return pointwise(spec).into_iter().collect();
+    }
+    let merge = spec.groups > 1 && spec.input_channels <= MOST_MERGED_CHANNELS;
+    let merged = merge.then(|| merge_groups(spec));
+    let specs = [spec].into_iter().chain(&merged);
+    specs.flat_map(|spec| [by_windows(spec), by_strips(spec)]).flatten().collect()
+}
+
+/// The same convolution as one group, whose filters are zero for the other groups' inputs.
+fn merge_groups(spec: &ConvSpec) -> ConvSpec {
+    let ConvSpec { window, input_channels, groups, ref filters } = *spec;
+    let (inputs, outputs) = (input_channels / groups, filters.channels.len() / groups);
+    let mut weights = vec![0; filters.weights.len() * groups];
+    for (index, tap) in filters.weights.chunks(inputs).enumerate() {
+        let group = index / window.taps() / outputs;
+        weights[index * input_channels + group * inputs..][..inputs].copy_from_slice(tap);
+    }
+    ConvSpec { groups: 1, filters: Filters { weights, ..filters.clone() }, ..*spec }
+}
+
+/// The filters, packed for a product.
+struct Packed {
+    product: Product,
+    limits: Limits,
+    stream: Vec<u8>,
+    per_tile: f64,
+    per_pixel: f64,
+}
+
+/// Packs the filters for input vectors that hold `footprint` and are `step` apart.
+fn pack(spec: &ConvSpec, footprint: Footprint, step: usize) -> Option<Packed> {
+    let (depth, pitch) = (spec.filters.depth(), spec.filters.channels.len());
+    let mut packer = Packer::new(&spec.filters).filter(|_| depth <= MOST_DEPTH)?;
+    let (channels, order) = (pitch / spec.groups, unfolded_order(footprint));
+    for group in Vec::from_iter(0..pitch).chunks(channels) {
+        packer.push_rows(group, 4, &order);
+    }
+    let row =
+        Row::twin(RowShape { depth, stored: channels.min(4), uniform: false, form: packer.form });
+    let quads = channels.div_ceil(4) as f64;
+    Some(Packed {
+        product: Product::twin(row, step, channels, pitch),
+        limits: packer.limits,
+        per_tile: TILE_OVERHEAD + quads * GROUP_OVERHEAD,
+        per_pixel: quads * (7 * depth.div_ceil(VECTOR) + 11 + packer.surcharge()) as f64,
+        stream: packer.bytes,
+    })
+}
+
+fn pointwise(spec: &ConvSpec) -> Option<Candidate> {
+    let run = spec.input_channels;
+    let Packed { product, limits, stream, per_tile, per_pixel } =
+        pack(spec, Footprint { rows: 1, columns: 1, run }, run)?;
+    Some(Candidate {
+        kernel: Rc::new(Pointwise { product, limits }),
+        units: Units::Pointwise,
+        cost: Cost { per_band: per_tile, per_unit: per_pixel, granule: 2 },
+        constants: vec![stream],
+        scratch_bytes: 0,
+    })
+}
+
+fn by_windows(spec: &ConvSpec) -> Option<Candidate> {
+    let (walk, footprint) = unfolding(spec);
+    let Packed { product, limits, stream, per_tile, per_pixel } =
+        pack(spec, footprint, footprint.bytes())?;
+    let per_pixel =
+        per_pixel + unfolding_cost(footprint, spec.input_channels, edge_share(spec.window));
+    // Enough pixels to hide the tile's overhead, as far as the scratch allows.
+    let wanted = ((50.0 * per_tile / per_pixel) as usize).min(spec.window.pixels());
+    let tile =
+        wanted.max(1).next_multiple_of(2).min(scratch_limit(spec) / footprint.bytes() / 2 * 2);
+    let (unfold, groups) = (Unfold::twin(footprint), spec.groups);
+    Some(Candidate {
+        kernel: Rc::new(Conv { walk, unfold, product, tile, groups, limits }),
+        units: Units::Pixels,
+        cost: Cost {
+            per_band: groups as f64 * (90.0 + per_tile / 2.0),
+            per_unit: groups as f64 * (per_pixel + per_tile / tile as f64),
+            granule: 2,
+        },
+        constants: vec![stream],
+        scratch_bytes: unfold.scratch_bytes(tile),
+    })
+}
+
+fn by_strips(spec: &ConvSpec) -> Option<Candidate> {
+    let Window { rows, columns: across @ Axis { output: columns, filter, stride, .. } } =
+        spec.window;
+    if spec.groups > 1 || across.extent() > filter || stride >= filter || columns < 2 {
+        return None;
+    }
+    let (strip, shared) =
+        (Footprint { rows: rows.filter, columns: 1, run: spec.input_channels }, filter - stride);
+    let Packed { product, limits, stream, per_tile, per_pixel } =
+        pack(spec, Footprint { columns: filter, ..strip }, stride * strip.bytes())?;
+    let strips = Axis { output: columns * stride + shared, filter: 1, stride: 1, ..across };
+    let window = Window { rows, columns: strips };
+
+    // The fewest tiles to a row that the scratch allows, all about as long.
+    let most = (scratch_limit(spec) / strip.bytes() - shared) / stride / 2 * 2;
+    let tiles = columns.div_ceil(most);
+    let tile = columns.div_ceil(tiles).next_multiple_of(2).min(columns);
+    let copies = (columns * stride + tiles * shared) as f64
+        * unfolding_cost(strip, spec.input_channels, edge_share(window));
+    let odd_pixel = (columns % 2) as f64 * (per_pixel / 3.0 + 40.0);
+    let per_row = copies + tiles as f64 * per_tile + odd_pixel;
+    let (walk, unfold) = (walk(window, spec.input_channels, &spec.filters), Unfold::twin(strip));
+    Some(Candidate {
+        kernel: Rc::new(StripConv { walk, unfold, product, tile, columns, stride, shared, limits }),
+        units: Units::Pixels,
+        cost: Cost {
+            per_band: 90.0 + per_tile / 2.0,
+            per_unit: per_pixel + per_row / columns as f64,
+            granule: 2,
+        },
+        constants: vec![stream],
+        scratch_bytes: unfold.scratch_bytes(tile * stride + shared),
+    })
+}
+
+/// How to gather a window in the fewest and longest runs.
+fn unfolding(spec: &ConvSpec) -> (Walk, Footprint) {
+    let flat = flattened(spec.window).filter(|row| row.columns.extent() == row.columns.filter);
+    let window @ Window { rows, columns } = flat.unwrap_or(spec.window);
+    let walk = Walk { flat: flat.is_some(), ..walk(window, spec.input_channels, &spec.filters) };
+    let (columns, run) = if spec.groups > 1 || columns.extent() > columns.filter {
+        (columns.filter, spec.input_channels / spec.groups)
+    } else {
+        (1, columns.filter * spec.input_channels)
+    };
+    (walk, Footprint { rows: rows.filter, columns, run })
+}
+
+/// For each byte of an unfolded window, the index of its weight.
+fn unfolded_order(Footprint { rows, columns, run }: Footprint) -> Vec<usize> {
+    let runs = (0..columns).flat_map(|column| (0..rows).map(move |row| row * columns + column));
+    runs.flat_map(|index| index * run..(index + 1) * run).collect()
+}
+
+/// An edge can cut a run only if that is longer than a pixel of `channels`.
+fn unfolding_cost(Footprint { rows, columns, run }: Footprint, channels: usize, edges: f64) -> f64 {
+    let slices = run.div_ceil(VECTOR);
+    let (inside, cut) = (rows * (2 * slices + 1), 8 + slices * (14 + 9 * rows));
+    let edge = if slices > 1 && run <= channels { 14 + rows * (2 * slices + 5) } else { cut };
+    let column = if columns > 1 { 11.0 } else { 4.0 };
+    4.0 + columns as f64 * (column + (1.0 - edges) * inside as f64 + edges * edge as f64)
+}
+
+/// The bytes that a tile may take: little beside the layer's tensors, but two windows at least.
+fn scratch_limit(ConvSpec { window, input_channels, filters, .. }: &ConvSpec) -> usize {
+    let input_bytes = window.rows.input * window.columns.input * input_channels;
+    let tensor_bytes = input_bytes.max(window.pixels() * filters.channels.len());
+    (tensor_bytes / 8).clamp(512, 2560).max(2 * filters.depth())
+}

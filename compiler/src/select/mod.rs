@@ -1,0 +1,57 @@
+//! Kernel selection: each instruction set offers candidates for a layer, and the cheapest runs.
+
+mod dsp;
+mod general;
+mod helium;
+mod linear_add;
+mod scalar;
+mod select;
+mod spec;
+
+use std::rc::Rc;
+
+pub use linear_add::LinearAdd;
+pub use select::upright;
+pub use spec::{AddSpec, ConvSpec, DepthwiseSpec, Filters, PoolSpec, Spec};
+
+use crate::target::{Isa, Target};
+use crate::task::{Cost, Kernel};
+
+/// Makes the candidates that give the exact result for a layer, which may be none. A candidate for
+/// a sum must be able to run in place, over either input or both.
+type Offer = fn(&Spec<'_>, &Target) -> Vec<Candidate>;
+
+/// The tuned kernels, best first, each with the instruction sets that take it. The first that offers
+/// anything for a layer gets it.
+const OFFERS: [(&[Isa], Offer); 3] = [
+    (&[Isa::Helium], helium::offer),
+    (&[Isa::Helium, Isa::Dsp], dsp::offer),
+    (&[Isa::Dsp, Isa::Thumb2, Isa::Thumb1], scalar::offer),
+];
+
+/// A kernel that can compute a layer. Its inputs are the layer's tensors and then `constants`; its
+/// outputs are the result and then the scratch, if it has any.
+pub struct Candidate {
+    pub kernel: Rc<dyn Kernel>,
+    pub units: Units,
+    pub cost: Cost,
+    /// Packed weights and the like, each passed whole.
+    pub constants: Vec<Vec<u8>>,
+    pub scratch_bytes: usize,
+}
+
+/// What a candidate's units are, and so which input bytes a band is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Units {
+    /// Output pixels, given the whole input rows under their windows.
+    Pixels,
+    /// Output rows, given the whole input rows under their windows.
+    Rows,
+    /// Runs of this many output rows, of which the last may be short, given the same.
+    RowRuns(usize),
+    /// The pixels of a pointwise convolution, given exactly their own input pixels.
+    Pointwise,
+    /// Runs of this many outputs, of which the last may be short. A dense layer is given its whole
+    /// input, and an elementwise one the matching runs.
+    Runs(usize),
+}

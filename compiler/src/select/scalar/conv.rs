@@ -1,0 +1,185 @@
+//! Convolutions: the order in which each gather meets the inputs, and weights in that order.
+
+use std::rc::Rc;
+
+use dunnock_kernels::base::{Axis, Window};
+use dunnock_kernels::tuned::scalar::{Conv, Elements, Gather, Pixels, Runs, TILE};
+
+use super::{Timing, bytes, even_blocks, is_within_limits, overflows_lane, scale};
+use crate::select::{Candidate, ConvSpec, Filters, Units};
+use crate::task::{Cost, Kernel, Literal, literal};
+
+literal!(tuned::scalar::Pixels { channels });
+literal!(tuned::scalar::Runs { window, channels, run, row_run });
+literal!(tuned::scalar::Elements { window, channels, zero_point });
+literal!(tuned::scalar::Conv<G: Literal> {
+    gather, steps, tile, block, group_inputs, group_outputs, output
+});
+
+/// A deeper layer takes fewer pixels to a tile, so that its patches stay within this.
+const PATCH_BYTES: usize = 8 << 10;
+/// From this many channels on, runs are quick enough that a table of offsets is not worth its flash.
+const LONG_RUN: usize = 12;
+
+/// The two inputs of a step, as indices into a row of weights; `None` is a filler of weight zero.
+type Step = [Option<usize>; 2];
+
+pub fn candidates(spec: &ConvSpec, timing: &Timing) -> Vec<Candidate> {
+    let ConvSpec { window, input_channels: channels, groups, ref filters } = *spec;
+    if !is_within_limits(&window, channels, filters) {
+        return Vec::new();
+    }
+    let (run, zero_point) = (channels / groups, filters.input_zero_point as i8);
+    let layer = Packer { spec, timing, scales: scale::pack(filters, 0..filters.channels.len(), 0) };
+    let edge = edge_share(&window);
+    let mut candidates = Vec::new();
+
+    let in_runs = steps_in_runs(filters.depth(), run);
+    let runs_fit = in_runs.iter().all(|&step| fits_lanes(filters, step));
+    let pointwise = spec.is_pointwise() && groups == 1;
+    let copying = timing.run * filters.depth() as f64;
+    if runs_fit && pointwise {
+        let cycles = copying + timing.call / 4.0;
+        let tiles = layer.candidates(Pixels { channels }, &in_runs, None, cycles);
+        candidates.extend(tiles.into_iter().map(|it| Candidate { units: Units::Pointwise, ..it }));
+    } else if runs_fit {
+        let Window { rows, columns } = window;
+        let joined = groups == 1 && columns.dilation == 1 && channels.is_multiple_of(2);
+        let row_run = channels * if joined { columns.filter } else { columns.input + 1 };
+        let by_tap = if joined { edge } else { 1.0 };
+        let calls = 1.0 + by_tap * (columns.filter - 1) as f64;
+        let cycles = copying + timing.call * (calls * (1.0 + rows.filter as f64 / 6.0) + 0.5) / 2.0;
+        let gather = Runs { window, channels, run, row_run };
+        let padding = vec![zero_point as u8; if joined { row_run } else { run }];
+        candidates.extend(layer.candidates(gather, &in_runs, Some(padding), cycles));
+    }
+
+    if !runs_fit || (!pointwise && run < LONG_RUN) {
+        let steps = steps_that_fit(filters);
+        let each = timing.element[0] * (1.0 - edge) + timing.element[1] * edge;
+        let cycles = each * (2 * steps.len()) as f64 + timing.call;
+        let (gather, table) = (Elements { window, channels, zero_point }, offsets(spec, &steps));
+        candidates.extend(layer.candidates(gather, &steps, Some(table), cycles));
+    }
+    candidates
+}
+
+/// The steps of `depth` inputs in runs of `run`, each rounded up to whole steps.
+fn steps_in_runs(depth: usize, run: usize) -> Vec<Step> {
+    let step = |start, at| [Some(start + at), (at + 1 < run).then_some(start + at + 1)];
+    let steps = |start| (0..run).step_by(2).map(move |at| step(start, at));
+    (0..depth).step_by(run).flat_map(steps).collect()
+}
+
+/// The steps of consecutive inputs, with a filler wherever two would overflow a lane.
+fn steps_that_fit(filters: &Filters) -> Vec<Step> {
+    let (mut steps, mut next) = (Vec::new(), 0);
+    while next < filters.depth() {
+        let both = [Some(next), Some(next + 1)];
+        let fits = next + 1 < filters.depth() && fits_lanes(filters, both);
+        steps.push(if fits { both } else { [Some(next), None] });
+        next += 1 + usize::from(fits);
+    }
+    steps
+}
+
+fn fits_lanes(filters: &Filters, step: Step) -> bool {
+    let [Some(first), Some(second)] = step else { return true };
+    let mut rows = filters.weights.chunks(filters.depth());
+    !rows.any(|row| overflows_lane([row[first], row[second]]))
+}
+
+/// The table of [`Elements`]. A filler reads the first input.
+fn offsets(spec: &ConvSpec, steps: &[Step]) -> Vec<u8> {
+    let (Window { rows, columns }, channels) = (spec.window, spec.input_channels);
+    let run = channels / spec.groups;
+    let column =
+        |index: usize| index / run % columns.filter * columns.dilation * channels + index % run;
+    let row =
+        |index: usize| index / run / columns.filter * rows.dilation * columns.input * channels;
+    bytes(steps.iter().flat_map(|step| {
+        let [a, b] = step.map(|index| index.unwrap_or(0));
+        [row(a) + column(a), row(b) + column(b), column(a), column(b)].map(|offset| offset as u32)
+    }))
+}
+
+/// The share of the output pixels whose windows reach into the padding.
+fn edge_share(window: &Window) -> f64 {
+    let inner = |axis: &Axis| {
+        let inside = |&output: &usize| axis.covered(output).len() == axis.extent();
+        (0..axis.output).filter(inside).count() as f64 / axis.output as f64
+    };
+    1.0 - inner(&window.rows) * inner(&window.columns)
+}
+
+/// What the candidates for one layer have in common.
+struct Packer<'a> {
+    spec: &'a ConvSpec,
+    timing: &'a Timing,
+    scales: Vec<u8>,
+}
+
+impl Packer<'_> {
+    /// The fastest tile, and one with less scratch if that is a full one. `gathering` is the cycles
+    /// that `gather` takes for one pixel of one group.
+    fn candidates<G: Gather + Copy>(
+        &self,
+        gather: G,
+        order: &[Step],
+        table: Option<Vec<u8>>,
+        gathering: f64,
+    ) -> Vec<Candidate>
+    where
+        Conv<G>: Kernel,
+    {
+        let ConvSpec { window, input_channels, groups, ref filters } = *self.spec;
+        let (steps, timing) = (order.len(), self.timing);
+        let (group_inputs, group_outputs) =
+            (input_channels / groups, filters.channels.len() / groups);
+        let tile =
+            (PATCH_BYTES / (8 * steps) * 2).clamp(2, TILE).min(window.pixels().next_multiple_of(2));
+        let tiles = [tile].into_iter().chain((tile == TILE).then_some(TILE - 2));
+        // Shallow layers have room to spare for sums, and the most to gain from fewer calls.
+        let block = even_blocks(group_outputs, if steps <= 16 { 32 } else { 16 });
+        let output = filters.output;
+        let mut constants = vec![weights(filters, order), self.scales.clone()];
+        constants.extend(table);
+        let candidate = |tile: usize| {
+            let products = timing.conv[tile / 2 - 1] * (2 * steps * group_outputs) as f64;
+            let outputs = (timing.outputs(tile, group_outputs, block) + timing.call) / tile as f64;
+            let per_unit = (gathering + products + outputs) * groups as f64;
+            Candidate {
+                kernel: Rc::new(Conv {
+                    gather,
+                    steps,
+                    tile,
+                    block,
+                    group_inputs,
+                    group_outputs,
+                    output,
+                }),
+                units: Units::Pixels,
+                cost: Cost { per_band: 2.0 * timing.call * groups as f64, per_unit, granule: tile },
+                constants: constants.clone(),
+                scratch_bytes: 4 * tile * (steps + block),
+            }
+        };
+        tiles.map(candidate).collect()
+    }
+}
+
+/// Each channel's weights in whole words: one step in the outer bytes and the next in the inner.
+fn weights(filters: &Filters, order: &[Step]) -> Vec<u8> {
+    let channel_bytes = 4 * order.len().div_ceil(2);
+    let mut packed = vec![0; channel_bytes * filters.channels.len()];
+    for (packed, row) in
+        packed.chunks_mut(channel_bytes).zip(filters.weights.chunks(filters.depth()))
+    {
+        for (slot, &[first, second]) in (order.len() % 2..).zip(order) {
+            let (word, inner) = (slot / 2 * 4, slot % 2);
+            packed[word + inner] = first.map_or(0, |index| row[index] as u8);
+            packed[word + 3 - inner] = second.map_or(0, |index| row[index] as u8);
+        }
+    }
+    packed
+}

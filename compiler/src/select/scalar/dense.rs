@@ -1,0 +1,54 @@
+use std::rc::Rc;
+
+use dunnock_kernels::tuned::scalar::{Dense, PerTensorDense, STEP_BIAS};
+
+use super::{Timing, biased, bytes, scale};
+use crate::select::{Candidate, Filters, Units};
+use crate::task::{Cost, Kernel, literal};
+
+literal!(tuned::scalar::Dense { output });
+literal!(tuned::scalar::PerTensorDense { output });
+
+/// Any layer with two inputs or more.
+pub fn candidate(filters: &Filters, timing: &Timing) -> Candidate {
+    let (depth, channels) = (filters.depth(), filters.channels.len());
+    let excess = STEP_BIAS.wrapping_mul(depth.div_ceil(2) as i32);
+    let per_output = timing.dense * depth as f64 + timing.rescale + timing.channel / 2.0;
+    let per_unit = per_output * Dense::GROUP as f64 + 1.5 * timing.call;
+    let (output, mut constants) = (filters.output, vec![weights(filters)]);
+    let kernel: Rc<dyn Kernel> = match scale::shared(filters) {
+        Some(scale) => {
+            let bias = |channel| filters.folded_bias(channel).wrapping_sub(excess).cast_unsigned();
+            constants.extend([bytemuck::bytes_of(&scale).to_vec(), bytes((0..channels).map(bias))]);
+            Rc::new(PerTensorDense { output })
+        }
+        None => {
+            constants.push(scale::pack(filters, 0..channels, excess));
+            Rc::new(Dense { output })
+        }
+    };
+    Candidate {
+        kernel,
+        units: Units::Runs(Dense::GROUP),
+        cost: Cost { per_band: timing.call, per_unit, granule: 1 },
+        constants,
+        scratch_bytes: 0,
+    }
+}
+
+/// For each group, each two inputs and each of its channels, two weights. An odd input or channel
+/// out is joined by zeros.
+fn weights(filters: &Filters) -> Vec<u8> {
+    let depth = filters.depth();
+    let mut packed = Vec::with_capacity(filters.weights.len());
+    for group in filters.weights.chunks(Dense::GROUP * depth) {
+        let (start, channels) = (packed.len(), (group.len() / depth).next_multiple_of(2));
+        packed.resize(start + channels * depth.next_multiple_of(2), biased(0));
+        for (channel, row) in group.chunks(depth).enumerate() {
+            for (input, &weight) in row.iter().enumerate() {
+                packed[start + (input / 2 * channels + channel) * 2 + input % 2] = biased(weight);
+            }
+        }
+    }
+    packed
+}

@@ -1,0 +1,82 @@
+//! Packs layers for the kernels of cores without SIMD. Thumb-1 and Thumb-2 take the same kernels
+//! and constants, and differ only in what each costs.
+
+mod conv;
+mod dense;
+mod depthwise;
+mod pool;
+mod scale;
+mod timing;
+
+use std::rc::Rc;
+
+use dunnock_kernels::base::{Axis, Window};
+use dunnock_kernels::tuned::scalar::{Add, LIMIT};
+
+use self::timing::Timing;
+use super::{AddSpec, Candidate, ConvSpec, Filters, LinearAdd, Spec, Units};
+use crate::target::{Isa, Target};
+use crate::task::{Cost, literal};
+
+literal!(tuned::scalar::Add { slopes, offset, shift, min, max });
+
+pub fn offer(spec: &Spec<'_>, target: &Target) -> Vec<Candidate> {
+    let timing =
+        if target.isa == Isa::Thumb1 { &timing::CORTEX_M0PLUS } else { &timing::CORTEX_M3 };
+    match *spec {
+        Spec::Conv(spec) => conv::candidates(spec, timing),
+        Spec::Depthwise(spec) => depthwise::candidates(spec, timing),
+        Spec::Dense(filters) if filters.depth() > 1 => vec![dense::candidate(filters, timing)],
+        // The dense loop takes its inputs in twos.
+        Spec::Dense(filters) => {
+            let window = Window { rows: Axis::pointwise(1), columns: Axis::pointwise(1) };
+            conv::candidates(
+                &ConvSpec { window, input_channels: 1, groups: 1, filters: filters.clone() },
+                timing,
+            )
+        }
+        Spec::Add(spec) => add(spec, timing),
+        Spec::Pool(spec) => pool::candidate(spec, timing).into_iter().collect(),
+    }
+}
+
+fn add(spec: &AddSpec, timing: &Timing) -> Vec<Candidate> {
+    const RUN: usize = 16;
+    let candidate = |LinearAdd { slopes, offset, shift }| Candidate {
+        kernel: Rc::new(Add { slopes, offset, shift, min: spec.output.min, max: spec.output.max }),
+        units: Units::Runs(RUN),
+        cost: Cost { per_band: timing.call, per_unit: timing.add * RUN as f64, granule: 1 },
+        constants: Vec::new(),
+        scratch_bytes: 0,
+    };
+    LinearAdd::find(spec).map(candidate).into_iter().collect()
+}
+
+/// Whether a layer's counts are below the kernels' [`LIMIT`], and its windows stay so near the
+/// input that no 32-bit offset in the padding can wrap back into it.
+fn is_within_limits(window: &Window, input_channels: usize, filters: &Filters) -> bool {
+    let reach = |axis: Axis| (axis.input + axis.extent() + axis.output * axis.stride) as f64;
+    let counts = [input_channels, filters.channels.len(), 2 * filters.depth()];
+    counts.iter().all(|&count| count < LIMIT)
+        && reach(window.rows) * reach(window.columns) * (input_channels as f64) < f64::from(1 << 30)
+}
+
+/// Words as the target stores them.
+fn bytes(words: impl IntoIterator<Item = u32>) -> Vec<u8> {
+    words.into_iter().flat_map(u32::to_le_bytes).collect()
+}
+
+/// A weight plus 128.
+fn biased(weight: i8) -> u8 {
+    weight as u8 ^ 0x80
+}
+
+/// Whether two products can overflow the 16-bit lane that they share.
+fn overflows_lane(weights: [i8; 2]) -> bool {
+    weights == [i8::MIN; 2]
+}
+
+/// The size of the even blocks that divide `channels` into as few as can be of at most `limit`.
+fn even_blocks(channels: usize, limit: usize) -> usize {
+    channels.div_ceil(channels.div_ceil(limit.max(1)))
+}

@@ -1,0 +1,4 @@
+//! Layers that decide what runs, or hand over to the firmware.
+
+pub mod branch;
+pub mod custom;

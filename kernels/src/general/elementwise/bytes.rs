@@ -1,0 +1,216 @@
+//! Quick forms of the int8 layers that ordinary networks use. None needs a 64-bit product.
+
+use core::ops::Range;
+
+use dunnock_core::{Fault, Multiplier};
+
+use super::{Binary, Clamped, Integer, Row};
+use crate::base::copy::copy;
+use crate::base::{Layer, Operands, keep_rolled};
+
+/// Any function of one byte, from the 256 results in input 1.
+#[derive(Clone, Copy, Debug)]
+pub struct Lookup {}
+
+impl Layer for Lookup {
+    fn run(&self, _: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
+        let table: &[u8; 256] = operands.input(1)?.first_chunk().ok_or(Fault::Buffer)?;
+        let look_up = |byte: u8| table.get(usize::from(byte)).copied().unwrap_or(0);
+        let Row { input, output } = Row::<u8, u8>::whole(operands)?;
+        let (fours, rest) = output.as_chunks_mut();
+        let input = input.map(<[u8]>::as_chunks);
+        match input {
+            Some((inputs, _)) => {
+                for (four, bytes) in fours.iter_mut().zip(inputs) {
+                    look_up_four(look_up, *bytes, four);
+                }
+            }
+            None => fours.iter_mut().for_each(|four| look_up_four(look_up, *four, four)),
+        }
+        Row { input: input.map(|(_, rest)| rest), output: rest }.map(|byte| {
+            keep_rolled();
+            look_up(byte)
+        });
+        Ok(())
+    }
+}
+
+/// Loads that follow each other take one cycle, so they all come before the stores.
+#[inline(always)]
+fn look_up_four(look_up: impl Fn(u8) -> u8, [a, b, c, d]: [u8; 4], results: &mut [u8; 4]) {
+    let [first, second, third, fourth] = results;
+    (*first, *second, *third, *fourth) = (look_up(a), look_up(b), look_up(c), look_up(d));
+    keep_rolled();
+}
+
+/// A [`Lookup`] of a function such as a root, for which an input below `least` is a fault.
+#[derive(Clone, Copy, Debug)]
+pub struct LookupFrom {
+    /// The least input in the function's domain.
+    pub least: i8,
+}
+
+impl Layer for LookupFrom {
+    fn run(&self, _: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
+        let table = operands.input::<u8>(1)?;
+        let row = Row::<i8, u8>::whole(operands)?;
+        if row.values().iter().any(|&value| value < self.least) {
+            return Err(Fault::Domain);
+        }
+        row.map(|value| table.get(usize::from(value as u8)).copied().unwrap_or(0));
+        Ok(())
+    }
+}
+
+/// A function of two bytes that can take them in either order.
+pub trait Reversible: Binary<i8> + Copy {
+    /// The function with its left and right exchanged.
+    fn reversed(self) -> Self;
+}
+
+impl<F: Reversible> Reversible for Clamped<i8, F> {
+    #[inline]
+    fn reversed(self) -> Self {
+        Self { function: self.function.reversed(), ..self }
+    }
+}
+
+/// Applies a function to input 0 and as many repeats of input 1 as fit beside it. That is one value
+/// for each channel, with pixels as units, or else a whole tensor.
+#[derive(Clone, Copy, Debug)]
+pub struct Repeated<F> {
+    /// The function.
+    pub function: F,
+}
+
+impl<F: Reversible> Layer for Repeated<F> {
+    fn run(&self, _: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
+        let mut output = operands.output::<u8>(0)?;
+        let combine = |function: &F, slot: &mut u8, other: u8| {
+            function.apply(*slot as i8, other as i8).map(|result| *slot = result as u8)
+        };
+        // The planner nearly always runs this in place, so that is the only quick loop.
+        let inputs = (operands.input_unless_in_place(0)?, operands.input_unless_in_place(1)?);
+        let (function, others) = match inputs {
+            (None, Some(right)) => (self.function, right),
+            (Some(left), None) => (self.function.reversed(), left),
+            (Some(left), Some(right)) => copy(left, output).map(|()| (self.function, right))?,
+            (None, None) => {
+                return output.iter_mut().try_for_each(|slot| {
+                    keep_rolled();
+                    combine(&self.function, slot, *slot)
+                });
+            }
+        };
+        while let Some(row @ [_, ..]) = output.split_off_mut(..others.len()) {
+            for (slot, &other) in row.iter_mut().zip(others) {
+                combine(&function, slot, other)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `(left * slopes[0] + right * slopes[1] + offset) >> shift`, which the compiler has proved equal
+/// to an ADD or SUB for every pair of inputs.
+#[derive(Clone, Copy, Debug)]
+pub struct LinearSum {
+    /// The factor of each input.
+    pub slopes: [i32; 2],
+    /// The zero points and the rounding.
+    pub offset: i32,
+    /// The fraction bits of the slopes and the offset.
+    pub shift: u32,
+}
+
+impl Binary<i8> for LinearSum {
+    #[inline(always)]
+    fn apply(&self, left: i8, right: i8) -> Result<i8, Fault> {
+        let [left_slope, right_slope] = self.slopes;
+        let sum = self.offset.wrapping_add(left_slope.wrapping_mul(left.into()));
+        let sum = sum.wrapping_add(right_slope.wrapping_mul(right.into()));
+        Ok(i8::saturate(sum.wrapping_shr(self.shift)))
+    }
+}
+
+impl Reversible for LinearSum {
+    #[inline]
+    fn reversed(self) -> Self {
+        let [left, right] = self.slopes;
+        Self { slopes: [right, left], ..self }
+    }
+}
+
+/// An int8 MUL. The product of two centred bytes is below 2^16, so its product with each half of
+/// the multiplier fits a word.
+#[derive(Clone, Copy, Debug)]
+pub struct ShortProduct {
+    /// The zero points of the inputs.
+    pub zero_points: [i32; 2],
+    /// The multiplier's fraction is `high * 2^16 + low`.
+    pub high: i32,
+    /// A signed halfword.
+    pub low: i32,
+    /// The output's zero point and a half, times `2^shift`.
+    pub offset: i32,
+    /// The multiplier's right shift.
+    pub shift: u32,
+}
+
+impl ShortProduct {
+    /// `None` unless the multiplier shifts right by 1 to 23 bits.
+    pub fn new(zero_points: [i32; 2], multiplier: Multiplier, zero_point: i32) -> Option<Self> {
+        let (fraction, shift) = (multiplier.fraction().to_bits(), multiplier.shift());
+        let (low, right) = (i32::from(fraction as i16), shift.unsigned_abs());
+        (-23..0).contains(&shift).then(|| Self {
+            zero_points,
+            high: (fraction >> 16).wrapping_add((low < 0).into()),
+            low,
+            offset: (zero_point << 1 | 1).wrapping_shl(right.wrapping_sub(1)),
+            shift: right,
+        })
+    }
+}
+
+impl Binary<i8> for ShortProduct {
+    #[inline(always)]
+    fn apply(&self, left: i8, right: i8) -> Result<i8, Fault> {
+        let [left_zero, right_zero] = self.zero_points;
+        let product = left.centre(left_zero).wrapping_mul(right.centre(right_zero));
+        let upper = product.wrapping_mul(self.high).wrapping_add(1 << 14);
+        let rounded = upper.wrapping_add(product.wrapping_mul(self.low) >> 16) >> 15;
+        // Subtracting one from a negative value sends its ties away from zero.
+        let offset = self.offset.wrapping_add(product >> 31);
+        Ok(i8::saturate(rounded.wrapping_add(offset).wrapping_shr(self.shift)))
+    }
+}
+
+impl Reversible for ShortProduct {
+    #[inline]
+    fn reversed(self) -> Self {
+        let [left, right] = self.zero_points;
+        Self { zero_points: [right, left], ..self }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn short_products_equal_long_ones_for_every_pair() {
+        let fractions = [1 << 30, 0x4000_8000, 0x5555_7FFF, 0x6DB6_DB6D, i32::MAX];
+        for (fraction, shift) in fractions.into_iter().flat_map(|f| [(f, -1), (f, -8), (f, -23)]) {
+            let multiplier = Multiplier::from_bits(fraction, shift);
+            for [left_zero, right_zero, zero] in [[-128, -128, -128], [127, -128, 127], [3, -9, 5]]
+            {
+                let short = ShortProduct::new([left_zero, right_zero], multiplier, zero).unwrap();
+                for [left, right] in (0..=u16::MAX).map(|pair| pair.to_le_bytes().map(|b| b as i8))
+                {
+                    let long = multiplier.apply(left.centre(left_zero) * right.centre(right_zero));
+                    assert_eq!(short.apply(left, right), Ok(i8::saturate(long + zero)));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! Layers that keep state from one run to the next. Each unit must run exactly once.
+
+mod cells;
+mod lstm;
+mod sums;
+mod svdf;
+mod tuned;
+
+pub use cells::{CellUpdate, Float, General, Integer, Precision, Width};
+pub use lstm::{Cells, GATES, Lstm, Step};
+pub use sums::GateSums;
+#[cfg(dsp)]
+pub(crate) use sums::blocks;
+pub(crate) use sums::each_cell;
+pub use svdf::{Filtering, FloatFilters, IntegerFilters, Svdf};
+pub use tuned::{CHUNK, Finish, Rescale, Tuned};

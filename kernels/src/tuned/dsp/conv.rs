@@ -1,0 +1,185 @@
+//! Convolution of any shape, a strip of neighbouring pixels at a time.
+
+use core::ops::Range;
+
+use dunnock_core::Fault;
+
+use super::widen::fill;
+use super::{Clamp, Pairs, Routine, Single, Widen, clamp, from, from_mut, inside};
+use crate::base::{Layer, Operands, Window, part_mut};
+
+/// A convolution. Its inputs are the values and the stream, its outputs the result and the scratch,
+/// and its units output pixels.
+///
+/// The input under a strip is widened into the scratch column by column. Each window is then one
+/// run of halfwords, and neighbouring windows share the columns that they have in common.
+#[derive(Clone, Copy, Debug)]
+pub struct Conv {
+    /// The geometry.
+    pub window: Window,
+    /// Whether the image has been laid out as one row, of which a band is given only the pixels
+    /// under its windows. One-dimensional layers are, so that their strips are long.
+    pub line: bool,
+    /// The channels of an input pixel.
+    pub input_channels: usize,
+    /// The input's zero point, which fills the padding.
+    pub zero_point: i16,
+    /// The number of groups.
+    pub groups: usize,
+    /// The output channels that one group writes.
+    pub group_outputs: usize,
+    /// The words of the stream that one group takes.
+    pub group_words: usize,
+    /// The most pixels in a strip.
+    pub strip: usize,
+    /// The outputs from one pixel of a strip to the next. Under a dilated filter, windows that are
+    /// this far apart share columns where neighbours do not.
+    pub phases: usize,
+    /// The input pixels from one widened column to the next.
+    pub column_step: usize,
+    /// The widened columns from one window of a strip to the next, or `None` if each has columns of its own.
+    pub window_step: Option<usize>,
+    /// Fills the scratch.
+    pub widen: Routine<Widen>,
+    /// Computes two pixels at a time, unless their inputs are too far apart.
+    pub pairs: Option<Routine<Pairs>>,
+    /// Computes a pixel that is left over. Where that is rare, a pair does it instead.
+    pub single: Option<Routine<Single>>,
+    /// The activation, if it clamps more than a byte does.
+    pub clamp: Option<Routine<Clamp>>,
+}
+
+/// The input under one row of outputs.
+struct Rows<'a> {
+    /// From the first row inside the image.
+    input: &'a [i8],
+    /// The rows of the filter that are inside the image.
+    taps: Range<usize>,
+    /// The column at which `input` starts.
+    origin: usize,
+}
+
+impl Layer for Conv {
+    fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
+        let (mut input, mut stream) = (operands.input(0)?, operands.input(1)?);
+        let (output, scratch) = (operands.output(0)?, operands.output(1)?);
+        for group in 0..self.groups {
+            let output = from_mut(output, group.wrapping_mul(self.group_outputs));
+            self.run_group(band.clone(), input, stream, output, scratch)?;
+            input = from(input, self.widen.shape.channels);
+            stream = from(stream, self.group_words);
+        }
+        clamp::apply(&self.clamp, output);
+        Ok(())
+    }
+}
+
+impl Conv {
+    #[inline(always)]
+    fn run_group(
+        &self,
+        band: Range<usize>,
+        input: &[i8],
+        stream: &[i32],
+        mut output: &mut [i8],
+        scratch: &mut [i16],
+    ) -> Result<(), Fault> {
+        let Window { rows, columns } = &self.window;
+        let pixel_bytes = self.groups.wrapping_mul(self.group_outputs);
+        let output_step = pixel_bytes.wrapping_mul(self.phases);
+        let (mut row, mut column) = self.window.locate(band.start);
+        let first_row = rows.covered(row).start;
+        let origin = if self.line { columns.covered(column).start } else { 0 };
+        let mut left = band.len();
+        while left > 0 {
+            let (taps, top) = inside(rows, row, rows.filter, rows.dilation);
+            let input = from(input, top.wrapping_sub(first_row).wrapping_mul(self.pitch()));
+            let under = Rows { input, taps, origin };
+            let count = left.min(columns.output.wrapping_sub(column));
+            for phase in 0..self.phases.min(count) {
+                let mut at = phase;
+                let last = count.wrapping_sub(phase).wrapping_sub(1);
+                let mut waiting = last.checked_div(self.phases).unwrap_or(0).wrapping_add(1);
+                while waiting > 0 {
+                    let pixels = waiting.min(self.strip);
+                    self.gather(&under, column.wrapping_add(at), pixels, scratch)?;
+                    let output = from_mut(output, at.wrapping_mul(pixel_bytes));
+                    self.multiply(scratch, stream, (output, output_step), pixels)?;
+                    at = at.wrapping_add(pixels.wrapping_mul(self.phases));
+                    waiting = waiting.wrapping_sub(pixels);
+                }
+            }
+            output = from_mut(output, count.wrapping_mul(pixel_bytes));
+            left = left.wrapping_sub(count);
+            (row, column) = (row.wrapping_add(1), 0);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn pitch(&self) -> usize {
+        self.window.columns.input.wrapping_mul(self.input_channels)
+    }
+
+    /// Widens the windows of `pixels` outputs from `column` on.
+    #[inline(always)]
+    fn gather(
+        &self,
+        under: &Rows<'_>,
+        column: usize,
+        pixels: usize,
+        mut scratch: &mut [i16],
+    ) -> Result<(), Fault> {
+        let Widen { channels, output_step: height, .. } = self.widen.shape;
+        let filter = self.window.columns.filter;
+        let (patches, width) = match self.window_step {
+            Some(step) => (1, pixels.wrapping_sub(1).wrapping_mul(step).wrapping_add(filter)),
+            None => (pixels, filter),
+        };
+        for column in column..column.wrapping_add(patches) {
+            let patch = part_mut(scratch, 0, width.wrapping_mul(height))?;
+            let (taps, left) = inside(&self.window.columns, column, width, self.column_step);
+            let start = taps.start.wrapping_mul(height);
+            if under.taps.len() < self.window.rows.filter {
+                fill(patch, self.zero_point);
+            } else if taps.len() < width {
+                fill(part_mut(patch, 0, start)?, self.zero_point);
+                fill(from_mut(patch, taps.end.wrapping_mul(height)), self.zero_point);
+            }
+            let skipped = left.wrapping_sub(under.origin).wrapping_mul(self.input_channels);
+            self.widen.run(
+                (from(under.input, skipped), self.pitch().wrapping_mul(self.window.rows.dilation)),
+                from_mut(patch, start.wrapping_add(under.taps.start.wrapping_mul(channels))),
+                [under.taps.len(), taps.len()],
+            )?;
+            scratch = from_mut(scratch, width.wrapping_mul(height));
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn multiply(
+        &self,
+        scratch: &mut [i16],
+        stream: &[i32],
+        (output, output_step): (&mut [i8], usize),
+        pixels: usize,
+    ) -> Result<(), Fault> {
+        let mut done = 0;
+        while done < pixels {
+            let (left, distance) =
+                (pixels.wrapping_sub(done), self.pairs.map(|it| it.shape.distance));
+            let inputs = from_mut(scratch, done.wrapping_mul(distance.unwrap_or(0)));
+            let output = from_mut(output, done.wrapping_mul(output_step));
+            if let (Some(single), 1) = (&self.single, left) {
+                let inputs = bytemuck::try_cast_slice(inputs).map_err(|_| Fault::Buffer)?;
+                return single.run(inputs, stream, &[], part_mut(output, 0, self.group_outputs)?);
+            }
+            let (count, step) = if left == 1 { (1, 0) } else { (left / 2, output_step) };
+            let pairs = self.pairs.as_ref().ok_or(Fault::Shape)?;
+            pairs.run((&[], inputs), stream, output, (self.group_outputs, step), count)?;
+            done = done.wrapping_add(count << 1);
+        }
+        Ok(())
+    }
+}

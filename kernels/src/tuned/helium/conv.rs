@@ -1,0 +1,135 @@
+//! Convolutions and dense layers. Input 1 of each is its stream of filters.
+
+use core::ops::Range;
+
+use dunnock_core::Fault;
+
+use super::{Limits, Product, Row, Unfold, Walk};
+use crate::base::{Layer, Operands};
+
+/// A convolution with any window. Units are output pixels, and output 1 is scratch for a tile.
+#[derive(Clone, Copy, Debug)]
+pub struct Conv {
+    /// The geometry.
+    pub walk: Walk,
+    /// Gathers the windows of a tile.
+    pub unfold: Unfold,
+    /// Multiplies them by one group's filters.
+    pub product: Product,
+    /// The pixels in a tile.
+    pub tile: usize,
+    /// The number of groups, whose streams follow each other.
+    pub groups: usize,
+    /// The output's zero point and clamp.
+    pub limits: Limits,
+}
+
+impl Layer for Conv {
+    fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
+        let (input, mut stream) = (operands.input(0)?, operands.input::<i32>(1)?);
+        let (mut output, scratch) = (operands.output::<i8>(0)?, operands.output(1)?);
+        let tile_bytes = self.tile.wrapping_mul(self.product.pitch());
+        for group in 0..self.groups {
+            // Each run of a grouped convolution is one group's channels of one tap.
+            let shift = group.wrapping_mul(self.unfold.footprint().run);
+            let mut windows = self.unfold.start(&self.walk, input, (band.start, shift));
+            let (mut left, mut rest) = (band.len(), &mut *output);
+            while left > 0 {
+                let pixels = left.min(self.tile);
+                windows.next(pixels, scratch)?;
+                self.product.run(pixels, scratch, rest, stream, self.limits)?;
+                left = left.wrapping_sub(pixels);
+                rest = rest.get_mut(tile_bytes..).unwrap_or_default();
+            }
+            stream = stream.get(self.product.stream_words()..).ok_or(Fault::Buffer)?;
+            output = output.get_mut(self.product.channels()..).ok_or(Fault::Buffer)?;
+        }
+        Ok(())
+    }
+}
+
+/// A convolution that copies each input column under a row of windows once, as a *strip*. A window
+/// is then consecutive strips. Units are output pixels, and output 1 is scratch for a tile.
+#[derive(Clone, Copy, Debug)]
+pub struct StripConv {
+    /// The geometry of a window one column wide, with a pixel for each strip.
+    pub walk: Walk,
+    /// Gathers the strips of a tile.
+    pub unfold: Unfold,
+    /// Multiplies them by the filters.
+    pub product: Product,
+    /// The most pixels in a tile, which ends with its row.
+    pub tile: usize,
+    /// The output pixels in a row.
+    pub columns: usize,
+    /// The strips from one window to the next.
+    pub stride: usize,
+    /// The strips that neighbouring windows share.
+    pub shared: usize,
+    /// The output's zero point and clamp.
+    pub limits: Limits,
+}
+
+impl Layer for StripConv {
+    fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
+        let (input, stream) = (operands.input(0)?, operands.input(1)?);
+        let (mut output, scratch) = (operands.output::<i8>(0)?, operands.output(1)?);
+        let row = band.start.checked_div(self.columns).ok_or(Fault::Shape)?;
+        let first =
+            band.start.wrapping_mul(self.stride).wrapping_add(row.wrapping_mul(self.shared));
+        let mut strips = self.unfold.start(&self.walk, input, (first, 0));
+        let mut row_end = row.wrapping_add(1).wrapping_mul(self.columns);
+        let mut pixel = band.start;
+        while pixel < band.end {
+            let pixels = row_end.min(band.end).wrapping_sub(pixel).min(self.tile);
+            strips.next(pixels.wrapping_mul(self.stride).wrapping_add(self.shared), scratch)?;
+            self.product.run(pixels, scratch, output, stream, self.limits)?;
+            output =
+                output.get_mut(pixels.wrapping_mul(self.product.pitch())..).unwrap_or_default();
+            pixel = pixel.wrapping_add(pixels);
+            if pixel == row_end {
+                row_end = row_end.wrapping_add(self.columns);
+            } else {
+                strips.rewind(self.shared);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A convolution whose windows are the input's own pixels. Units are pixels.
+#[derive(Clone, Copy, Debug)]
+pub struct Pointwise {
+    /// Multiplies the pixels by the filters.
+    pub product: Product,
+    /// The output's zero point and clamp.
+    pub limits: Limits,
+}
+
+impl Layer for Pointwise {
+    fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
+        let (input, stream) = (operands.input(0)?, operands.input(1)?);
+        self.product.run(band.len(), input, operands.output(0)?, stream, self.limits)
+    }
+}
+
+/// A dense layer. Units are runs of outputs: whole groups, and in the last run a group at least.
+/// Input 2 is the scale of a uniform row.
+#[derive(Clone, Copy, Debug)]
+pub struct Dense {
+    /// Multiplies the input by the filters.
+    pub row: Row,
+    /// The words of the stream that a unit takes.
+    pub unit_words: usize,
+    /// The output's zero point and clamp.
+    pub limits: Limits,
+}
+
+impl Layer for Dense {
+    fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
+        let stream = operands.input::<i32>(1)?.get(band.start.wrapping_mul(self.unit_words)..);
+        let (input, output) = (operands.input(0)?, operands.output(0)?);
+        let shared = if self.row.shape().uniform { operands.input(2)? } else { &[] };
+        self.row.run(input, output, [stream.ok_or(Fault::Buffer)?, shared], self.limits)
+    }
+}

@@ -1,0 +1,10 @@
+//! Layers around assembly loops, one module for each instruction set. Every loop follows the
+//! convention of [`routine`].
+
+pub mod dsp;
+pub mod helium;
+pub mod pooling;
+pub mod routine;
+pub mod scalar;
+
+pub use routine::{Marker, Routine, Shape};

@@ -1,0 +1,92 @@
+use core::hint::black_box;
+use core::ops::Range;
+
+use dunnock_core::Fault;
+
+use super::gather::Gather;
+use super::loops::rescale::{self, Layout, Scale};
+use super::loops::tile;
+use super::{from, from_mut};
+use crate::base::{Layer, Operands, OutputRange, part};
+
+/// A convolution in tiles of up to six pixels. `gather` interleaves a tile's inputs into scratch,
+/// and each channel's weights then pass over them once.
+///
+/// The inputs are `[values, weights, scales]` and the gather's table, if it has one. The scratch
+/// holds `tile * (steps + block)` words. Units are output pixels.
+#[derive(Clone, Copy, Debug)]
+pub struct Conv<G> {
+    /// Finds the inputs of each pixel.
+    pub gather: G,
+    /// Half the number of gathered inputs for one pixel.
+    pub steps: usize,
+    /// The pixels of a full tile: 2, 4 or 6.
+    pub tile: usize,
+    /// The channels that are summed and then rescaled together.
+    pub block: usize,
+    /// The input channels that one group reads.
+    pub group_inputs: usize,
+    /// The output channels that one group writes.
+    pub group_outputs: usize,
+    /// The output's zero point and clamp.
+    pub output: OutputRange,
+}
+
+impl<G: Gather> Layer for Conv<G> {
+    fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
+        let (weights, scales) = (operands.input::<u32>(1)?, operands.input::<Scale>(2)?);
+        let (output, scratch) = (operands.output::<i8>(0)?, operands.output::<i32>(1)?);
+        let patch_words = self.steps.wrapping_mul(self.tile);
+        let (patches, sums) = scratch.split_at_mut_checked(patch_words).ok_or(Fault::Buffer)?;
+        let mut tiles = Tiles { weights, scales, output, patches, sums, channel: 0 };
+        let mut first_input = 0;
+        while tiles.channel < tiles.scales.len() {
+            self.gather.start(operands, band.start, first_input, |fill| {
+                let mut pixel = 0;
+                while pixel < band.len() {
+                    // Read from memory where they are needed, these stay out of the stack frame.
+                    let (layer, tiles) = (black_box(self), black_box(&mut tiles));
+                    let pixels = layer.tile.min(band.len() - pixel);
+                    fill(pixels, tiles.patches)?;
+                    layer.multiply(tiles, pixel, pixels)?;
+                    pixel += pixels;
+                }
+                Ok(())
+            })?;
+            first_input = first_input.wrapping_add(self.group_inputs);
+            tiles.channel = tiles.channel.wrapping_add(self.group_outputs.max(1));
+        }
+        Ok(())
+    }
+}
+
+/// The operands that the tiles of one group work on.
+struct Tiles<'a> {
+    weights: &'a [u32],
+    scales: &'a [Scale],
+    output: &'a mut [i8],
+    patches: &'a mut [i32],
+    sums: &'a mut [i32],
+    /// The group's first output channel.
+    channel: usize,
+}
+
+impl<G> Conv<G> {
+    /// Turns the patches into the group's outputs for `pixels`, from the band's `pixel` on.
+    #[inline(always)]
+    fn multiply(&self, tiles: &mut Tiles<'_>, pixel: usize, pixels: usize) -> Result<(), Fault> {
+        let (pairs, pixel_stride) = (pixels.div_ceil(2), tiles.scales.len());
+        let layout = Layout { pixels, pitch: pairs << 1, pixel_stride, channel_stride: 1 };
+        let (mut first, mut left) = (tiles.channel, self.group_outputs);
+        while left > 0 {
+            let channels = self.block.min(left);
+            let weights = from(tiles.weights, first.wrapping_mul(self.steps.div_ceil(2)))?;
+            tile::sum(tiles.patches, weights, tiles.sums, &[self.steps, pairs, channels])?;
+            let scales = part(tiles.scales, first, channels)?;
+            let at = pixel.wrapping_mul(layout.pixel_stride).wrapping_add(first);
+            rescale::block(scales, &self.output, tiles.sums, from_mut(tiles.output, at)?, &layout)?;
+            (first, left) = (first.wrapping_add(channels), left - channels);
+        }
+        Ok(())
+    }
+}
