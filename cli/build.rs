@@ -85,7 +85,8 @@ fn read_manifest(folder: &Path) -> Result<Table> {
 /// The crate's manifest with nothing left to inherit, and its siblings as path dependencies.
 fn standalone_manifest(root: &Path) -> Result<Table> {
     let mut manifest = read_manifest(root)?;
-    manifest.retain(|key, _| ["package", "lib", "features", "dependencies"].contains(&key));
+    manifest
+        .retain(|key, _| ["package", "lib", "features", "dependencies", "target"].contains(&key));
     for section in ["package", "dependencies"] {
         let entries = manifest[section].as_table_mut().ok_or("malformed manifest")?;
         entries.remove("readme");

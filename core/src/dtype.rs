@@ -1,7 +1,8 @@
 use core::{fmt, str::FromStr};
 
 use bytemuck::{CheckedBitPattern, NoUninit};
-use half::{bf16, f16};
+
+use crate::{bf16, f16};
 
 /// The type of a tensor's elements. It prints and parses by NumPy's names.
 ///

@@ -8,7 +8,11 @@
 mod arena;
 mod dtype;
 mod fault;
+#[cfg(any(test, not(feature = "half")))]
+mod halves;
 mod multiplier;
+#[doc(hidden)]
+pub mod pod;
 mod quantization;
 mod tensor;
 mod view;
@@ -16,7 +20,11 @@ mod view;
 pub use arena::Arena;
 pub use dtype::{DType, Element, UnknownDType};
 pub use fault::Fault;
+#[cfg(feature = "half")]
 pub use half::{bf16, f16};
+#[cfg(not(feature = "half"))]
+#[doc(hidden)]
+pub use halves::{bf16, f16};
 pub use multiplier::Multiplier;
 #[doc(hidden)]
 pub use multiplier::{doubling_high_multiply, rounding_shift_right};

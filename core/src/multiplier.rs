@@ -1,6 +1,3 @@
-use bytemuck::{Pod, Zeroable};
-use fixed::types::I1F31;
-
 /// A real factor as `fraction * 2^shift`, applied to integers with TFLM's two roundings.
 ///
 /// ```
@@ -8,17 +5,18 @@ use fixed::types::I1F31;
 /// assert_eq!(quarter.apply(100), 25);
 /// assert_eq!(quarter.apply(1), 1); // 0.5 rounds up, twice
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct Multiplier {
-    fraction: I1F31,
+    bits: i32,
     shift: i32,
 }
+crate::pod!(Multiplier { bits, shift });
 
 impl Multiplier {
     /// The factor `bits * 2^(shift - 31)`.
     pub const fn from_bits(bits: i32, shift: i32) -> Self {
-        Self { fraction: I1F31::from_bits(bits), shift }
+        Self { bits, shift }
     }
 
     /// The nearest factor with a 31-bit fraction. One below 2^-32 becomes zero.
@@ -33,8 +31,14 @@ impl Multiplier {
     }
 
     /// The fraction: zero, or of magnitude 0.5 up to 1.
-    pub const fn fraction(self) -> I1F31 {
-        self.fraction
+    #[cfg(feature = "fixed")]
+    pub const fn fraction(self) -> fixed::types::I1F31 {
+        fixed::types::I1F31::from_bits(self.bits)
+    }
+
+    /// The fraction times 2^31.
+    pub const fn bits(self) -> i32 {
+        self.bits
     }
 
     /// The power of two; a positive one shifts left.
@@ -49,7 +53,7 @@ impl Multiplier {
             0.. => (self.shift as u32, 0),
             _ => (0, self.shift.unsigned_abs()),
         };
-        let high = doubling_high_multiply(sum.wrapping_shl(left), self.fraction.to_bits());
+        let high = doubling_high_multiply(sum.wrapping_shl(left), self.bits);
         rounding_shift_right(high, right)
     }
 
@@ -57,7 +61,7 @@ impl Multiplier {
     /// The shift must be below 8 and the sum within 48 bits.
     #[inline]
     pub const fn apply_wide(self, sum: i64) -> i32 {
-        let short = self.fraction.to_bits().saturating_add(1 << 15) >> 16;
+        let short = self.bits.saturating_add(1 << 15) >> 16;
         let right = 15i32.wrapping_sub(self.shift) as u32;
         let half = 1i64.wrapping_shl(right.wrapping_sub(1));
         sum.wrapping_mul(short as i64).wrapping_add(half).wrapping_shr(right) as i32
@@ -68,7 +72,7 @@ impl Multiplier {
 impl defmt::Format for Multiplier {
     fn format(&self, formatter: defmt::Formatter<'_>) {
         let exponent = self.shift.wrapping_sub(31);
-        defmt::write!(formatter, "{=i32} * 2^{=i32}", self.fraction.to_bits(), exponent);
+        defmt::write!(formatter, "{=i32} * 2^{=i32}", self.bits, exponent);
     }
 }
 

@@ -136,7 +136,7 @@ pub mod show {
             })*
         };
     }
-    shown!(bool, i8, i16, i32, i64, u8, u16, u32, f32; half::f16, half::bf16);
+    shown!(bool, i8, i16, i32, i64, u8, u16, u32, f32; crate::f16, crate::bf16);
 }
 
 #[cfg(test)]

@@ -208,7 +208,11 @@ impl Tensor {
 
     /// The values of a constant whose type has been checked to be `T`.
     pub fn values<T: Pod>(&self) -> Result<Vec<T>, Problem> {
-        Ok(bytemuck::pod_collect_to_vec(self.constant()?))
+        Ok(self
+            .constant()?
+            .chunks_exact(size_of::<T>())
+            .map(bytemuck::pod_read_unaligned)
+            .collect())
     }
 
     /// The values of an integer constant, such as a shape or a list of axes.

@@ -94,9 +94,8 @@ impl Operator for Normalize {
             }
             (Self::LogSoftmax, Int8) => {
                 let exponents = exponents(input.scale()?);
-                let (fraction, shift) =
-                    (exponents.multiplier.fraction(), exponents.multiplier.shift());
-                let inverse = libm::scalbn(1.0 / fraction.to_num::<f64>(), -shift);
+                let (fraction, shift) = (exponents.multiplier.bits(), exponents.multiplier.shift());
+                let inverse = libm::scalbn(1.0 / f64::from(fraction), 31 - shift);
                 let inverse = input.multiplier(inverse, 0)?;
                 let table = rows.mapping.lowering.constant(&table(exponents));
                 rows.run(kernels::LogSoftmax { length, exponents, inverse }, 60.0, &[table]);

@@ -71,7 +71,7 @@ struct Bound {
 /// The output steps per step of one input, times `2^shift`.
 fn real_slope(spec: &AddSpec, input: usize, shift: u32) -> Option<i64> {
     let [first, second] = [spec.multipliers[input], spec.multiplier];
-    let fraction = f64::from(first.fraction().to_bits()) * f64::from(second.fraction().to_bits());
+    let fraction = f64::from(first.bits()) * f64::from(second.bits());
     let exponent = first.shift() + second.shift() + (HEADROOM + shift) as i32 - 62;
     let slope = libm::round(libm::scalbn(fraction, exponent));
     (slope.abs() < f64::from(i32::MAX)).then_some(slope as i64)

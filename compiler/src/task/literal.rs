@@ -163,7 +163,7 @@ impl<T: Literal> Literal for Option<T> {
 
 impl Literal for Multiplier {
     fn literal(&self, _: &mut Markers) -> String {
-        format!("::dunnock::Multiplier::from_bits({}, {})", self.fraction().to_bits(), self.shift())
+        format!("::dunnock::Multiplier::from_bits({}, {})", self.bits(), self.shift())
     }
 }
 

@@ -1,6 +1,6 @@
 //! The exponential, and the sigmoids built on it.
 
-use fixed::types::{I1F31, I5F27, I6F26};
+use super::fixed::{I1F31, I5F27, I6F26};
 
 use super::reciprocal::two_over_one_plus;
 use super::{multiply, saturating_shift_left};

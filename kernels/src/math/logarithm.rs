@@ -1,7 +1,7 @@
 //! The natural logarithm.
 
+use super::fixed::{I6F26, I13F19};
 use dunnock_core::rounding_shift_right;
-use fixed::types::{I6F26, I13F19};
 
 use super::reciprocal::{ROOT_HALF, two_over_one_plus};
 use super::{midpoint, multiply, saturating_shift_left};

@@ -4,12 +4,13 @@
 //! with its neighbour without changing some result.
 
 mod exponential;
+mod fixed;
 mod logarithm;
 mod reciprocal;
 mod sigmoid;
 
 pub use exponential::{exp_of_negative, logistic, tanh};
-pub use fixed::types::I5F27;
+pub use fixed::{I1F31, I5F27, I6F26, I13F19};
 pub use logarithm::log;
 pub use reciprocal::{inverse_square_root, reciprocal};
 #[cfg(dsp)]
@@ -51,7 +52,6 @@ fn midpoint(a: i32, b: i32) -> i32 {
 #[cfg(test)]
 mod tests {
     use dunnock_core::doubling_high_multiply;
-    use fixed::types::{I6F26, I13F19};
 
     use super::*;
 
@@ -72,17 +72,17 @@ mod tests {
     fn word_functions_are_within_a_millionth() {
         for step in -1500..=1500 {
             let x = f64::from(step) / 100.0;
-            let argument = I5F27::from_num(x);
+            let argument = I5F27::from_real(x);
             let pairs = [
-                (exp_of_negative(I6F26::from_num(-2.0 * x.abs())), libm::exp(-2.0 * x.abs())),
+                (exp_of_negative(I6F26::from_real(-2.0 * x.abs())), libm::exp(-2.0 * x.abs())),
                 (logistic(argument), 1.0 / (1.0 + libm::exp(-x))),
                 (tanh(argument), libm::tanh(x)),
             ];
             for (fixed, real) in pairs {
-                assert!((fixed.to_num::<f64>() - real).abs() < 1e-6, "{fixed} for {real} at {x}");
+                assert!((fixed.to_real() - real).abs() < 1e-6, "{fixed:?} for {real} at {x}");
             }
             let at_least_one = 1.0 + 16.0 * x * x;
-            let logarithm: f64 = log(I13F19::from_num(at_least_one)).to_num();
+            let logarithm = log(I13F19::from_real(at_least_one)).to_real();
             assert!((logarithm - libm::log(at_least_one)).abs() < 2e-6, "log of {at_least_one}");
         }
     }
@@ -91,10 +91,10 @@ mod tests {
     fn reciprocals_are_good_to_24_bits() {
         for value in (1..31).flat_map(|bit| [1 << bit, (1 << bit) + 1, 3 << (bit - 1)]) {
             let (fraction, shift) = reciprocal(value as u32);
-            let inverse = libm::scalbn(fraction.to_num(), -(shift as i32));
+            let inverse = libm::scalbn(fraction.to_real(), -(shift as i32));
             assert!((inverse * f64::from(value) - 1.0).abs() < 6e-8, "1 / {value}");
             let root = inverse_square_root(value);
-            let root = libm::scalbn(root.fraction().to_num(), root.shift());
+            let root = libm::scalbn(root.bits().into(), root.shift() - 31);
             assert!((root * libm::sqrt(value.into()) - 1.0).abs() < 3e-6, "root of {value}");
         }
     }

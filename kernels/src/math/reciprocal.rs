@@ -1,7 +1,7 @@
 //! Reciprocals by Newton's method.
 
+use super::fixed::I1F31;
 use dunnock_core::{Multiplier, rounding_shift_right};
-use fixed::types::I1F31;
 
 use super::{midpoint, multiply, saturating_shift_left};
 

@@ -126,10 +126,7 @@ where
     }
 
     let [left, right] = scaled.inputs;
-    let signed = Multiplier::from_bits(
-        sign * right.multiplier.fraction().to_bits(),
-        right.multiplier.shift(),
-    );
+    let signed = Multiplier::from_bits(sign * right.multiplier.bits(), right.multiplier.shift());
     let (zero_points, multipliers) =
         ([left.zero_point, right.zero_point], [left.multiplier, signed]);
     let spec = AddSpec { zero_points, multipliers, multiplier, output };

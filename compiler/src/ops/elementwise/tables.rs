@@ -38,7 +38,7 @@ fn sigmoid(from: Affine, value: i8, function: fn(I5F27) -> i32) -> i8 {
 pub fn hard_swish(from: Affine, to_output: Multiplier, output_zero: i32, value: i8) -> i8 {
     let saturate = |value: i32| i32::from(i16::saturate(value));
     let times = |value: i32, multiplier: Multiplier| {
-        let halfword = multiplier.fraction().to_bits().saturating_add(1 << 15) >> 16;
+        let halfword = multiplier.bits().saturating_add(1 << 15) >> 16;
         (value * halfword + (1 << 14)) >> 15
     };
     let fine = value.centre(from.zero_point) << 7;

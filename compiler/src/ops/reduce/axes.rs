@@ -146,7 +146,7 @@ impl Reduction {
     ) -> Rescale {
         if self.kind == Kind::Mean {
             let up = (count.ilog2() as i32).min(31 + multiplier.shift());
-            let fraction = (i64::from(multiplier.fraction().to_bits()) << up) / count as i64;
+            let fraction = (i64::from(multiplier.bits()) << up) / count as i64;
             multiplier = Multiplier::from_bits(fraction as i32, multiplier.shift() - up);
         }
         Rescale { zero_point: zero_point.wrapping_mul(count as i32), multiplier, output }

@@ -88,7 +88,7 @@ pub fn candidate(spec: &DepthwiseSpec) -> Option<Candidate> {
 fn record(filters: &Filters, channel: usize, rescale: Rescale) -> Option<Record3x3> {
     let exact = |rescale: &Rescale| {
         let multiplier = rescale.multiplier;
-        multiplier.fraction().to_bits() >= 1 << 30
+        multiplier.bits() >= 1 << 30
             && (-31..0).contains(&multiplier.shift())
             && rescale.within((29 - multiplier.shift()).min(31))
     };
@@ -98,7 +98,7 @@ fn record(filters: &Filters, channel: usize, rescale: Rescale) -> Option<Record3
         weights: Record3x3::TAPS.map(|tap| weights[tap]),
         shift: (-rescale.multiplier.shift() - 1) as i16,
         last_weight: weights[5].into(),
-        multiplier: rescale.multiplier.fraction().to_bits() << 1,
+        multiplier: rescale.multiplier.bits() << 1,
         start: fold(rescale.bias, &weights, filters.input_zero_point),
     })
 }

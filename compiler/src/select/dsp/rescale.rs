@@ -108,7 +108,7 @@ impl Rescale {
     }
 
     fn constants(&self, form: Form, high: bool) -> Option<(i32, Scale)> {
-        let (fraction, right) = (self.multiplier.fraction().to_bits(), -self.multiplier.shift());
+        let (fraction, right) = (self.multiplier.bits(), -self.multiplier.shift());
         let left = (-right).max(0);
         if fraction <= 0 || !self.within(if high { 23 } else { 30 - left }) {
             return None;
@@ -143,7 +143,7 @@ impl Rescale {
     fn output_range(&self) -> Option<(i32, i32)> {
         let (low, high) = self.range;
         let ordered =
-            self.multiplier.fraction() >= 0 && self.within((30 - self.multiplier.shift()).min(31));
+            self.multiplier.bits() >= 0 && self.within((30 - self.multiplier.shift()).min(31));
         (ordered || low == high).then(|| (self.apply(low), self.apply(high)))
     }
 
@@ -166,7 +166,7 @@ impl Rescale {
         let fraction = match steps[..] {
             // Any factor serves that leaves the next steps out of range.
             [_] => ((1 << (30 + SHORT_SHIFT)) / (self.range.1 - self.range.0)).min(1 << 30) as i32,
-            _ => self.multiplier.fraction().to_bits() >> excess,
+            _ => self.multiplier.bits() >> excess,
         };
         let zero_point = self.output.zero_point.clamp(low, high);
         [0, 1, -1, 2].into_iter().find_map(|change| {

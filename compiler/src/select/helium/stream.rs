@@ -20,7 +20,7 @@ impl Constants {
     /// `None` if the routines' saturation could differ from the reference's wrapping.
     fn of(filters: &Filters, channel: usize) -> Option<Self> {
         let own = filters.channels[channel];
-        let (fraction, shift) = (own.multiplier.fraction().to_bits(), own.multiplier.shift());
+        let (fraction, shift) = (own.multiplier.bits(), own.multiplier.shift());
         if filters.row(channel).iter().all(|&weight| weight == 0) {
             // The output is constant, so a plain quarter can replace whatever scale it has.
             let value =

@@ -48,7 +48,7 @@ fn line(
     let drop = (range.min < range.zero_point)
         .then(|| if steps.is_flat() { 0 } else { Scale::FRACTION_BITS - right_shift });
     let exponent = (Scale::FRACTION_BITS + Scale::FINE_BITS) as i32 - 31 + multiplier.shift();
-    let real = libm::scalbn(f64::from(multiplier.fraction().to_bits()), exponent);
+    let real = libm::scalbn(f64::from(multiplier.bits()), exponent);
     let nearest = if steps.is_flat() { 0 } else { libm::round(real) as i64 };
     [0, 1, -1, 2, -2].into_iter().find_map(|nudge| {
         let slope = u64::try_from(nearest + nudge).ok()?;
@@ -71,7 +71,7 @@ struct Staircase {
 impl Staircase {
     /// `None` if accumulators can wrap, or if the multiplier is not an ordinary one below a half.
     fn new(multiplier: Multiplier, range: &OutputRange, (low, high): (i64, i64)) -> Option<Self> {
-        let fraction = i64::from(multiplier.fraction().to_bits());
+        let fraction = i64::from(multiplier.bits());
         if multiplier.shift() > 0 || fraction < 0 || high - low > i64::from(i32::MAX) {
             return None;
         }

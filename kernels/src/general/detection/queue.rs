@@ -1,14 +1,13 @@
 //! A binary heap in scratch. Few candidates are ever taken, so this beats sorting them all.
 
-use bytemuck::{Pod, Zeroable};
-
 /// A box that passed the score threshold.
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
 pub struct Candidate {
     pub score: f32,
     pub anchor: u32,
 }
+dunnock_core::pod!(Candidate { score, anchor });
 
 impl Candidate {
     /// Of equal scores, the earlier anchor comes first.

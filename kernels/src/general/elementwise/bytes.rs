@@ -160,7 +160,7 @@ pub struct ShortProduct {
 impl ShortProduct {
     /// `None` unless the multiplier shifts right by 1 to 23 bits.
     pub fn new(zero_points: [i32; 2], multiplier: Multiplier, zero_point: i32) -> Option<Self> {
-        let (fraction, shift) = (multiplier.fraction().to_bits(), multiplier.shift());
+        let (fraction, shift) = (multiplier.bits(), multiplier.shift());
         let (low, right) = (i32::from(fraction as i16), shift.unsigned_abs());
         (-23..0).contains(&shift).then(|| Self {
             zero_points,

@@ -92,7 +92,7 @@ impl<T: Integer> Binary<T> for Quotient {
         let headroom = (dividend ^ (dividend >> 31)).leading_zeros().wrapping_sub(1);
         let (inverse, inverse_shift) = reciprocal(divisor.unsigned_abs());
         let quotient = multiply(dividend.wrapping_shl(headroom), inverse.to_bits());
-        let product = multiply(quotient, self.multiplier.fraction().to_bits());
+        let product = multiply(quotient, self.multiplier.bits());
         let right =
             (headroom.wrapping_add(inverse_shift) as i32).wrapping_sub(self.multiplier.shift());
         let scaled = match right {

@@ -72,7 +72,7 @@ pub struct WideRescale {
 
 impl Unary<i32, i8> for WideRescale {
     fn apply(&self, sum: i32) -> i8 {
-        let product = i64::from(sum).wrapping_mul(self.multiplier.fraction().to_bits().into());
+        let product = i64::from(sum).wrapping_mul(self.multiplier.bits().into());
         let (high, shift) = (product.wrapping_add(1 << 11) >> 12, self.multiplier.shift());
         let halves = (high.unsigned_abs() << 1).wrapping_shr(shift.unsigned_abs());
         let magnitude = (halves.wrapping_add(1) >> 1).min(256) as i32;

@@ -55,7 +55,7 @@ impl<T: Integer> Unary<T> for QuantizedRsqrt {
     fn apply(&self, value: T) -> T {
         let scale = |factor: Multiplier, shift, value| match factor.shift().wrapping_add(shift) {
             ..-31 => 0,
-            shift => Multiplier::from_bits(factor.fraction().to_bits(), shift).apply(value),
+            shift => Multiplier::from_bits(factor.bits(), shift).apply(value),
         };
         let [input_zero, output_zero] = self.zero_points;
         T::saturate(match value.centre(input_zero) {

@@ -1,14 +1,14 @@
 use core::marker::PhantomData;
 use core::ops::Range;
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Pod;
 use dunnock_core::Fault;
 
 use crate::base::{Layer, Operands, cut, part};
 use crate::schedule::Access;
 
 /// The two input rows or columns that an output lies between.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct Neighbours {
     /// The offset of the earlier one, in elements.
@@ -18,6 +18,7 @@ pub struct Neighbours {
     /// The later one's share: 1024ths for integers, and the bits of an `f32` for floats.
     pub fraction: u32,
 }
+dunnock_core::pod!(Neighbours { low, high, fraction });
 
 /// An element type that can be interpolated.
 pub trait Blend: Pod + Sync {

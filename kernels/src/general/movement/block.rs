@@ -3,7 +3,6 @@
 use core::marker::PhantomData;
 use core::ops::Range;
 
-use bytemuck::{Pod, Zeroable};
 use dunnock_core::Fault;
 
 use super::Index;
@@ -12,7 +11,7 @@ use crate::base::copy::copy;
 use crate::base::{Layer, Operands};
 
 /// One axis of a block inside a tensor.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct BlockAxis {
     /// The tensor's bytes from one index to the next.
@@ -22,6 +21,7 @@ pub struct BlockAxis {
     /// The block's length, or 1 for an axis that lies inside a run.
     pub runs: u32,
 }
+dunnock_core::pod!(BlockAxis { stride, slack, runs });
 
 /// The bytes from the block's first run to its run `index`.
 fn locate(axes: &[BlockAxis], mut index: usize) -> usize {

@@ -1,7 +1,6 @@
 use core::hint::black_box;
 use core::ops::Range;
 
-use bytemuck::{Pod, Zeroable};
 use dunnock_core::Fault;
 
 use crate::base::copy::copy;
@@ -11,7 +10,7 @@ use crate::base::{Layer, Operands, Runs, cut, part, part_mut};
 pub const MAX_LOOPS: usize = 16;
 
 /// One loop of a [`Strided`] copy.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct Loop {
     /// The number of turns.
@@ -19,6 +18,7 @@ pub struct Loop {
     /// How many bytes each turn moves on in the input.
     pub stride: i32,
 }
+dunnock_core::pod!(Loop { count, stride });
 
 /// Reads runs of the input under nested loops: a transpose, slice, reversal or broadcast.
 ///

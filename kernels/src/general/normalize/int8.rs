@@ -1,11 +1,14 @@
 use core::ops::Range;
 
 use dunnock_core::{Fault, Multiplier, rounding_shift_right};
-use fixed::types::{I1F31, I6F26, I13F19};
 
 use crate::base::{Layer, Operands, keep_rolled};
 use crate::general::elementwise::{Integer, Types, for_each_row};
-use crate::math::{exp_of_negative, inverse_square_root, log, multiply, reciprocal};
+use crate::math::{
+    I1F31, I6F26, I13F19, exp_of_negative, inverse_square_root, log, multiply, reciprocal,
+};
+
+const LN_2: I6F26 = I6F26::from_bits(46_516_319);
 
 /// A source of exponentials for the inputs of a row.
 pub trait Exponentials: Sync {
@@ -102,14 +105,15 @@ impl Layer for LogSoftmax {
         for_each_row::<i8, i8>(operands, self.length, |row| {
             let (greatest, sum, halvings) =
                 sum_exponentials(row.values(), |gap| Tabulated {}.get(table, gap));
-            let log_sum = log(sum).saturating_add(I6F26::LN_2.wrapping_mul_int(halvings as i32));
+            let log_sum =
+                log(sum).to_bits().saturating_add(LN_2.to_bits().wrapping_mul(halvings as i32));
             // From this gap on, an exponent less the logarithm would not fit.
-            let limit = self.inverse.apply(log_sum.to_bits().wrapping_add(i32::MIN)).wrapping_neg();
+            let limit = self.inverse.apply(log_sum.wrapping_add(i32::MIN)).wrapping_neg();
             row.map(|value| match gap(greatest, value) {
                 gap if gap > self.exponents.radius || i32::from(gap) >= limit => i8::MIN,
                 gap => {
-                    let real = self.exponents.exponent(gap).saturating_sub(log_sum);
-                    i8::saturate(rounding_shift_right(real.to_bits(), 22).wrapping_add(127))
+                    let real = self.exponents.exponent(gap).to_bits().saturating_sub(log_sum);
+                    i8::saturate(rounding_shift_right(real, 22).wrapping_add(127))
                 }
             });
         })
@@ -157,10 +161,7 @@ impl Layer for L2Normalization {
             let squares =
                 centred.fold(0i32, |sum, value| sum.wrapping_add(value.wrapping_mul(value)));
             let inverse = inverse_square_root(squares);
-            let scale = Multiplier::from_bits(
-                inverse.fraction().to_bits(),
-                inverse.shift().wrapping_add(7),
-            );
+            let scale = Multiplier::from_bits(inverse.bits(), inverse.shift().wrapping_add(7));
             row.map(|value| i8::saturate(scale.apply(value.centre(self.zero_point))));
         })
     }

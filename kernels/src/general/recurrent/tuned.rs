@@ -25,7 +25,7 @@ pub struct Rescale {
 impl Rescale {
     /// The same factor, if that is exact for sums of up to `magnitude`.
     pub fn new(multiplier: Multiplier, magnitude: u64) -> Option<Self> {
-        let (fraction, shift) = (multiplier.fraction().to_bits(), multiplier.shift());
+        let (fraction, shift) = (multiplier.bits(), multiplier.shift());
         let (left, right) = (shift.max(0) as u32, shift.min(0).unsigned_abs());
         let minus_half = ((1u32.wrapping_shl(right) >> 1) as i32).wrapping_neg();
         (shift < 30 && magnitude < (1u64 << 30).wrapping_shr(left)).then_some(Self {

@@ -1,4 +1,4 @@
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Pod;
 use dunnock_core::{Fault, Multiplier};
 
 use crate::base::{cut, part};
@@ -117,7 +117,7 @@ pub(super) fn in_blocks<A: Arithmetic>(
 }
 
 /// The constants of one output channel with a 32-bit accumulator.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct Channel {
     /// The bias, in the accumulator's scale.
@@ -125,3 +125,4 @@ pub struct Channel {
     /// From the accumulator's scale to the output's.
     pub multiplier: Multiplier,
 }
+dunnock_core::pod!(Channel { bias, multiplier });

@@ -1,6 +1,5 @@
 //! The combinations of value, weight and accumulator types.
 
-use bytemuck::{Pod, Zeroable};
 use dunnock_core::{Fault, Multiplier};
 
 use super::arithmetic::BLOCK;
@@ -188,7 +187,7 @@ impl Arithmetic for Int16 {
 }
 
 /// The constants of one output channel with a 64-bit accumulator.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct WideChannel {
     /// A little-endian `i64`, as bytes because constants are aligned only to four.
@@ -196,6 +195,7 @@ pub struct WideChannel {
     /// From the accumulator's scale to the output's.
     pub multiplier: Multiplier,
 }
+dunnock_core::pod!(WideChannel { bias, multiplier });
 
 /// int16 values with int8 weights and a 64-bit accumulator.
 #[derive(Clone, Copy, Debug)]

@@ -1,7 +1,5 @@
 //! From an accumulator to an output byte, with TFLM's two roundings in three to seven instructions.
 
-use bytemuck::{Pod, Zeroable};
-
 /// The instructions that rescale a layer's sums. The compiler takes the first that is exact.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -15,7 +13,7 @@ pub enum Form {
 }
 
 /// The constants that rescale one channel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct Scale {
     /// The multiplier's fraction.
@@ -26,6 +24,7 @@ pub struct Scale {
     /// depends on the sign and 32 if not, then the right shift.
     pub shifts: i32,
 }
+dunnock_core::pod!(Scale { multiplier, offset, shifts });
 
 #[cfg(not(dsp))]
 impl Scale {

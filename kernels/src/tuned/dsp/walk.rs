@@ -1,6 +1,5 @@
 //! The inner loop of 3x3 depthwise filters: one channel's weights stay in registers along a row.
 
-use bytemuck::{Pod, Zeroable};
 use dunnock_core::Fault;
 
 use super::routine::routine;
@@ -8,7 +7,7 @@ use super::{Routine, span};
 use crate::base::{part, part_mut};
 
 /// The constants of one channel of a 3x3 depthwise filter.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Record3x3 {
     /// The weights at the indices [`Self::TAPS`], so that SXTB16 pairs each column's top and bottom.
@@ -22,6 +21,7 @@ pub struct Record3x3 {
     /// The bias, for inputs that keep their zero point.
     pub start: i32,
 }
+dunnock_core::pod!(Record3x3 { weights, shift, last_weight, multiplier, start });
 
 impl Record3x3 {
     /// Which weights, counted along the rows, [`weights`](Self::weights) holds.

@@ -2,7 +2,6 @@
 
 use core::hint::black_box;
 
-use bytemuck::{Pod, Zeroable};
 use dunnock_core::{Fault, Multiplier};
 
 use super::{require, require_small};
@@ -18,7 +17,7 @@ pub const UNROLL: usize = 12;
 /// at both ends of each step. For `x = sum + bias` from 0 to `span`, the output is the top byte of
 /// `x * slope + (x * fine >> 13) + intercept`; outside that range it is the clamp. Negative values
 /// round their ties the other way, which lowers the line there by a power of two.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct Scale {
     bias: i32,
@@ -29,6 +28,7 @@ pub struct Scale {
     /// Or the shift of a channel without a line.
     intercept: i32,
 }
+dunnock_core::pod!(Scale { bias, span_and_fine, drop_and_slope, intercept });
 
 impl Scale {
     /// The bits of a line's slope below those of `slope`.
@@ -50,7 +50,7 @@ impl Scale {
 
     /// TFLM's own arithmetic, for the rare channel that has no line.
     pub const fn general(bias: i32, multiplier: Multiplier) -> Self {
-        let span_and_fine = multiplier.fraction().to_bits() as u32;
+        let span_and_fine = multiplier.bits() as u32;
         Self { bias, span_and_fine, drop_and_slope: -1, intercept: multiplier.shift() }
     }
 
