@@ -2,6 +2,7 @@
 
 mod dsp;
 mod general;
+mod geometry;
 mod helium;
 mod linear_add;
 mod scalar;
@@ -10,9 +11,10 @@ mod spec;
 
 use std::rc::Rc;
 
+pub use geometry::{as_line, edge_share, is_padded};
 pub use linear_add::LinearAdd;
 pub use select::upright;
-pub use spec::{AddSpec, ConvSpec, DepthwiseSpec, Filters, PoolSpec, Spec};
+pub use spec::{AddSpec, ConvSpec, DepthwiseSpec, Filters, PoolSpec, Spec, fold_zero_point};
 
 use crate::target::{Isa, Target};
 use crate::task::{Cost, Kernel};

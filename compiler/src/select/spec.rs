@@ -43,9 +43,7 @@ impl Filters {
 
     /// The bias for a kernel that multiplies raw input bytes and pads with the zero point.
     pub fn folded_bias(&self, channel: usize) -> i32 {
-        let (negative, positive) = self.weight_sums(channel);
-        let offset = (negative + positive) * i64::from(self.input_zero_point);
-        self.channels[channel].bias.wrapping_sub(offset as i32)
+        fold_zero_point(self.channels[channel].bias, self.row(channel), self.input_zero_point)
     }
 
     /// The least and greatest accumulator, bias included, over all inputs.
@@ -70,6 +68,12 @@ impl Filters {
         }
         (sums[0], sums[1])
     }
+}
+
+/// Moves the input's zero point into the bias of `weights`.
+pub fn fold_zero_point(bias: i32, weights: &[i8], zero_point: i32) -> i32 {
+    let sum = weights.iter().fold(0i32, |sum, &weight| sum.wrapping_add(weight.into()));
+    bias.wrapping_sub(sum.wrapping_mul(zero_point))
 }
 
 /// A convolution of one image. One that is a single row has been turned into a single column, and
@@ -99,6 +103,14 @@ pub struct DepthwiseSpec {
     pub input_channels: usize,
     pub multiplier: usize,
     pub filters: Filters,
+}
+
+impl DepthwiseSpec {
+    /// The output channels for a kernel that makes `multiplier` passes over the input channels.
+    pub fn in_passes(&self) -> impl Iterator<Item = usize> + use<> {
+        let (channels, multiplier) = (self.filters.channels.len(), self.multiplier);
+        (0..multiplier).flat_map(move |pass| (pass..channels).step_by(multiplier))
+    }
 }
 
 /// The sum of two int8 tensors of one shape:

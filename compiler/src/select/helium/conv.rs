@@ -8,8 +8,8 @@ use dunnock_kernels::tuned::helium::{
 };
 
 use super::stream::{MOST_DEPTH, Packer};
-use super::{edge_share, flattened, walk};
-use crate::select::{Candidate, ConvSpec, Filters, Units};
+use super::walk;
+use crate::select::{Candidate, ConvSpec, Filters, Units, as_line, edge_share};
 use crate::task::Cost;
 
 /// The most input channels at which groups are also tried as one convolution with zero weights.
@@ -144,7 +144,7 @@ fn by_strips(spec: &ConvSpec) -> Option<Candidate> {
 
 /// How to gather a window in the fewest and longest runs.
 fn unfolding(spec: &ConvSpec) -> (Walk, Footprint) {
-    let flat = flattened(spec.window).filter(|row| row.columns.extent() == row.columns.filter);
+    let flat = as_line(spec.window).filter(|row| row.columns.extent() == row.columns.filter);
     let window @ Window { rows, columns } = flat.unwrap_or(spec.window);
     let walk = Walk { flat: flat.is_some(), ..walk(window, spec.input_channels, &spec.filters) };
     let (columns, run) = if spec.groups > 1 || columns.extent() > columns.filter {

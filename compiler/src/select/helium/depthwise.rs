@@ -8,8 +8,8 @@ use dunnock_kernels::tuned::helium::{
 };
 
 use super::stream::Packer;
-use super::{conv, edge_share, flattened, walk};
-use crate::select::{Candidate, ConvSpec, DepthwiseSpec, Units};
+use super::{conv, walk};
+use crate::select::{Candidate, ConvSpec, DepthwiseSpec, Units, as_line, edge_share};
 use crate::task::Cost;
 
 /// The most taps that the routine is built for.
@@ -38,11 +38,11 @@ pub fn candidates(spec: &DepthwiseSpec) -> Vec<Candidate> {
 
 fn one_pass(spec: &DepthwiseSpec, lanes: Lanes) -> Option<Candidate> {
     let channels = Vec::from_iter(0..spec.filters.channels.len());
-    Some(pack(spec, lanes, &[channels])?.1)
+    Some(pack(spec, lanes, &channels, 1)?.1)
 }
 
 fn two_pixels(spec: &DepthwiseSpec) -> Option<Candidate> {
-    let (flat, channels) = (flattened(spec.window), spec.input_channels);
+    let (flat, channels) = (as_line(spec.window), spec.input_channels);
     let across @ Axis { input, output, stride, .. } = flat.unwrap_or(spec.window).columns;
     let applies = (spec.multiplier, stride, output % 2) == (1, 1, 0)
         && input >= across.extent()
@@ -52,7 +52,7 @@ fn two_pixels(spec: &DepthwiseSpec) -> Option<Candidate> {
         return None;
     }
     let (mut kernel, candidate) =
-        pack(spec, Lanes::TwoPixels, &[Vec::from_iter(0..channels).repeat(2)])?;
+        pack(spec, Lanes::TwoPixels, &Vec::from_iter(0..channels).repeat(2), 1)?;
     (kernel.walk.columns, kernel.walk.pixel_step) = (output / 2, 2 * channels);
     let units;
     (units, kernel.unit) =
@@ -64,8 +64,7 @@ fn two_pixels(spec: &DepthwiseSpec) -> Option<Candidate> {
 /// A pass for each multiple of the input channels.
 fn several_passes(spec: &DepthwiseSpec, lanes: Lanes) -> Option<Candidate> {
     let DepthwiseSpec { input_channels: channels, multiplier, .. } = *spec;
-    let outputs = |pass| (pass..channels * multiplier).step_by(multiplier).collect();
-    let (pass, candidate) = pack(spec, lanes, &(0..multiplier).map(outputs).collect::<Vec<_>>())?;
+    let (pass, candidate) = pack(spec, lanes, &Vec::from_iter(spec.in_passes()), multiplier)?;
     let tile = (TILE_BYTES / channels).max(1);
     let Cost { per_band, per_unit, granule } = candidate.cost;
     let per_unit = per_unit + per_band / 2.0 / tile as f64 + 7.0 * channels as f64;
@@ -78,21 +77,22 @@ fn several_passes(spec: &DepthwiseSpec, lanes: Lanes) -> Option<Candidate> {
     })
 }
 
-/// The kernel that computes one of `passes`, each a list of output channels, and its candidate with
-/// the streams of them all.
+/// The kernel that computes one of `passes` over the output `channels`, and its candidate with the
+/// streams of them all.
 fn pack(
     spec: &DepthwiseSpec,
     lanes: Lanes,
-    passes: &[Vec<usize>],
+    channels: &[usize],
+    passes: usize,
 ) -> Option<(Depthwise, Candidate)> {
-    let (filters, outputs, width) = (&spec.filters, passes.first()?.len(), lanes.outputs());
-    let flat = flattened(spec.window);
+    let (filters, outputs, width) = (&spec.filters, channels.len() / passes, lanes.outputs());
+    let flat = as_line(spec.window);
     let window = flat.unwrap_or(spec.window);
     if outputs < width || window.taps() > MOST_TAPS {
         return None;
     }
     let mut packer = Packer::new(filters)?;
-    passes.iter().for_each(|channels| packer.push_taps(channels, width));
+    channels.chunks(outputs).for_each(|pass| packer.push_taps(pass, width));
     let overflows = |row: &[i8]| row.windows(2).any(|pair| pair == [i8::MIN; 2]);
     let shape = TapsShape {
         rows: window.rows.filter,

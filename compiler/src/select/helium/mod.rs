@@ -8,10 +8,10 @@ mod stream;
 
 use std::rc::Rc;
 
-use dunnock_kernels::base::{Axis, Window};
+use dunnock_kernels::base::Window;
 use dunnock_kernels::tuned::helium::{Add, Pool, Reduce, Reduction, VECTOR, Walk};
 
-use super::{AddSpec, Candidate, Filters, LinearAdd, PoolSpec, Spec, Units};
+use super::{AddSpec, Candidate, Filters, LinearAdd, PoolSpec, Spec, Units, edge_share};
 use crate::target::Target;
 use crate::task::Cost;
 
@@ -90,19 +90,4 @@ fn walk(Window { rows, columns }: Window, channels: usize, filters: &Filters) ->
         top: rows.padding * row_bytes,
         zero_point: filters.input_zero_point as i8,
     }
-}
-
-/// An image of one column as one row, for a flat [`Walk`]; `None` for any other.
-fn flattened(window: Window) -> Option<Window> {
-    let Axis { input, output, filter, padding, .. } = window.columns;
-    let is_column = (input, output, filter, padding) == (1, 1, 1, 0);
-    is_column.then_some(Window { rows: window.columns, columns: window.rows })
-}
-
-/// The share of the output pixels whose windows reach into the padding.
-fn edge_share(window: Window) -> f64 {
-    let inside = [window.rows, window.columns].map(|axis| {
-        (0..axis.output).filter(|&output| axis.covered(output).len() == axis.extent()).count()
-    });
-    1.0 - (inside[0] * inside[1]) as f64 / window.pixels() as f64
 }
