@@ -20,12 +20,14 @@ mod build;
 mod catalogue;
 mod compare;
 mod generated;
+mod selection;
 
 pub use build::SAMPLES;
 pub use catalogue::{edge_cases, random};
 pub use compare::{assert_exact_in_qemu, assert_exact_on_host, slow};
 use dunnock_kernels::base::{Axis, Window};
 pub use generated::assert_reach;
+pub use selection::Selection;
 
 /// One layer. Its weights, scales and inputs follow from its fields.
 #[derive(Clone, Copy, Debug)]
