@@ -3,7 +3,13 @@
 //! The search tries integer slopes near the real ones. Each of the 65,536 input pairs bounds the
 //! offset from below and above, so an offset within all the bounds is also the proof.
 
+use dunnock_kernels::base::OutputRange;
+use dunnock_kernels::tuned::LinearForm;
+
 use super::AddSpec;
+use crate::task::literal;
+
+literal!(tuned::LinearForm { slopes, offset, shift, min, max });
 
 /// How far from the real slopes the search goes, in their last place.
 const REACH: i64 = 6;
@@ -47,6 +53,11 @@ impl LinearAdd {
             }
             Self::fitting([centre[0] + p, centre[1] + q], offset, shift)
         })
+    }
+
+    /// The form with the output's clamp, as the tuned loops take it.
+    pub fn clamped(self, &OutputRange { min, max, .. }: &OutputRange) -> LinearForm {
+        LinearForm { slopes: self.slopes, offset: self.offset, shift: self.shift, min, max }
     }
 
     /// The form, if its sum stays within 32 bits.
@@ -122,7 +133,6 @@ fn tight_bounds(spec: &AddSpec, slopes: [i64; 2], shift: u32) -> [Vec<Bound>; 2]
 #[cfg(test)]
 mod tests {
     use dunnock_core::Multiplier;
-    use dunnock_kernels::base::OutputRange;
 
     use super::*;
 

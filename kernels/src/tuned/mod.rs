@@ -3,8 +3,10 @@
 
 pub mod dsp;
 pub mod helium;
+mod linear;
 pub mod pooling;
 pub mod routine;
 pub mod scalar;
 
+pub use linear::LinearForm;
 pub use routine::{Marker, Routine, Shape};
