@@ -35,6 +35,11 @@ impl Case {
         Path::new(env!("CARGO_MANIFEST_DIR")).join("conformance")
     }
 
+    /// The folder of other people's models, which stay out of the repository, if it lies beside it.
+    pub fn public_root() -> Option<PathBuf> {
+        Some(Self::root().join("../../../shared/conformance/public")).filter(|path| path.is_dir())
+    }
+
     /// Every case below `folder`, in order of name.
     pub fn below(folder: &Path) -> Vec<Self> {
         if folder.join("case.json").exists() {
@@ -46,7 +51,8 @@ impl Case {
         folders.iter().flat_map(|folder| Self::below(folder)).collect()
     }
 
-    fn read(folder: &Path) -> Self {
+    /// The case in `folder`.
+    pub fn read(folder: &Path) -> Self {
         let last = |path: &Path| path.file_name().unwrap().to_string_lossy().into_owned();
         Self {
             name: format!("{}/{}", last(folder.parent().unwrap()), last(folder)),

@@ -6,45 +6,48 @@ use dunnock_compiler::tooling::Program;
 use crate::case::Case;
 use crate::run;
 
-/// Between them they have every kind of tuned layer.
-const CASES: [&str; 6] = [
-    "nets/autoencoder",     // Dense layers
-    "nets/conv1d-activity", // Convolutions in one dimension, and both pools
-    "nets/ds-cnn",          // A grey input, then depthwise and pointwise convolutions
-    "nets/mobilenet-v2",    // An RGB input, strides, ADD and MEAN
-    "nets/unet",            // 3x3 convolutions, and copies
-    "state/lstm-int8-wide",
-];
-
-/// Also measured in its smallest plan, which takes the streaming kernels.
-const FUSED: &str = "nets/mobilenet-v2";
-
-/// A conformance case, compiled.
+/// A conformance case in one of its plans.
 pub struct Network {
-    /// What tables and messages call it.
+    /// What tables and tests call it.
     pub name: String,
     /// The model, with its inputs and outputs.
     pub case: Case,
-    /// Its plan.
-    pub program: Program,
+    smallest: bool,
 }
 
 impl Network {
     /// The case in the plan that it gets with no budget.
-    pub fn new(case: Case, cpu: Cpu) -> Self {
-        Self { name: case.name.clone(), program: run::compile(&case.model, cpu), case }
+    pub fn new(case: Case) -> Self {
+        Self { name: case.name.clone(), case, smallest: false }
     }
 
-    /// The case in the least RAM.
-    pub fn smallest(case: Case, cpu: Cpu) -> Self {
-        let budget = run::smallest_budget(&case.model, cpu);
-        let program = run::compile_within(&case.model, cpu, budget);
-        Self { name: format!("{}:smallest", case.name), case, program }
+    /// The case in the least RAM, for which it must fuse layers.
+    pub fn smallest(case: Case) -> Self {
+        Self { name: format!("{}:smallest", case.name), case, smallest: true }
+    }
+
+    /// Compiles it for `cpu`.
+    pub fn compile(&self, cpu: Cpu) -> Program {
+        let model = &self.case.model;
+        if !self.smallest {
+            return run::compile(model, cpu);
+        }
+        let program = run::compile_within(model, cpu, run::smallest_budget(model, cpu));
+        assert!(program.layers.iter().any(|layer| layer.fused), "{} fuses nothing", self.name);
+        program
     }
 }
 
-/// The repository's own networks, compiled for `cpu`.
-pub fn networks(cpu: Cpu) -> Vec<Network> {
-    let by_default = CASES.iter().map(|name| Network::new(Case::named(name), cpu));
-    by_default.chain([Network::smallest(Case::named(FUSED), cpu)]).collect()
+/// Networks of the repository's own, which between them have every kind of tuned layer.
+pub fn networks() -> [Network; 7] {
+    let named = |name| Network::new(Case::named(name));
+    [
+        named("nets/autoencoder"),     // Dense layers
+        named("nets/conv1d-activity"), // Convolutions in one dimension, and both pools
+        named("nets/ds-cnn"),          // A grey input, then depthwise and pointwise convolutions
+        named("nets/mobilenet-v2"),    // An RGB input, strides, ADD and MEAN
+        named("nets/unet"),            // 3x3 convolutions, and copies
+        named("state/lstm-int8-wide"),
+        Network::smallest(Case::named("nets/mobilenet-v2")), // The streaming kernels
+    ]
 }

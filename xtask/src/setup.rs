@@ -39,11 +39,12 @@ const MANAGERS: [(&str, &str); 4] = [
 pub const CORTEX_M4: &str = "thumbv7em-none-eabihf";
 
 /// The targets of all boards and tests.
-pub const TARGETS: [&str; 5] = [
+pub const TARGETS: [&str; 6] = [
     "thumbv6m-none-eabi",
     "thumbv7m-none-eabi",
     "thumbv7em-none-eabi",
     CORTEX_M4,
+    "thumbv8m.base-none-eabi",
     "thumbv8m.main-none-eabihf",
 ];
 

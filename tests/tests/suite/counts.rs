@@ -23,8 +23,8 @@ fn counts(cpu: Cpu) -> String {
     let has_cycles = Machine::of(cpu).unwrap().pipeline.is_some();
     let mut table = String::new();
     row(&mut table, "network", COLUMNS);
-    for network in measured::networks(cpu) {
-        let (program, samples) = (&network.program, network.case.inputs());
+    for network in measured::networks() {
+        let (program, samples) = (&network.compile(cpu), network.case.inputs());
         let firmware = Firmware::build(program, cpu, Settings::default()).unwrap();
         let outputs = firmware.run(&samples).unwrap().outputs;
         network.case.check(&outputs).unwrap_or_else(|why| panic!("{}: {why}", network.name));

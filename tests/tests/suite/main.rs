@@ -3,7 +3,6 @@
 mod arithmetic;
 mod bad_models;
 mod cleanup;
-mod conformance;
 mod counts;
 mod custom;
 mod detection;
