@@ -21,6 +21,11 @@ pub fn values<T: Pod>(bytes: &[u8]) -> Vec<T> {
     bytemuck::pod_collect_to_vec(bytes)
 }
 
+/// The options of the plan that others are held to: portable kernels, and nothing shared or removed.
+pub fn plain() -> Options {
+    Options { aliasing: false, remove_constant_channels: false, ..Options::new(Isa::Portable) }
+}
+
 /// Compiles a model that must be accepted, with the default options.
 #[track_caller]
 pub fn compile(model: &[u8], target: impl Into<Target>) -> Program {

@@ -1,7 +1,7 @@
 //! Runs layers under an instruction set, and compares them with the portable kernels.
 
 use dunnock_compiler::Cpu;
-use dunnock_compiler::tooling::{Isa, Options, Program, compile};
+use dunnock_compiler::tooling::{Isa, Program, compile};
 
 use super::Layer;
 use super::build::{Draw, SAMPLES};
@@ -21,9 +21,7 @@ impl<'a> Packed<'a> {
         let (mut graph, mut samples) = (Graph::default(), <[Sample; SAMPLES]>::default());
         layers.iter().for_each(|layer| Draw::new(layer).add_to(&mut graph, &mut samples));
         let model = graph.to_model();
-        let mut plain = Options::new(Isa::Portable);
-        (plain.aliasing, plain.remove_constant_channels) = (false, false);
-        let expected = run::on_host(&compile(&model, &plain).unwrap(), &samples).unwrap();
+        let expected = run::on_host(&compile(&model, &run::plain()).unwrap(), &samples).unwrap();
         Self { layers, model, samples, expected }
     }
 

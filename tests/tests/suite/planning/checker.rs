@@ -30,7 +30,7 @@ fn a_corrupt_plan_is_rejected_unless_it_still_gives_the_right_result() {
     let mut rejected = 0;
     for seed in 0..20 {
         let mut network = Network::new(seed).random(5);
-        let (model, samples) = (network.graph.to_model(), [network.sample()]);
+        let (model, samples) = (network.to_model(), [network.sample()]);
         let program = run::compile_within(&model, Isa::Dsp, run::smallest_budget(&model, Isa::Dsp));
         assert_eq!(program.checker.check(&program.plan), Ok(()));
         let expected = run::on_host(&program, &samples);
