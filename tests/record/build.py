@@ -18,7 +18,7 @@ from ai_edge_litert import schema_py_generated as schema
 from flatbuffers import flexbuffers
 from numpy.typing import ArrayLike
 
-from record import Array, Oracle, start_case, write_case
+from record import Array, Oracle, start_case, write_answers, write_case
 
 NONE, RELU, RELU_N1_TO_1, RELU6, TANH = range(5)
 SAME, VALID = range(2)
@@ -190,6 +190,11 @@ class Case(Graph):
         """Writes the case with the oracle's outputs, and returns them."""
         model = self.serialize(outputs)
         return write_case(self.name, self.note, model, self.inputs, oracle, tolerance)
+
+    def expect(self, outputs: Sequence[int], values: Sequence[Array], tolerance: float = 0) -> None:
+        """Writes a case that no interpreter gets right, with `values` computed as its note says."""
+        model = self.serialize(outputs)
+        write_answers(self.name, self.note, model, self.inputs, values, "computed", tolerance)
 
     def refuse(self, outputs: Sequence[int], mentions: Sequence[str]) -> None:
         """Writes a case that must be refused, in a message that has each of `mentions`."""

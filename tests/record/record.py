@@ -5,7 +5,7 @@ import json
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from ai_edge_litert import interpreter as litert
@@ -88,16 +88,30 @@ def write_case(
 ) -> list[Array]:
     """Writes a whole case, and returns its outputs."""
     outputs = run(model, inputs, oracle)
+    write_answers(name, note, model, inputs, outputs, oracle, tolerance)
+    return outputs
+
+
+def write_answers(
+    name: str | Path,
+    note: str,
+    model: bytes,
+    inputs: Sequence[Array],
+    outputs: Sequence[Array],
+    oracle: Oracle | Literal["computed"],
+    tolerance: float,
+) -> None:
     about = {"ops": operator_names(model), "oracle": oracle, "tolerance": tolerance, "note": note}
     case = start_case(name, model, about)
     save_arrays(case, "input", inputs)
     save_arrays(case, "output", outputs)
-    return outputs
 
 
 def record_again(case: Path) -> None:
     about = json.loads((case / "case.json").read_text())
     if "refuse" not in about:
+        if about["oracle"] not in get_args(Oracle):
+            raise SystemExit(f"{case}: no interpreter gave its outputs; run its module in cases/")
         count = len(list(case.glob("input_*.npy")))
         inputs = [np.load(case / f"input_{index}.npy") for index in range(count)]
         model = (case / "model.tflite").read_bytes()

@@ -3,7 +3,7 @@
 import numpy as np
 
 from build import Case
-from record import Oracle
+from record import Oracle, run
 
 ANCHORS = 60
 DEFAULTS = {
@@ -55,11 +55,35 @@ def detection(
     case.record(outputs, oracle, tolerance=1e-6)
 
 
+def quantized_int8() -> None:
+    """No interpreter takes int8, so LiteRT gets the same real values as uint8."""
+
+    def build(dtype: str, offset: int) -> tuple[Case, list[int]]:
+        case = Case("ops/detection-int8", "int8 throughout; LiteRT's result for the same in uint8")
+        boxes, scores = (case.random("int8", [case.samples, ANCHORS, 4]) for _ in range(2))
+        anchors = case.random("int8", [ANCHORS, 4], (-77, 51))
+        boxes, scores, anchors = (
+            (array.astype(int) + offset).astype(dtype) for array in (boxes, scores, anchors)
+        )
+        inputs = [
+            case.input(dtype, [1, ANCHORS, 4], 0.02, offset - 8, values=boxes),
+            case.input(dtype, [1, ANCHORS, 4], 1 / 256, offset - 128, values=scores),
+            case.constant(anchors, 1 / 256, offset - 128),
+        ]
+        outputs = [case.tensor("float32", []) for _ in range(4)]
+        case.custom_op("TFLite_Detection_PostProcess", inputs, outputs, **DEFAULTS)
+        return case, outputs
+
+    (case, outputs), (twin, _) = build("int8", 0), build("uint8", 128)
+    case.expect(outputs, run(twin.serialize(outputs), twin.inputs, "litert-reference"), 1e-6)
+
+
 def main() -> None:
     litert: Oracle = "litert-reference"
     detection("undeclared-shapes", "outputs without shapes; key points", litert, coordinates=6)
     detection("two-classes-each", "two classes for each box", litert, max_classes_per_detection=2)
     detection("uint8", "uint8 encodings, scores and anchors", litert, "uint8")
+    quantized_int8()
     detection("fast-ties", "equal scores, and no background class", "tflm", "int8", scores=3)
     regular: list[tuple[str, str, str, dict[str, object]]] = [
         ("ties", "equal scores across classes", "int8", {"max_detections": 14}),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from build import RELU, RELU6, SAME, VALID, Case, Shape, type_code
-from record import Oracle
+from record import Oracle, run
 
 INPUT_SCALE = {"int8": 0.05, "int16": 0.0002}
 WEIGHT_SCALE = 0.01
@@ -196,6 +196,30 @@ def zero_scales() -> None:
     case.finish()
 
 
+def conv_3d() -> None:
+    """No interpreter has an int8 CONV_3D. With its planes as channels it is a CONV_2D."""
+    note = "strides 2x1x2, SAME and ReLU; TFLM's result for a CONV_2D over each stack of planes"
+    layers, twin = Layers("conv-3d-int8", note), Layers("conv-3d-int8", note)
+    x = layers.values(1, 5, 4, 5, 2)
+    weights = layers.random("int8", [3, 2, 3, 2, 4])
+    scales = layers.random("float32", [4], (0.5, 1)) * WEIGHT_SCALE
+    bias = layers.random("int32", [4], (-9000, 9000)), scales * INPUT_SCALE["int8"]
+    fields = {"padding": SAME, "fusedActivationFunction": RELU, "strideH": 1, "strideW": 2}
+    inputs = [x, layers.constant(weights, scales, axis=4), layers.constant(*bias)]
+    y = layers.layer("CONV_3D", inputs, [1, 3, 4, 3, 4], "Conv3DOptions", strideD=2, **fields)
+
+    sides = [(0, 0), (1, 1), (0, 0), (0, 0), (0, 0)]
+    planes = np.pad(layers.inputs[0][:, 0], sides, constant_values=layers.zero_point)
+    stacks = np.concatenate([planes[:, tap : tap + 5 : 2] for tap in range(3)], axis=-1)
+    inputs = [
+        twin.input("int8", stacks.shape[1:], twin.scale, twin.zero_point, values=stacks),
+        twin.constant(weights.transpose(4, 1, 2, 0, 3).reshape(4, 2, 3, 6), scales),
+        twin.constant(*bias),
+    ]
+    twin.layer("CONV_2D", inputs, [3, 4, 3, 4], "Conv2DOptions", **fields)
+    layers.expect([y], [run(twin.serialize(twin.results), twin.inputs)[0][:, np.newaxis]])
+
+
 def refusals() -> None:
     case = Case("weighted/refuse-uint8-model", "a convolution in the old all-uint8 scheme")
     x, y = case.input("uint8", [1, 2, 2, 1], 0.1, 128), case.tensor("uint8", [1, 2, 2, 1], 0.1, 128)
@@ -228,4 +252,5 @@ if __name__ == "__main__":
         matmul(values)
     dilation_chain()
     zero_scales()
+    conv_3d()
     refusals()

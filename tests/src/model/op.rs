@@ -13,7 +13,10 @@ macro_rules! operators {
     ($($name:ident = ($code:literal, $options_type:literal),)*) => {$(
         #[doc = concat!("`", stringify!($name), "`")]
         pub const $name: Op = Op { code: $code, options_type: $options_type };
-    )*};
+    )*
+        /// Each of these with its name.
+        pub const NAMED: &[(&str, Op)] = &[$((stringify!($name), $name)),*];
+    };
 }
 
 operators! {

@@ -4,6 +4,7 @@ mod arithmetic;
 mod bad_models;
 mod cleanup;
 mod counts;
+mod coverage;
 mod custom;
 mod detection;
 mod dsp;
