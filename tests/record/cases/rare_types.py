@@ -45,13 +45,17 @@ def extremes() -> None:
 
 
 def comparisons() -> None:
-    case = family("uint8-orderings", "comparisons, MAXIMUM and MINIMUM across 128", "uint8")
-    x, y = (case.input("uint8", shape, within=(123, 132)) for shape in ([4, 5], [5]))
+    case = family("uint8-maximum-minimum", "values on both sides of 128", "uint8")
+    x, y = (case.input("uint8", shape, 0.02, 99) for shape in ([4, 5], [5]))
     for name in ("MAXIMUM", "MINIMUM"):
         case.give(name, [x, y], case.alike(x, [4, 5]))
+    case.record(case.results, LITERT)
+
+    case = family("uint8-comparisons", "numpy's, as LiteRT aborts without a scale", "uint8")
+    x, y = (case.input("uint8", shape, within=(123, 132)) for shape in ([4, 5], [1, 5]))
     for name in COMPARISONS:
         case.give(name, [x, y], case.tensor("bool", [4, 5]))
-    case.record(case.results, LITERT)
+    case.expect(case.results, [getattr(np, name.lower())(*case.inputs) for name in COMPARISONS])
 
     note = "numpy's comparisons of real values, many closer than the 1/256 that LiteRT tells apart"
     case = family("int16-comparisons", note, "int16")
