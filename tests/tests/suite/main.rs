@@ -15,4 +15,5 @@ mod operator_table;
 mod planning;
 mod recurrent;
 mod scalar;
+mod structure;
 mod weighted;
