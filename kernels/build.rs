@@ -8,14 +8,12 @@ fn main() {
     let root = env::var("CARGO_MANIFEST_DIR").unwrap_or_default();
     println!("cargo::rerun-if-changed={root}/build.rs");
     println!("cargo::metadata=root={root}");
-    println!("cargo::rustc-check-cfg=cfg(thumb1, thumb2, dsp, helium, armv8m, cortex_m7)");
+    println!("cargo::rustc-check-cfg=cfg(thumb1, thumb2, dsp, helium, armv8m)");
 
     let target = env::var("TARGET").unwrap_or_default();
-    let flags = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
     let sets: &[&str] = match target.split('-').next().unwrap_or_default() {
         "thumbv6m" | "thumbv8m.base" => &["thumb1"],
         "thumbv7m" => &["thumb1", "thumb2"],
-        "thumbv7em" if flags.contains("cortex-m7") => &["thumb1", "thumb2", "dsp", "cortex_m7"],
         "thumbv7em" => &["thumb1", "thumb2", "dsp"],
         "thumbv8m.main" => &["thumb1", "thumb2", "dsp", "helium", "armv8m"],
         _ => &[],

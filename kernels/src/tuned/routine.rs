@@ -142,7 +142,7 @@ macro_rules! assembly {
         core::arch::naked_asm!(
             ".set .Larmv8m, {}",
             $(concat!(".set .L", stringify!($symbol), ", {}"),)*
-            include_str!("../common.s"),
+            include_str!("../../common.s"),
             include_str!("common.s"),
             $(include_str!($file),)+
             "purge_set; .purgem purge_set; purge_common; .purgem purge_common",

@@ -1,9 +1,11 @@
 //! The DSP kernels on both sides of each condition that picks a path or changes the assembly.
 
 use dunnock_compiler::Cpu;
-use dunnock_compiler::tooling::Isa;
-use dunnock_kernels::tuned::dsp::Form;
-use dunnock_tests::layers::{self, Activation, Kind, Layer, Weights};
+use dunnock_compiler::tooling::{Isa, Target};
+use dunnock_kernels::tuned::dsp::loops::{Dw, Dw3x3, Gemm, Gemv, Im2col};
+use dunnock_kernels::tuned::dsp::stream::Format;
+use dunnock_kernels::tuned::dsp::{Conv, Form, Pointwise};
+use dunnock_tests::layers::{self, Activation, Kind, Layer, Selection, Weights};
 
 fn convolutions() -> Vec<Layer> {
     let pointwise = |inputs, outputs| Layer::conv([1, 5, inputs], [1, 1], outputs);
@@ -103,7 +105,7 @@ fn pools() -> Vec<Layer> {
 }
 
 /// Each form's range of shifts, from both sides, and the clamp's pass.
-fn rescalings() -> Vec<Layer> {
+fn requantizations() -> Vec<Layer> {
     let families = [Layer::conv([1, 3, 9], [1, 1], 6), Layer::depthwise([2, 6, 5], [2, 2], 1)];
     let mut layers = Vec::new();
     for layer in families.map(|layer| Layer { zero_points: [None, Some(-128)], ..layer }) {
@@ -118,7 +120,7 @@ fn rescalings() -> Vec<Layer> {
 }
 
 fn all() -> Vec<Layer> {
-    [convolutions(), dense_layers(), depthwise_layers(), pools(), rescalings()].concat()
+    [convolutions(), dense_layers(), depthwise_layers(), pools(), requantizations()].concat()
 }
 
 #[test]
@@ -149,16 +151,47 @@ fn the_cases_reach_every_kernel() {
         "dsp::Depthwise3x3",
         "dsp::Pool",
     ];
-    let code = layers::assert_reach(&all(), Isa::Dsp, &kernels);
+    let selection = Selection::new(&all(), Isa::Dsp);
+    selection.assert_has(&kernels);
     for phases in 1..=4 {
-        assert!(code.contains(&format!("phases: {phases},")), "no strip has {phases} phases");
+        let found = selection.kernels::<Conv>().any(|conv| conv.phases == phases);
+        assert!(found, "no strip has {phases} phases");
     }
 }
 
 #[test]
 fn long_sums_still_share_halfwords() {
-    let code = layers::assert_reach(&[Layer::dense(2500, 6).linear()], Isa::Dsp, &["dsp::Dense"]);
-    assert!(code.contains(&format!("true, {}>()", Form::Signed as u8)), "{code}");
+    let selection = Selection::new(&[Layer::dense(2500, 6).linear()], Isa::Dsp);
+    let formats: Vec<_> = selection.shapes::<Gemv>().map(|gemv| gemv.format).collect();
+    assert_eq!(formats, [Format { form: Form::Signed, deep: true }]);
+}
+
+#[test]
+fn every_core_but_the_m4_loads_with_ldrd() {
+    let layers = [
+        Layer::conv([3, 5, 4], [3, 3], 4),
+        Layer::depthwise([4, 4, 8], [3, 3], 1).valid(),
+        Layer::depthwise([5, 5, 8], [5, 5], 1).valid(),
+    ];
+    for (cpu, wide) in [(Cpu::CortexM4, false), (Cpu::CortexM7, true), (Cpu::CortexM33, true)] {
+        let selection = Selection::new(&layers, cpu);
+        let loads = [
+            selection.shapes::<Gemm>().next().map(|shape| shape.wide_loads),
+            selection.shapes::<Gemv>().next().map(|shape| shape.wide_loads),
+            selection.shapes::<Dw3x3>().next().map(|shape| shape.wide_loads),
+            selection.shapes::<Dw>().next().map(|shape| shape.wide_loads),
+        ];
+        assert_eq!(loads, [Some(wide); 4], "{cpu}");
+    }
+}
+
+#[test]
+fn strict_alignment_keeps_convolutions_on_these_kernels() {
+    let target = Target { strict_align: true, ..Cpu::CortexM4.into() };
+    let selection = Selection::new(&convolutions(), target);
+    let kernels = selection.kernels::<Conv>().count() + selection.kernels::<Pointwise>().count();
+    assert_eq!(kernels, convolutions().len());
+    assert!(selection.shapes::<Im2col>().any(|shape| shape.bytewise));
 }
 
 #[test]

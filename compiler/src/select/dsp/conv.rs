@@ -3,17 +3,18 @@
 use std::rc::Rc;
 
 use dunnock_kernels::base::{Axis, Window};
-use dunnock_kernels::tuned::dsp::{Conv, GROUP, Pairs, Routine, Single, Widen, widened_source};
+use dunnock_kernels::tuned::dsp::Conv;
+use dunnock_kernels::tuned::dsp::loops::{Gemm, Gemv, Im2col, widen};
+use dunnock_kernels::tuned::dsp::stream::GROUP;
 
 use super::stream::{Stream, widening_cycles};
-use super::{MAX_STEP, as_line, clamp, clamp_cycles};
-use crate::select::{Candidate, ConvSpec, Units};
+use super::{clamp, clamp_cycles, wide_loads, words_would_fault};
+use crate::select::{Candidate, ConvSpec, Units, as_line};
+use crate::target::Target;
 use crate::task::Cost;
 
 /// The loop for a pixel that is left over is kept short.
-const SINGLE_UNROLL: usize = 4;
-/// The loops count their passes in 16 bits.
-const MAX_STEPS: usize = 1 << 18;
+const GEMV_UNROLL: u8 = 4;
 /// The cycles of a strip that do not depend on its length.
 const STRIP_CYCLES: f64 = 230.0;
 /// The same for widening one patch, and for each of its rows.
@@ -21,33 +22,38 @@ const PATCH_CYCLES: (f64, f64) = (200.0, 16.0);
 /// A strip is long enough when what it costs to start is this share of the whole.
 const STRIP_OVERHEAD: f64 = 0.015;
 
-pub fn candidates(spec: &ConvSpec) -> Vec<Candidate> {
+pub fn candidates(spec: &ConvSpec, target: &Target) -> Vec<Candidate> {
     let Some(stream) = Stream::new(&spec.filters, spec.filters.channels.len() / spec.groups) else {
         return Vec::new();
     };
-    let layout = Layout::new(spec);
+    let layout = Layout::new(spec, target);
     let layouts = [layout].into_iter().chain(layout.in_phases());
-    layouts.filter_map(|layout| candidate(spec, &stream, layout)).collect()
+    layouts.filter_map(|layout| candidate(spec, &stream, layout, target)).collect()
 }
 
-fn candidate(spec: &ConvSpec, stream: &Stream, layout: Layout) -> Option<Candidate> {
+fn candidate(
+    spec: &ConvSpec,
+    stream: &Stream,
+    layout: Layout,
+    target: &Target,
+) -> Option<Candidate> {
     let (filters, groups) = (&spec.filters, spec.groups);
     let outputs = filters.channels.len();
     let group_outputs = outputs / groups;
     let Layout { window, line, input_channels, phases, column_step, window_step, .. } = layout;
-    let Layout { channels, height, .. } = layout;
+    let Layout { channels, height, bytewise, .. } = layout;
     let input_step = column_step * input_channels;
-    let steps = layout.steps();
-    if input_step > MAX_STEP || steps > MAX_STEPS {
-        return None;
-    }
-    let (form, deep) = (stream.form as u8, stream.deep);
+    let im2col = Im2col { channels, input_step, output_step: height, bytewise }.on_host()?;
+    let (steps, format, wide_loads) = (layout.steps(), stream.format, wide_loads(target));
     let (order, distance) = (layout.order(), layout.distance());
     let pack =
         |group| stream.pack(group * group_outputs..(group + 1) * group_outputs, &order, true);
 
-    let paired = distance <= Pairs::MAX_DISTANCE && window.columns.output > 1;
-    let clamp = clamp(filters.output.min, filters.output.max);
+    let remainder = (group_outputs % GROUP) as u8;
+    let gemm = Gemm { steps, distance, channels: 0, remainder, format, wide_loads }.on_host();
+    let gemm = gemm.filter(|_| window.columns.output > 1);
+    let paired = gemm.is_some();
+    let clamp = clamp(filters.output.min, filters.output.max, target);
     let alone = group_outputs.div_ceil(GROUP) as f64 * stream.single_cycles(steps);
     let in_pair = if paired { stream.pair_cycles(steps, group_outputs) / 2.0 } else { alone };
     let per_pixel = layout.gather_cycles_per_pixel() + in_pair;
@@ -66,15 +72,13 @@ fn candidate(spec: &ConvSpec, stream: &Stream, layout: Layout) -> Option<Candida
     let even = paired && (line && phases == 1 || width.is_multiple_of(2 * phases));
     let odd_pixel = if even { 0.0 } else { (alone - in_pair) / 2.0 };
     let packed: Vec<u8> = (0..groups).flat_map(pack).collect();
-    let pairs =
-        Pairs { steps, distance, channels: 0, remainder: group_outputs % GROUP, deep, form };
-    let single = Single {
+    let gemv = Gemv {
         depth: 2 * steps,
         widened: true,
         uniform: false,
-        unroll: SINGLE_UNROLL,
-        deep,
-        form,
+        unroll: GEMV_UNROLL,
+        format,
+        wide_loads,
     };
     let kernel = Conv {
         window,
@@ -88,9 +92,9 @@ fn candidate(spec: &ConvSpec, stream: &Stream, layout: Layout) -> Option<Candida
         phases,
         column_step,
         window_step,
-        widen: Routine::twin(Widen { channels, input_step, output_step: height }),
-        pairs: paired.then_some(Routine::twin(pairs)),
-        single: (!even).then_some(Routine::twin(single)),
+        im2col,
+        gemm,
+        gemv: (!even).then_some(gemv.on_host()?),
         clamp,
     };
     Some(Candidate {
@@ -119,10 +123,12 @@ struct Layout {
     channels: usize,
     /// The halfwords of a widened column.
     height: usize,
+    /// Whether pixels are widened one channel at a time.
+    bytewise: bool,
 }
 
 impl Layout {
-    fn new(spec: &ConvSpec) -> Self {
+    fn new(spec: &ConvSpec, target: &Target) -> Self {
         let (mut window, mut input_channels) = (spec.window, spec.input_channels);
         let Axis { input, output, filter, padding, .. } = window.columns;
         if spec.is_pointwise() {
@@ -141,8 +147,8 @@ impl Layout {
         let shares = stride.is_multiple_of(column_step) && stride / column_step <= filter;
         let channels = input_channels / spec.groups;
         // A halfword of padding is cheaper than unaligned loads only where a window is one column.
-        let height =
-            (window.rows.filter * channels).next_multiple_of(if filter == 1 { 2 } else { 1 });
+        let aligned = filter == 1 || target.strict_align;
+        let height = (window.rows.filter * channels).next_multiple_of(if aligned { 2 } else { 1 });
         let window_step = shares.then_some(stride / column_step);
         Self {
             window,
@@ -153,6 +159,7 @@ impl Layout {
             window_step,
             channels,
             height,
+            bytewise: words_would_fault(channels, target),
         }
     }
 
@@ -186,7 +193,8 @@ impl Layout {
         let (rows, columns) = (self.window.rows.filter, self.window.columns.filter);
         let weight = |index: usize| {
             let (column, row) = (index / self.height, index % self.height / self.channels);
-            let channel = widened_source(index % self.height % self.channels, self.channels);
+            let channel =
+                widen::source(index % self.height % self.channels, self.channels, self.bytewise);
             (row < rows && column < columns)
                 .then(|| (row * columns + column) * self.channels + channel)
         };
@@ -211,7 +219,7 @@ impl Layout {
     }
 
     fn column_cycles(&self) -> f64 {
-        widening_cycles(self.channels) * self.window.rows.filter as f64
+        widening_cycles(self.channels, self.bytewise) * self.window.rows.filter as f64
     }
 
     fn patch_cycles(&self, columns: usize) -> f64 {

@@ -3,31 +3,29 @@
 use std::rc::Rc;
 
 use dunnock_kernels::base::Axis;
-use dunnock_kernels::tuned::dsp::{Depthwise, Form, Routine, Tile, TileRun};
+use dunnock_kernels::tuned::dsp::loops::Dw;
+use dunnock_kernels::tuned::dsp::loops::dw_s8::Header;
+use dunnock_kernels::tuned::dsp::{Depthwise, Form, TileRun};
 
-use super::rescale::{self, FORMS, Fitted, Rescale};
-use super::{MAX_STEP, as_line, clamp, clamp_cycles, record_order};
-use crate::select::{Candidate, DepthwiseSpec, Units};
+use super::requantize::{self, FORMS, Fitted, Requantizer};
+use super::{clamp, clamp_cycles, wide_loads};
+use crate::select::{Candidate, DepthwiseSpec, Units, as_line, is_padded};
+use crate::target::Target;
 use crate::task::Cost;
 
-/// Limits on the code, which is unrolled over a row of the filter once for each run of tiles.
-const MAX_WIDTH: usize = 128;
+/// A limit on the code, which is unrolled over a row of the filter once for each run of tiles.
 const MAX_UNROLLED_TAPS: usize = 2048;
 
 /// The cycles of a tile that do not depend on its channels.
 const TILE_CYCLES: f64 = 110.0;
 
-pub fn candidate(spec: &DepthwiseSpec) -> Option<Candidate> {
+pub fn candidate(spec: &DepthwiseSpec, target: &Target) -> Option<Candidate> {
     let DepthwiseSpec { input_channels: channels, multiplier, ref filters, .. } = *spec;
     let line = as_line(spec.window);
     let window = line.unwrap_or(spec.window);
     let (rows, columns) = (window.rows, window.columns);
     let Axis { filter: width, stride, dilation, .. } = columns;
-    let row_bytes = columns.input * channels;
-    let pitch = if rows.filter > 1 { rows.dilation * row_bytes } else { 0 };
-    if width.max(stride) > MAX_WIDTH || pitch.max(row_bytes * multiplier) > MAX_STEP {
-        return None;
-    }
+    let pitch = if rows.filter > 1 { rows.dilation * columns.input * channels } else { 0 };
     let (form, fitted) = fit(spec)?;
 
     // With no padding to leave out, the zero point can go into the bias.
@@ -35,14 +33,14 @@ pub fn candidate(spec: &DepthwiseSpec) -> Option<Candidate> {
     let zero_point = if padded { filters.input_zero_point } else { 0 };
     let mut runs: Vec<TileRun> = Vec::new();
     let mut row_cycles = 0.0;
-    for (index, start) in (0..columns.output).step_by(Tile::PIXELS).enumerate() {
-        let pixels = Tile::PIXELS.min(columns.output - start);
+    for (index, start) in (0..columns.output).step_by(Dw::PIXELS).enumerate() {
+        let pixels = Dw::PIXELS.min(columns.output - start);
         let taps =
             (0..pixels).flat_map(|at| (0..width).map(move |tap| at * stride + tap * dilation));
         let inside = columns.padding..columns.padding + columns.input;
         let mut read: Vec<_> = taps.filter(|at| inside.contains(&(start * stride + at))).collect();
         read.sort_unstable();
-        let tile = Tile {
+        let tile = Dw {
             pixels,
             first: read.first().copied().unwrap_or(0),
             end: read.last().map_or(0, |last| last + 1),
@@ -54,12 +52,13 @@ pub fn candidate(spec: &DepthwiseSpec) -> Option<Candidate> {
             multiplier,
             pitch,
             zero_point: zero_point as i8,
-            form: form as u8,
+            form,
+            wide_loads: wide_loads(target),
         };
-        row_cycles += cycles(&tile, read, mean_rows_inside(rows), form);
+        row_cycles += cycles(&tile, read, mean_rows_inside(rows));
         match runs.last_mut() {
-            Some(run) if *run.tile.shape() == tile => run.end += 1,
-            _ => runs.push(TileRun { end: index + 1, tile: Routine::twin(tile) }),
+            Some(run) if *run.dw.shape() == tile => run.end += 1,
+            _ => runs.push(TileRun { end: index + 1, dw: tile.on_host()? }),
         }
     }
     if runs.len() * width > MAX_UNROLLED_TAPS {
@@ -68,15 +67,15 @@ pub fn candidate(spec: &DepthwiseSpec) -> Option<Candidate> {
 
     let mut records = Vec::new();
     for channel in &fitted {
-        records.extend(channel.folded_start(filters.input_zero_point - zero_point).to_le_bytes());
-        records.extend(bytemuck::bytes_of(&channel.scale));
+        let start = channel.folded_start(filters.input_zero_point - zero_point);
+        records.extend(bytemuck::bytes_of(&Header { start, scale: channel.scale }));
         records.extend(bytemuck::cast_slice::<i8, u8>(&channel.weights));
         records.resize(records.len().next_multiple_of(4), 0);
     }
-    let clamp = clamp(filters.output.min, filters.output.max);
+    let clamp = clamp(filters.output.min, filters.output.max, target);
     row_cycles += clamp_cycles(clamp) * (columns.output * fitted.len()) as f64;
     let (units, per_unit) = match line {
-        Some(_) => (Units::RowRuns(Tile::PIXELS), row_cycles / runs.last()?.end as f64),
+        Some(_) => (Units::RowRuns(Dw::PIXELS), row_cycles / runs.last()?.end as f64),
         None => (Units::Rows, row_cycles + 50.0),
     };
     Some(Candidate {
@@ -90,15 +89,12 @@ pub fn candidate(spec: &DepthwiseSpec) -> Option<Candidate> {
 
 /// The fastest exact form, and the channels in it in the order of their records.
 fn fit(spec: &DepthwiseSpec) -> Option<(Form, Vec<Fitted>)> {
-    let rescales = Rescale::all(&spec.filters);
+    let requantizers = Requantizer::all(&spec.filters);
     FORMS.into_iter().find_map(|form| {
-        let fit = |channel: usize| rescales[channel].fit(spec.filters.row(channel), form, false);
-        Some((form, record_order(spec).map(fit).collect::<Option<_>>()?))
+        let fit =
+            |channel: usize| requantizers[channel].fit(spec.filters.row(channel), form, false);
+        Some((form, spec.in_passes().map(fit).collect::<Option<_>>()?))
     })
-}
-
-fn is_padded(axis: Axis) -> bool {
-    axis.padding > 0 || axis.position(axis.output - 1, axis.filter - 1).is_none()
 }
 
 fn mean_rows_inside(rows: Axis) -> f64 {
@@ -108,11 +104,11 @@ fn mean_rows_inside(rows: Axis) -> f64 {
 }
 
 /// The cycles of a tile that multiplies the sorted positions `read` in each of `rows`.
-fn cycles(tile: &Tile, mut read: Vec<usize>, rows: f64, form: Form) -> f64 {
+fn cycles(tile: &Dw, mut read: Vec<usize>, rows: f64) -> f64 {
     let products = read.len();
     read.dedup();
     let loads = read.len() * if tile.zero_point == 0 { 1 } else { 2 };
     let row = (products + loads + 2 * tile.width + 5) as f64;
-    let channel = 27.0 + rows * row + (1.0 + rescale::cycles(form)) * tile.pixels as f64;
+    let channel = 27.0 + rows * row + (1.0 + requantize::cycles(tile.form)) * tile.pixels as f64;
     (TILE_CYCLES + channel * tile.channels as f64) * tile.multiplier as f64
 }

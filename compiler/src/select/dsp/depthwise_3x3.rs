@@ -3,77 +3,75 @@
 use std::rc::Rc;
 
 use dunnock_kernels::base::{Axis, Window};
-use dunnock_kernels::tuned::dsp::{Depthwise3x3, Record3x3, Routine, Walk};
+use dunnock_kernels::tuned::dsp::Depthwise3x3;
+use dunnock_kernels::tuned::dsp::loops::Dw3x3;
+use dunnock_kernels::tuned::dsp::loops::dw3x3_s8::{Place, Record};
 
-use super::rescale::{Rescale, fold};
-use super::{clamp, clamp_cycles, record_order};
-use crate::select::{Candidate, DepthwiseSpec, Filters, Units};
+use super::requantize::Requantizer;
+use super::{clamp, clamp_cycles, wide_loads};
+use crate::select::{Candidate, DepthwiseSpec, Filters, Units, fold_zero_point};
+use crate::target::Target;
 use crate::task::Cost;
 
-/// One instruction has to reach the filter's last row.
-const MAX_PITCH: usize = 1 << 18;
 /// The input that the channels take turns over should stay in a Cortex-M7's data cache.
 const CACHED_BYTES: usize = 8192;
 
-pub fn candidate(spec: &DepthwiseSpec) -> Option<Candidate> {
+pub fn candidate(spec: &DepthwiseSpec, target: &Target) -> Option<Candidate> {
     let DepthwiseSpec { window, input_channels: channels, multiplier, ref filters } = *spec;
     let Window { rows, columns } = window;
     let Axis { input: inputs, output: outputs, stride, padding, .. } = columns;
     let pitch = rows.dilation * inputs * channels;
-    let fits = (rows.filter, columns.filter, columns.dilation) == (3, 3, 1)
-        && stride <= 2
-        && padding <= 2
-        && (outputs - 1) * stride < inputs + padding
-        && pitch.max(rows.stride * inputs * channels) * multiplier <= MAX_PITCH;
-    if !fits {
+    if (rows.filter, columns.filter, columns.dilation) != (3, 3, 1) {
         return None;
     }
 
-    let (mut counts, mut middle_end) = ([0; Walk::WHOLE + 1], 0);
-    for row in 0..rows.output {
-        let missing = match [0, 1, 2].map(|tap| rows.position(row, tap).is_some()) {
-            [true, true, true] => Walk::WHOLE,
-            [false, true, true] => 0,
-            [true, true, false] => 2,
-            _ => return None,
-        };
-        counts[missing] += 1;
-        if missing == Walk::WHOLE {
-            middle_end = row + 1;
-        }
-    }
-    let rescales = Rescale::all(filters);
-    let record = |channel: usize| record(filters, channel, rescales[channel]);
-    let records: Vec<_> = record_order(spec).map(record).collect::<Option<_>>()?;
+    let place = |row| match [0, 1, 2].map(|tap| rows.position(row, tap).is_some()) {
+        [false, true, true] => Some(Place::Top),
+        [true, true, true] => Some(Place::Middle),
+        [true, true, false] => Some(Place::Bottom),
+        _ => None,
+    };
+    let places: Vec<_> = (0..rows.output).map(place).collect::<Option<_>>()?;
+    let middle_rows = places.iter().filter(|&&place| place == Place::Middle).count();
+    let middle_end =
+        places.iter().rposition(|&place| place == Place::Middle).map_or(0, |row| row + 1);
+    let requantizers = Requantizer::all(filters);
+    let record = |channel: usize| record(filters, channel, requantizers[channel]);
+    let records: Vec<_> = spec.in_passes().map(record).collect::<Option<_>>()?;
 
-    let signed = !rescales[0].rectifies();
+    let signed = !requantizers[0].rectifies();
     let row_step = rows.stride * inputs * channels;
-    let depth = (CACHED_BYTES / row_step).min(counts[Walk::WHOLE]).max(1);
-    let walk = |missing: usize| {
-        (counts[missing] > 0).then_some(Routine::twin(Walk {
+    let depth = (CACHED_BYTES / row_step).min(middle_rows).max(1);
+    let (stride, padding) = (u8::try_from(stride).ok()?, u8::try_from(padding).ok()?);
+    let routine = |place| {
+        let shape = Dw3x3 {
             inputs,
             outputs,
-            stride,
-            padding,
             channels,
             multiplier,
             pitch,
-            row_step: if missing == Walk::WHOLE && depth > 1 { row_step } else { 0 },
-            missing,
+            row_step: if place == Place::Middle && depth > 1 { row_step } else { 0 },
+            stride,
+            padding,
+            place,
             input_zero_point: filters.input_zero_point as i8,
             output_zero_point: filters.output.zero_point as i8,
             signed,
-        }))
+            wide_loads: wide_loads(target),
+        };
+        shape.on_host().map(|routine| places.contains(&place).then_some(routine))
     };
-    let clamp = clamp(filters.output.min, filters.output.max);
-    let per_output = 11.5 + 5.0 * stride as f64 + f64::from(u8::from(signed)) + clamp_cycles(clamp);
+    let (top, middle, bottom) =
+        (routine(Place::Top)?, routine(Place::Middle)?, routine(Place::Bottom)?);
+    let clamp = clamp(filters.output.min, filters.output.max, target);
+    let per_output =
+        11.5 + 5.0 * f64::from(stride) + f64::from(u8::from(signed)) + clamp_cycles(clamp);
     let per_call = (200.0 + 22.0 * channels as f64) * multiplier as f64;
     let per_row = (7.0 + per_output * outputs as f64) * (channels * multiplier) as f64;
     let (per_band, per_unit) = match depth {
         1 => (100.0, per_row + per_call),
         _ => (100.0 + per_call, per_row),
     };
-    let (top, middle, bottom) = (walk(0), walk(Walk::WHOLE), walk(2));
     Some(Candidate {
         kernel: Rc::new(Depthwise3x3 { rows, middle_end, depth, top, middle, bottom, clamp }),
         units: Units::Rows,
@@ -85,20 +83,20 @@ pub fn candidate(spec: &DepthwiseSpec) -> Option<Candidate> {
 
 /// The kernel adds `x` to the high word of `x * 2M`, which is exact for a normalised fraction `M`
 /// and any right shift.
-fn record(filters: &Filters, channel: usize, rescale: Rescale) -> Option<Record3x3> {
-    let exact = |rescale: &Rescale| {
-        let multiplier = rescale.multiplier;
+fn record(filters: &Filters, channel: usize, requantizer: Requantizer) -> Option<Record> {
+    let exact = |requantizer: &Requantizer| {
+        let multiplier = requantizer.multiplier;
         multiplier.bits() >= 1 << 30
             && (-31..0).contains(&multiplier.shift())
-            && rescale.within((29 - multiplier.shift()).min(31))
+            && requantizer.within((29 - multiplier.shift()).min(31))
     };
-    let rescale = Some(rescale).filter(exact).or_else(|| rescale.as_constant())?;
-    let weights = rescale.weights(filters.row(channel));
-    Some(Record3x3 {
-        weights: Record3x3::TAPS.map(|tap| weights[tap]),
-        shift: (-rescale.multiplier.shift() - 1) as i16,
+    let requantizer = Some(requantizer).filter(exact).or_else(|| requantizer.as_constant())?;
+    let weights = requantizer.weights(filters.row(channel));
+    Some(Record {
+        weights: Record::TAPS.map(|tap| weights[tap]),
+        shift: (-requantizer.multiplier.shift() - 1) as i16,
         last_weight: weights[5].into(),
-        multiplier: rescale.multiplier.bits() << 1,
-        start: fold(rescale.bias, &weights, filters.input_zero_point),
+        multiplier: requantizer.multiplier.bits() << 1,
+        start: fold_zero_point(requantizer.bias, &weights, filters.input_zero_point),
     })
 }

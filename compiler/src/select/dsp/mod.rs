@@ -6,61 +6,52 @@ mod depthwise;
 mod depthwise_3x3;
 mod pointwise;
 mod pool;
-mod rescale;
+mod requantize;
 mod stream;
 
-use dunnock_kernels::base::{Axis, Window};
-use dunnock_kernels::tuned::dsp::{Clamp, Depthwise, Routine, Shape, TileRun};
+use dunnock_kernels::tuned::Routine;
+use dunnock_kernels::tuned::dsp::loops::Clamp;
+use dunnock_kernels::tuned::dsp::{Depthwise, TileRun};
 
-use super::{Candidate, DepthwiseSpec, Spec};
-use crate::target::Target;
-use crate::task::{Kernel, Literal, Markers, literal, struct_literal};
+use super::{Candidate, Spec};
+use crate::target::{Target, Timing};
+use crate::task::{Kernel, Literal, Markers, literal, struct_literal, variants};
 
-pub fn offer(spec: &Spec<'_>, _: &Target) -> Vec<Candidate> {
+pub fn offer(spec: &Spec<'_>, target: &Target) -> Vec<Candidate> {
     match *spec {
-        Spec::Conv(spec) => pointwise::candidate(spec)
-            .map_or_else(|| conv::candidates(spec), |pointwise| vec![pointwise]),
+        Spec::Conv(spec) => pointwise::candidate(spec, target)
+            .map_or_else(|| conv::candidates(spec, target), |pointwise| vec![pointwise]),
         Spec::Depthwise(spec) => {
-            depthwise_3x3::candidate(spec).into_iter().chain(depthwise::candidate(spec)).collect()
+            let three = depthwise_3x3::candidate(spec, target);
+            three.into_iter().chain(depthwise::candidate(spec, target)).collect()
         }
-        Spec::Dense(filters) => dense::candidate(filters).into_iter().collect(),
-        Spec::Pool(spec) => pool::candidate(spec).into_iter().collect(),
+        Spec::Dense(filters) => dense::candidate(filters, target).into_iter().collect(),
+        Spec::Pool(spec) => pool::candidate(spec, target).into_iter().collect(),
         _ => Vec::new(),
     }
 }
 
-/// The assembly adds constants of up to 28 bits to its addresses.
-const MAX_STEP: usize = 1 << 26;
+/// Whether LDRD is quicker than two LDRs. On the M4 those overlap the loads around them.
+fn wide_loads(target: &Target) -> bool {
+    target.timing != Timing::M4
+}
+
+/// Whether loading the whole words of pixels with so many `channels` would fault.
+fn words_would_fault(channels: usize, target: &Target) -> bool {
+    target.strict_align && channels > 4 && !channels.is_multiple_of(4)
+}
 
 /// The pass that a clamp needs, if saturating to a byte does not do it.
-fn clamp(min: i32, max: i32) -> Option<Routine<Clamp>> {
-    ((min, max) != (-128, 127)).then(|| Routine::twin(Clamp { min: min as i8, max: max as i8 }))
+fn clamp(min: i32, max: i32, target: &Target) -> Option<Routine<Clamp>> {
+    // Where the limits cross, the upper one wins.
+    let (min, max) = (min.min(max) as i8, max as i8);
+    let shape = Clamp { min, max, strict_align: target.strict_align };
+    ((min, max) != (i8::MIN, i8::MAX)).then(|| shape.on_host().expect("the limits are in order"))
 }
 
 /// The cycles of that pass for each output.
 fn clamp_cycles(clamp: Option<Routine<Clamp>>) -> f64 {
     if clamp.is_some() { 2.5 } else { 0.0 }
-}
-
-/// An image of one column as one row, which has the same bytes.
-fn as_line(window: Window) -> Option<Window> {
-    let Axis { input, output, filter, padding, .. } = window.columns;
-    ((input, output, filter, padding) == (1, 1, 1, 0))
-        .then_some(Window { rows: Axis::pointwise(1), columns: window.rows })
-}
-
-/// The output channels in the order of a depthwise kernel's records.
-fn record_order(spec: &DepthwiseSpec) -> impl Iterator<Item = usize> {
-    let DepthwiseSpec { input_channels, multiplier, .. } = *spec;
-    (0..multiplier).flat_map(move |copy| (0..input_channels).map(move |at| at * multiplier + copy))
-}
-
-impl<S: Shape> Literal for Routine<S> {
-    fn literal(&self, _: &mut Markers) -> String {
-        let arguments = self.shape().arguments().into_iter().map(|value| format!("{value:?}"));
-        let arguments = arguments.collect::<Vec<_>>().join(", ");
-        format!("kernels::tuned::dsp::{}::routine::<{arguments}>()", S::NAME)
-    }
 }
 
 impl Kernel for Depthwise<Vec<TileRun>> {
@@ -98,13 +89,52 @@ literal!(tuned::dsp::Conv {
     phases,
     column_step,
     window_step,
-    widen,
-    pairs,
-    single,
+    im2col,
+    gemm,
+    gemv,
     clamp,
 });
-literal!(tuned::dsp::Dense { single, clamp });
+literal!(tuned::dsp::Dense { gemv, clamp });
 literal!(tuned::dsp::Depthwise3x3 { rows, middle_end, depth, top, middle, bottom, clamp });
-literal!(tuned::dsp::Pointwise { outputs, pairs, single, clamp });
-literal!(tuned::dsp::Pool { window, reduce, clamp });
-literal!(tuned::dsp::TileRun { end, tile });
+literal!(tuned::dsp::Pointwise { outputs, gemm, gemv, clamp });
+literal!(tuned::dsp::Pool { window, pool, clamp });
+literal!(tuned::dsp::TileRun { end, dw });
+
+literal!(tuned::dsp::loops::Clamp { min, max, strict_align });
+literal!(tuned::dsp::loops::Dw {
+    pixels,
+    first,
+    end,
+    height,
+    width,
+    stride,
+    dilation,
+    channels,
+    multiplier,
+    pitch,
+    zero_point,
+    form,
+    wide_loads,
+});
+literal!(tuned::dsp::loops::Dw3x3 {
+    inputs,
+    outputs,
+    channels,
+    multiplier,
+    pitch,
+    row_step,
+    stride,
+    padding,
+    place,
+    input_zero_point,
+    output_zero_point,
+    signed,
+    wide_loads,
+});
+literal!(tuned::dsp::loops::Gemm { steps, distance, channels, remainder, format, wide_loads });
+literal!(tuned::dsp::loops::Gemv { depth, widened, uniform, unroll, format, wide_loads });
+literal!(tuned::dsp::loops::Im2col { channels, input_step, output_step, bytewise });
+literal!(tuned::dsp::loops::Pool { channels, pitch, stride, average });
+literal!(tuned::dsp::stream::Format { form, deep });
+variants!(tuned::dsp::Form);
+variants!(tuned::dsp::loops::dw3x3_s8::Place);

@@ -1,11 +1,13 @@
-//! Packs the weights of convolutions and dense layers, as `kernels/src/isa/dsp/stream.rs` describes.
+//! Packs the weights of convolutions and dense layers, as `dsp::stream` of the kernels describes.
 
 use std::ops::Range;
 
 use bytemuck::Zeroable;
-use dunnock_kernels::tuned::dsp::{Form, GROUP, Scale, widened_source};
+use dunnock_kernels::tuned::dsp::loops::widen;
+use dunnock_kernels::tuned::dsp::stream::{Format, GROUP};
+use dunnock_kernels::tuned::dsp::{Form, Scale};
 
-use super::rescale::{self, FORMS, Fitted, Rescale};
+use super::requantize::{self, FORMS, Fitted, Requantizer};
 use crate::select::Filters;
 
 /// For each halfword that a kernel multiplies, the index of its weight; `None` gets a zero.
@@ -13,9 +15,8 @@ pub type Order = [Option<usize>];
 
 /// A layer's channels in the fastest form that is exact for all of them.
 pub struct Stream {
-    pub form: Form,
-    /// Whether some high channel needs more than 24 bits.
-    pub deep: bool,
+    /// It is deep if some high channel needs more than 24 bits.
+    pub format: Format,
     channels: Vec<Fitted>,
     zero_point: i32,
 }
@@ -23,18 +24,28 @@ pub struct Stream {
 impl Stream {
     /// Channels pair up within each run of `group_outputs`.
     pub fn new(filters: &Filters, group_outputs: usize) -> Option<Self> {
-        let rescales = Rescale::all(filters);
-        let [relu, signed, any] = FORMS;
-        let forms = [(relu, false), (signed, false), (relu, true), (signed, true), (any, false)];
+        let requantizers = Requantizer::all(filters);
+        let [rectified, signed, general] = FORMS;
+        let forms = [
+            (rectified, false),
+            (signed, false),
+            (rectified, true),
+            (signed, true),
+            (general, false),
+        ];
         forms.into_iter().find_map(|(form, deep)| {
-            let fit = |(index, rescale): (usize, &Rescale)| {
+            let fit = |(index, requantizer): (usize, &Requantizer)| {
                 let high = !deep && (index % group_outputs).is_multiple_of(2);
-                rescale.fit(filters.row(index), form, high)
+                requantizer.fit(filters.row(index), form, high)
             };
-            let channels = rescales.iter().enumerate().map(fit).collect::<Option<Vec<_>>>()?;
+            let channels = requantizers.iter().enumerate().map(fit).collect::<Option<Vec<_>>>()?;
             let mut pairs = channels.chunks(group_outputs).flat_map(|group| group.as_chunks().0);
-            let fits = form == Form::Any || pairs.all(can_share_halfwords);
-            fits.then_some(Self { form, deep, channels, zero_point: filters.input_zero_point })
+            let fits = form == Form::General || pairs.all(can_share_halfwords);
+            fits.then_some(Self {
+                format: Format { form, deep },
+                channels,
+                zero_point: filters.input_zero_point,
+            })
         })
     }
 
@@ -52,7 +63,7 @@ impl Stream {
             let start =
                 |at| group.get(at).map_or(0, |it: &Fitted| it.folded_start(self.zero_point));
             for (high, low) in [(start(0), start(1)), (start(2), start(3))] {
-                let plain = self.deep || self.form == Form::Any;
+                let plain = self.format.deep || self.format.form == Form::General;
                 let first = if plain { high } else { (high << 8).wrapping_add(low) };
                 bytes.extend([first, low].into_iter().flat_map(i32::to_le_bytes));
             }
@@ -62,7 +73,7 @@ impl Stream {
                     for index in step {
                         let (high, low) = (weight(high, *index), weight(low, *index));
                         // A negative low weight borrows from the high one.
-                        let borrow = self.form != Form::Any && low < 0;
+                        let borrow = self.format.form != Form::General && low < 0;
                         bytes.extend_from_slice(&[low as u8, (high - i8::from(borrow)) as u8]);
                     }
                 }
@@ -77,18 +88,18 @@ impl Stream {
 
     /// The cycles that two pixels take for `outputs` channels.
     pub fn pair_cycles(&self, steps: usize, outputs: usize) -> f64 {
-        let step = if self.form == Form::Any { 18.4 } else { 15.4 };
-        let step = step + if self.deep { 0.2 } else { 0.0 };
+        let step = if self.format.form == Form::General { 18.4 } else { 15.4 };
+        let step = step + if self.format.deep { 0.2 } else { 0.0 };
         let narrow = if matches!(outputs % GROUP, 1 | 2) { 0.65 } else { 0.0 };
         let groups = ((outputs + 1) / GROUP) as f64 + narrow;
-        groups * (step * steps as f64 + 36.0 + 8.0 * rescale::cycles(self.form))
+        groups * (step * steps as f64 + 36.0 + 8.0 * requantize::cycles(self.format.form))
     }
 
     /// The cycles that one vector takes for one group of channels.
     pub fn single_cycles(&self, steps: usize) -> f64 {
-        let step = if self.form == Form::Any { 12.8 } else { 10.3 };
-        let step = step + if self.deep { 0.2 } else { 0.0 };
-        step * steps as f64 + 26.0 + 4.0 * rescale::cycles(self.form)
+        let step = if self.format.form == Form::General { 12.8 } else { 10.3 };
+        let step = step + if self.format.deep { 0.2 } else { 0.0 };
+        step * steps as f64 + 26.0 + 4.0 * requantize::cycles(self.format.form)
     }
 }
 
@@ -105,11 +116,12 @@ fn can_share_halfwords([high, low]: &[Fitted; 2]) -> bool {
 
 /// The order of a vector of `depth` inputs that is widened as one pixel.
 pub fn vector_order(depth: usize) -> Vec<Option<usize>> {
-    let source = |index: usize| (index < depth).then(|| widened_source(index, depth));
+    let source = |index: usize| (index < depth).then(|| widen::source(index, depth, false));
     (0..depth.next_multiple_of(2)).map(source).collect()
 }
 
 /// The cycles to widen one pixel.
-pub fn widening_cycles(channels: usize) -> f64 {
-    5.3 * (channels / 4) as f64 + 2.3 * (channels % 4) as f64 + 1.5
+pub fn widening_cycles(channels: usize, bytewise: bool) -> f64 {
+    let [words, bytes] = widen::loads(channels, bytewise);
+    5.3 * words as f64 + 2.3 * bytes as f64 + 1.5
 }

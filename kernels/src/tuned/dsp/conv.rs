@@ -4,9 +4,10 @@ use core::ops::Range;
 
 use dunnock_core::Fault;
 
-use super::widen::fill;
-use super::{Clamp, Pairs, Routine, Single, Widen, clamp, from, from_mut, inside};
-use crate::base::{Layer, Operands, Window, part_mut};
+use super::loops::{Clamp, Gemm, Gemv, Im2col, fill_s16, gemm_s8, gemv_s8, im2col_s8};
+use super::{clamp, inside};
+use crate::base::{Layer, Operands, Window, from, from_mut, part_mut};
+use crate::tuned::Routine;
 
 /// A convolution. Its inputs are the values and the stream, its outputs the result and the scratch,
 /// and its units output pixels.
@@ -40,11 +41,11 @@ pub struct Conv {
     /// The widened columns from one window of a strip to the next, or `None` if each has columns of its own.
     pub window_step: Option<usize>,
     /// Fills the scratch.
-    pub widen: Routine<Widen>,
+    pub im2col: Routine<Im2col>,
     /// Computes two pixels at a time, unless their inputs are too far apart.
-    pub pairs: Option<Routine<Pairs>>,
+    pub gemm: Option<Routine<Gemm>>,
     /// Computes a pixel that is left over. Where that is rare, a pair does it instead.
-    pub single: Option<Routine<Single>>,
+    pub gemv: Option<Routine<Gemv>>,
     /// The activation, if it clamps more than a byte does.
     pub clamp: Option<Routine<Clamp>>,
 }
@@ -64,12 +65,15 @@ impl Layer for Conv {
         let (mut input, mut stream) = (operands.input(0)?, operands.input(1)?);
         let (output, scratch) = (operands.output(0)?, operands.output(1)?);
         for group in 0..self.groups {
-            let output = from_mut(output, group.wrapping_mul(self.group_outputs));
+            let output = from_mut(output, group.wrapping_mul(self.group_outputs))?;
             self.run_group(band.clone(), input, stream, output, scratch)?;
-            input = from(input, self.widen.shape.channels);
-            stream = from(stream, self.group_words);
+            // A band whose windows all lie in the padding has no input.
+            if !input.is_empty() {
+                input = from(input, self.im2col.shape.channels)?;
+            }
+            stream = from(stream, self.group_words)?;
         }
-        clamp::apply(&self.clamp, output);
+        clamp(&self.clamp, output);
         Ok(())
     }
 }
@@ -91,9 +95,10 @@ impl Conv {
         let first_row = rows.covered(row).start;
         let origin = if self.line { columns.covered(column).start } else { 0 };
         let mut left = band.len();
-        while left > 0 {
+        loop {
             let (taps, top) = inside(rows, row, rows.filter, rows.dilation);
-            let input = from(input, top.wrapping_sub(first_row).wrapping_mul(self.pitch()));
+            let skipped = top.wrapping_sub(first_row).wrapping_mul(self.pitch());
+            let input = if taps.is_empty() { &[] } else { from(input, skipped)? };
             let under = Rows { input, taps, origin };
             let count = left.min(columns.output.wrapping_sub(column));
             for phase in 0..self.phases.min(count) {
@@ -103,17 +108,19 @@ impl Conv {
                 while waiting > 0 {
                     let pixels = waiting.min(self.strip);
                     self.gather(&under, column.wrapping_add(at), pixels, scratch)?;
-                    let output = from_mut(output, at.wrapping_mul(pixel_bytes));
+                    let output = from_mut(output, at.wrapping_mul(pixel_bytes))?;
                     self.multiply(scratch, stream, (output, output_step), pixels)?;
                     at = at.wrapping_add(pixels.wrapping_mul(self.phases));
                     waiting = waiting.wrapping_sub(pixels);
                 }
             }
-            output = from_mut(output, count.wrapping_mul(pixel_bytes));
             left = left.wrapping_sub(count);
+            if left == 0 {
+                return Ok(());
+            }
+            output = from_mut(output, count.wrapping_mul(pixel_bytes))?;
             (row, column) = (row.wrapping_add(1), 0);
         }
-        Ok(())
     }
 
     #[inline(always)]
@@ -130,7 +137,7 @@ impl Conv {
         pixels: usize,
         mut scratch: &mut [i16],
     ) -> Result<(), Fault> {
-        let Widen { channels, output_step: height, .. } = self.widen.shape;
+        let Im2col { channels, output_step: height, .. } = self.im2col.shape;
         let filter = self.window.columns.filter;
         let (patches, width) = match self.window_step {
             Some(step) => (1, pixels.wrapping_sub(1).wrapping_mul(step).wrapping_add(filter)),
@@ -141,18 +148,23 @@ impl Conv {
             let (taps, left) = inside(&self.window.columns, column, width, self.column_step);
             let start = taps.start.wrapping_mul(height);
             if under.taps.len() < self.window.rows.filter {
-                fill(patch, self.zero_point);
+                fill_s16::run(patch, self.zero_point);
             } else if taps.len() < width {
-                fill(part_mut(patch, 0, start)?, self.zero_point);
-                fill(from_mut(patch, taps.end.wrapping_mul(height)), self.zero_point);
+                fill_s16::run(part_mut(patch, 0, start)?, self.zero_point);
+                fill_s16::run(from_mut(patch, taps.end.wrapping_mul(height))?, self.zero_point);
             }
-            let skipped = left.wrapping_sub(under.origin).wrapping_mul(self.input_channels);
-            self.widen.run(
-                (from(under.input, skipped), self.pitch().wrapping_mul(self.window.rows.dilation)),
-                from_mut(patch, start.wrapping_add(under.taps.start.wrapping_mul(channels))),
-                [under.taps.len(), taps.len()],
-            )?;
-            scratch = from_mut(scratch, width.wrapping_mul(height));
+            if !under.taps.is_empty() && !taps.is_empty() {
+                let skipped = left.wrapping_sub(under.origin).wrapping_mul(self.input_channels);
+                let above = under.taps.start.wrapping_mul(channels);
+                self.im2col.run(im2col_s8::Job {
+                    input: from(under.input, skipped)?,
+                    pitch: self.pitch().wrapping_mul(self.window.rows.dilation),
+                    output: from_mut(patch, start.wrapping_add(above))?,
+                    rows: under.taps.len(),
+                    columns: taps.len(),
+                })?;
+            }
+            scratch = from_mut(scratch, width.wrapping_mul(height))?;
         }
         Ok(())
     }
@@ -167,18 +179,20 @@ impl Conv {
     ) -> Result<(), Fault> {
         let mut done = 0;
         while done < pixels {
-            let (left, distance) =
-                (pixels.wrapping_sub(done), self.pairs.map(|it| it.shape.distance));
-            let inputs = from_mut(scratch, done.wrapping_mul(distance.unwrap_or(0)));
-            let output = from_mut(output, done.wrapping_mul(output_step));
-            if let (Some(single), 1) = (&self.single, left) {
-                let inputs = bytemuck::try_cast_slice(inputs).map_err(|_| Fault::Buffer)?;
-                return single.run(inputs, stream, &[], part_mut(output, 0, self.group_outputs)?);
+            let (left, outputs) = (pixels.wrapping_sub(done), self.group_outputs);
+            let distance = self.gemm.as_ref().map_or(0, |gemm| gemm.shape.distance);
+            let widened = from_mut(scratch, done.wrapping_mul(distance))?;
+            let output = from_mut(output, done.wrapping_mul(output_step))?;
+            if let (Some(gemv), 1) = (&self.gemv, left) {
+                let inputs = bytemuck::try_cast_slice(widened).map_err(|_| Fault::Buffer)?;
+                let output = part_mut(output, 0, outputs)?;
+                return gemv.run(gemv_s8::Job { inputs, stream, scales: &[], output });
             }
-            let (count, step) = if left == 1 { (1, 0) } else { (left / 2, output_step) };
-            let pairs = self.pairs.as_ref().ok_or(Fault::Shape)?;
-            pairs.run((&[], inputs), stream, output, (self.group_outputs, step), count)?;
-            done = done.wrapping_add(count << 1);
+            let (pairs, output_step) = if left == 1 { (1, 0) } else { (left / 2, output_step) };
+            let job =
+                gemm_s8::Job { bytes: &[], widened, stream, output, outputs, output_step, pairs };
+            self.gemm.as_ref().ok_or(Fault::Shape)?.run(job)?;
+            done = done.wrapping_add(pairs << 1);
         }
         Ok(())
     }

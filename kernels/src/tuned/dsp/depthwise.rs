@@ -4,8 +4,10 @@ use core::ops::Range;
 
 use dunnock_core::Fault;
 
-use super::{Clamp, Routine, Tile, clamp, from, from_mut, inside};
-use crate::base::{Layer, Operands, Window};
+use super::loops::{Clamp, Dw, dw_s8};
+use super::{clamp, inside};
+use crate::base::{Layer, Operands, Window, from, from_mut};
+use crate::tuned::Routine;
 
 /// Consecutive tiles of a row that meet the padding in the same way.
 #[derive(Clone, Copy, Debug)]
@@ -13,10 +15,10 @@ pub struct TileRun {
     /// The index of the tile after the run's last.
     pub end: usize,
     /// Computes each of them.
-    pub tile: Routine<Tile>,
+    pub dw: Routine<Dw>,
 }
 
-/// A depthwise convolution. Its inputs are the values and the records of [`Tile`]: those of every
+/// A depthwise convolution. Its inputs are the values and the records of [`Dw`]: those of every
 /// input channel's first output, then those of its second, and so on. Its units are output rows.
 #[derive(Clone, Copy, Debug)]
 pub struct Depthwise<Runs> {
@@ -35,7 +37,7 @@ impl<Runs: AsRef<[TileRun]> + Sync> Layer for Depthwise<Runs> {
     fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
         let (rows, tiles) = if self.line { (0..1, band) } else { (band, 0..usize::MAX) };
         let output = run_tiles(&self.window, self.runs.as_ref(), rows, tiles, operands)?;
-        clamp::apply(&self.clamp, output);
+        clamp(&self.clamp, output);
         Ok(())
     }
 }
@@ -53,25 +55,28 @@ fn run_tiles<'a>(
     let (input, records, output) = (operands.input(0)?, operands.input(1)?, operands.output(0)?);
     let columns = &window.columns;
     let first_row = window.rows.covered(rows.start).start;
-    let first_column = columns.covered(tiles.start.wrapping_mul(Tile::PIXELS)).start;
+    let first_column = columns.covered(tiles.start.wrapping_mul(Dw::PIXELS)).start;
     let mut rest = &mut *output;
     for row in rows {
         let (taps, top) = inside(&window.rows, row, window.rows.filter, window.rows.dilation);
         let row_start = top.wrapping_sub(first_row).wrapping_mul(columns.input);
         let row_start = row_start.wrapping_sub(columns.padding).wrapping_sub(first_column);
         let mut index = tiles.start;
-        for TileRun { end, tile } in runs {
-            let Tile { pixels, first, stride, channels, multiplier, .. } = tile.shape;
+        for TileRun { end, dw } in runs {
+            let Dw { pixels, first, stride, channels, multiplier, .. } = dw.shape;
+            let in_padding = taps.is_empty() || dw.reach.row == 0;
             while index < tiles.end.min(*end) {
-                let position = index.wrapping_mul(Tile::PIXELS).wrapping_mul(stride);
+                let position = index.wrapping_mul(Dw::PIXELS).wrapping_mul(stride);
                 let pixel = row_start.wrapping_add(position).wrapping_add(first);
-                let input = from(input, pixel.wrapping_mul(channels));
+                let input =
+                    if in_padding { &[] } else { from(input, pixel.wrapping_mul(channels))? };
                 let mut records = records;
                 for copy in 0..multiplier {
-                    tile.run(input, records, from_mut(rest, copy), taps.clone())?;
-                    records = from(records, channels.wrapping_mul(tile.shape.record_words()));
+                    let output = from_mut(rest, copy)?;
+                    dw.run(dw_s8::Job { input, records, output, rows: taps.clone() })?;
+                    records = from(records, dw.reach.records)?;
                 }
-                rest = from_mut(rest, pixels.wrapping_mul(channels).wrapping_mul(multiplier));
+                rest = from_mut(rest, pixels.wrapping_mul(channels).wrapping_mul(multiplier))?;
                 index = index.wrapping_add(1);
             }
         }

@@ -4,11 +4,13 @@ use core::ops::Range;
 
 use dunnock_core::Fault;
 
-use super::{Clamp, Routine, Walk, clamp, from, from_mut, inside};
-use crate::base::{Axis, Layer, Operands};
+use super::loops::{Clamp, Dw3x3, dw3x3_s8};
+use super::{clamp, inside};
+use crate::base::{Axis, Layer, Operands, from, from_mut};
+use crate::tuned::Routine;
 
 /// A 3x3 depthwise convolution. Its inputs are the values and the
-/// [`Record3x3`](super::Record3x3)s: those of every input channel's first output, then those of its
+/// [`Record`](dw3x3_s8::Record)s: those of every input channel's first output, then those of its
 /// second, and so on. Its units are output rows.
 #[derive(Clone, Copy, Debug)]
 pub struct Depthwise3x3 {
@@ -19,11 +21,11 @@ pub struct Depthwise3x3 {
     /// The most rows to take through one channel before turning to the next.
     pub depth: usize,
     /// Computes the rows whose filter starts above the image, if there are any.
-    pub top: Option<Routine<Walk>>,
+    pub top: Option<Routine<Dw3x3>>,
     /// Computes the rows whose filter is inside the image.
-    pub middle: Option<Routine<Walk>>,
+    pub middle: Option<Routine<Dw3x3>>,
     /// Computes the rows whose filter ends below the image.
-    pub bottom: Option<Routine<Walk>>,
+    pub bottom: Option<Routine<Dw3x3>>,
     /// The activation, if it clamps more than a byte does.
     pub clamp: Option<Routine<Clamp>>,
 }
@@ -38,25 +40,24 @@ impl Layer for Depthwise3x3 {
         while row < band.end {
             let (taps, top) = inside(&self.rows, row, 3, self.rows.dilation);
             let middle_rows = self.middle_end.min(band.end).wrapping_sub(row).min(self.depth);
-            let (walk, rows) = match (taps.start, taps.end) {
+            let (dw3x3, rows) = match (taps.start, taps.end) {
                 (0, 3) => (&self.middle, middle_rows),
                 (1, 3) => (&self.top, 1),
                 (0, 2) => (&self.bottom, 1),
                 _ => return Err(Fault::Shape),
             };
-            let walk = walk.as_ref().ok_or(Fault::Shape)?;
-            let Walk { inputs, outputs, channels, multiplier, .. } = walk.shape;
+            let dw3x3 = dw3x3.as_ref().ok_or(Fault::Shape)?;
+            let Dw3x3 { inputs, channels, multiplier, .. } = dw3x3.shape;
             let skipped = top.wrapping_sub(first_row).wrapping_mul(inputs);
-            let input = from(input, skipped.wrapping_mul(channels));
+            let input = from(input, skipped.wrapping_mul(channels))?;
             for copy in 0..multiplier {
-                let records = from(records, copy.wrapping_mul(channels));
-                walk.run(input, records, from_mut(rest, copy), rows)?;
+                let records = from(records, copy.wrapping_mul(channels))?;
+                dw3x3.run(dw3x3_s8::Job { input, records, output: from_mut(rest, copy)?, rows })?;
             }
-            let pixels = rows.wrapping_mul(outputs);
-            rest = from_mut(rest, pixels.wrapping_mul(channels).wrapping_mul(multiplier));
+            rest = from_mut(rest, rows.wrapping_mul(dw3x3.reach.row))?;
             row = row.wrapping_add(rows);
         }
-        clamp::apply(&self.clamp, output);
+        clamp(&self.clamp, output);
         Ok(())
     }
 }

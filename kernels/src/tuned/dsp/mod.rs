@@ -1,58 +1,31 @@
 //! Kernels for cores with the DSP extension: Cortex-M4, M7 and M33.
 //!
-//! `docs/kernels/dsp.md` explains the techniques. Several routines load or store words at any
-//! alignment, which these cores allow in normal memory.
-#![allow(unsafe_code)]
+//! `docs/kernels/dsp.md` explains the techniques.
 
-mod clamp;
 mod conv;
 mod dense;
 mod depthwise;
 mod depthwise_3x3;
-#[cfg(dsp)]
-pub(super) mod lstm_finish_s8;
-mod lstm_s8;
-mod pairs;
+pub mod loops;
+mod lstm;
 mod pointwise;
 mod pool;
-mod rescale;
-mod routine;
-mod single;
-mod stream;
-mod tile;
-mod walk;
-mod widen;
+mod requantize;
+pub mod stream;
 
-pub use clamp::Clamp;
 pub use conv::Conv;
 pub use dense::Dense;
 pub use depthwise::{Depthwise, TileRun};
 pub use depthwise_3x3::Depthwise3x3;
-pub use lstm_s8::Lstm;
-pub use pairs::Pairs;
+pub use lstm::Lstm;
 pub use pointwise::Pointwise;
-pub use pool::{Pool, Reduce};
-pub use rescale::{Form, Scale};
-pub use routine::{Routine, Shape};
-pub use single::Single;
-pub use stream::GROUP;
-pub use tile::Tile;
-pub use walk::{Record3x3, Walk};
-pub use widen::{Widen, source as widened_source};
+pub use pool::Pool;
+pub use requantize::{Form, Scale};
 
 use core::ops::Range;
 
+use super::Routine;
 use crate::base::Axis;
-
-/// The length of `count` pieces that start `step` apart and are each `piece` long. It saturates, so
-/// that a bounds check on it cannot be fooled.
-#[inline(always)]
-const fn span(count: usize, step: usize, piece: usize) -> usize {
-    match count.checked_sub(1) {
-        Some(gaps) => gaps.saturating_mul(step).saturating_add(piece),
-        None => 0,
-    }
-}
 
 /// Of `count` positions that lie `step` apart from the start of the window of `output`: those that
 /// are inside the input, and the input under the first of them.
@@ -67,14 +40,10 @@ fn inside(axis: &Axis, output: usize, count: usize, step: usize) -> (Range<usize
     (first..end, start.wrapping_add(first.wrapping_mul(step)).wrapping_sub(axis.padding))
 }
 
-/// `values[start..]`, or nothing where that is out of range. Routines check what they are given.
+/// Applies a layer's clamp, if it has one.
 #[inline(always)]
-fn from<T>(values: &[T], start: usize) -> &[T] {
-    values.get(start..).unwrap_or_default()
-}
-
-/// The mutable form of [`from`].
-#[inline(always)]
-fn from_mut<T>(values: &mut [T], start: usize) -> &mut [T] {
-    values.get_mut(start..).unwrap_or_default()
+fn clamp(clamp: &Option<Routine<loops::Clamp>>, values: &mut [i8]) {
+    if let Some(clamp) = clamp {
+        clamp.run(values);
+    }
 }

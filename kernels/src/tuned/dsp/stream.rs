@@ -1,41 +1,58 @@
 //! The packed weights of convolutions and dense layers.
 //!
 //! Channels come in groups of four. A group is four starting sums, then two words for each *step*
-//! of two inputs, then four [`Scale`](super::Scale)s. A step's first word serves channels 0 and 1,
+//! of two inputs, then four [`Scale`]s. A step's first word serves channels 0 and 1,
 //! its second 2 and 3, and each halfword meets one input.
 //!
 //! A halfword holds `256 * high + low`, the weights of two channels. SMLAD on the word as it is
 //! sums `256 * H + L`; after SXTB16 it sums `L`, and one subtraction at the end leaves `256 * H`. So
-//! four weights cost one load and one extension. [`Form::Any`](super::Form::Any) keeps the two
+//! four weights cost one load and one extension. [`Form::General`] keeps the two
 //! bytes apart instead, and extends twice.
 //!
-//! That leaves 24 bits for `H`. In a *deep* stream it may need more, so the routines move it to a
-//! word of its own at least every 511 inputs, whose products fit. Its starting sums are plain.
+//! That leaves 24 bits for `H`. In a *deep* stream it may need more, so the loops move it to a
+//! word of its own at least every [`CHUNK`] inputs. Its starting sums are plain.
+
+use super::{Form, Scale};
+use crate::tuned::routine::{checked, times};
 
 /// The channels of a group.
 pub const GROUP: usize = 4;
 
-/// The words of a group's scales.
-pub(super) const SCALE_WORDS: usize = 3 * GROUP;
+/// The most inputs whose products fit in 24 bits.
+pub const CHUNK: usize = 511;
 
-/// The words that `channels` take, given the steps and the scale words of a group.
-#[inline(always)]
-pub(super) const fn words(channels: usize, steps: usize, scale_words: usize) -> usize {
-    let group = steps.wrapping_mul(2).wrapping_add(GROUP).wrapping_add(scale_words);
-    channels.div_ceil(GROUP).saturating_mul(group)
+/// The words of a group's scales.
+const SCALE_WORDS: usize = GROUP * size_of::<Scale>() / 4;
+
+/// How a stream is packed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Format {
+    /// How sums become outputs.
+    pub form: Form,
+    /// Whether the stream is a deep one. One in [`Form::General`] never is.
+    pub deep: bool,
 }
 
-/// The twin of every routine that reads a stream: one pixel's outputs from its `steps`. `uniform`
+impl Format {
+    /// The words that a group of `steps` takes, or `None` if there can be no such group.
+    pub(super) const fn group_words(self, steps: usize, with_scales: bool) -> Option<usize> {
+        if self.deep && self.form.is_general() {
+            return None;
+        }
+        Some(GROUP + checked!(times(steps, 2)) + if with_scales { SCALE_WORDS } else { 0 })
+    }
+}
+
+/// The twin of every loop that reads a stream: one pixel's outputs from its `steps`. `uniform`
 /// holds the two scales of all groups, which then have none of their own.
-#[cfg(not(dsp))]
 pub(super) fn multiply(
-    (form, deep): (u8, bool),
+    Format { form, deep }: Format,
     steps: impl ExactSizeIterator<Item = [i16; 2]> + Clone,
     stream: &[i32],
-    uniform: Option<&[super::Scale]>,
+    uniform: Option<&[Scale]>,
     outputs: &mut [i8],
 ) -> Option<()> {
-    let shared = form != super::Form::Any as u8 && !deep;
+    let shared = form != Form::General && !deep;
     let mut rest = stream;
     for outputs in outputs.chunks_mut(GROUP) {
         let mut sums = *rest.split_off(..GROUP)?.first_chunk::<GROUP>()?;

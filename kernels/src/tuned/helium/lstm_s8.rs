@@ -32,7 +32,7 @@ impl GateSums for Lstm {
         memory: &mut [i16],
         output: &mut [i8],
     ) -> Result<(), Fault> {
-        crate::tuned::dsp::lstm_finish_s8::finish(finish, sums, memory, output)
+        crate::tuned::dsp::loops::lstm_finish_s8::run(finish, sums, memory, output)
     }
 
     #[cfg(not(helium))]

@@ -8,26 +8,26 @@ use dunnock_core::Multiplier;
 use dunnock_kernels::base::OutputRange;
 use dunnock_kernels::tuned::dsp::{Form, Scale};
 
-use crate::select::Filters;
+use crate::select::{Filters, fold_zero_point};
 
 /// The forms, fastest first.
-pub const FORMS: [Form; 3] = [Form::Relu, Form::Signed, Form::Any];
+pub const FORMS: [Form; 3] = [Form::Rectified, Form::Signed, Form::General];
 
 /// The longest right shift that every form has room for.
 const SHORT_SHIFT: i32 = 16;
 
-/// The cycles that a form takes to rescale and store one output.
+/// The cycles that a form takes to requantize and store one output.
 pub fn cycles(form: Form) -> f64 {
     match form {
-        Form::Relu => 4.0,
+        Form::Rectified => 4.0,
         Form::Signed => 6.0,
-        Form::Any => 9.0,
+        Form::General => 9.0,
     }
 }
 
 /// How one channel's sums become outputs.
 #[derive(Clone, Copy, Debug)]
-pub struct Rescale {
+pub struct Requantizer {
     /// The bias, for inputs from which the zero point has been subtracted.
     pub bias: i32,
     pub multiplier: Multiplier,
@@ -49,17 +49,11 @@ pub struct Fitted {
 impl Fitted {
     /// The sum to start from, for inputs that keep their zero point.
     pub fn folded_start(&self, zero_point: i32) -> i32 {
-        fold(self.start, &self.weights, zero_point)
+        fold_zero_point(self.start, &self.weights, zero_point)
     }
 }
 
-/// Moves the input's zero point into a bias.
-pub fn fold(bias: i32, weights: &[i8], zero_point: i32) -> i32 {
-    let sum = weights.iter().fold(0i32, |sum, &weight| sum.wrapping_add(weight.into()));
-    bias.wrapping_sub(sum.wrapping_mul(zero_point))
-}
-
-impl Rescale {
+impl Requantizer {
     /// One for each channel.
     pub fn all(filters: &Filters) -> Vec<Self> {
         let channels = filters.channels.iter().enumerate();
@@ -77,9 +71,9 @@ impl Rescale {
     /// The channel with its `weights` in `form`, if that is exact. A `high` channel shares halfwords
     /// with the next one, so its sums are 256 times as large.
     pub fn fit(&self, weights: &[i8], form: Form, high: bool) -> Option<Fitted> {
-        let fit = |rescale: Self| {
-            let (start, scale) = rescale.constants(form, high && form != Form::Any)?;
-            Some(Fitted { weights: rescale.weights(weights), start, scale })
+        let fit = |requantizer: Self| {
+            let (start, scale) = requantizer.constants(form, high && form != Form::General)?;
+            Some(Fitted { weights: requantizer.weights(weights), start, scale })
         };
         fit(*self).or_else(|| fit(self.as_constant().or_else(|| self.with_short_shift())?))
     }
@@ -117,20 +111,22 @@ impl Rescale {
         let rounding = |shift: i32| (self.output.zero_point << shift) + (1 << shift >> 1);
         Some(match (form, right) {
             // An accumulator with eight more bits leaves room below the first rounding.
-            (Form::Relu, 1..=SHORT_SHIFT) if high && self.rectifies() => {
+            (Form::Rectified, 1..=SHORT_SHIFT) if high && self.rectifies() => {
                 (self.bias, scale(rounding(right + 7) + (1 << 6), right + 7))
             }
             // Otherwise the first rounding's 2^30 comes from a `nudge` of the accumulator, which
             // adds that to the product's low word, and a known excess to its high word.
-            (Form::Relu, 2..=23) if !high && self.rectifies() => {
+            (Form::Rectified, 2..=23) if !high && self.rectifies() => {
                 let zeros = fraction.trailing_zeros();
                 let nudge: i32 = if (fraction >> zeros) & 3 == 1 { 1 } else { -1 } << (30 - zeros);
                 let excess = ((i64::from(nudge) * i64::from(fraction)) >> 32) as i32;
                 (self.bias.wrapping_add(nudge), scale(rounding(right - 1) - excess, right - 1))
             }
             (Form::Signed, 1..=23) => (self.bias, scale(rounding(right), right)),
-            (Form::Any, 1..=23) => (self.bias, scale(rounding(right), 1 | 31 << 8 | right << 16)),
-            (Form::Any, ..=0) => (self.bias, scale(rounding(0), (left + 1) | 32 << 8)),
+            (Form::General, 1..=23) => {
+                (self.bias, scale(rounding(right), 1 | 31 << 8 | right << 16))
+            }
+            (Form::General, ..=0) => (self.bias, scale(rounding(0), (left + 1) | 32 << 8)),
             _ => return None,
         })
     }

@@ -1,0 +1,208 @@
+//! The inner loop of convolutions: two pixels by four channels.
+
+use dunnock_core::Fault;
+
+use super::{extent, holds, widen};
+use crate::base::{part, part_mut};
+use crate::tuned::Routine;
+use crate::tuned::dsp::stream::{self, Format, GROUP};
+use crate::tuned::routine::{checked, routine};
+
+/// Multiplies widened pixels, two at a time, by a [`stream`]. A step of 16 multiplications takes
+/// four loads, two extensions and eight SMLADs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Gemm {
+    /// Half the inputs of a pixel, rounded up.
+    pub steps: usize,
+    /// The inputs from one pixel's first to the next one's. If it is odd, loads are unaligned.
+    pub distance: usize,
+    /// The channels of a pointwise layer, whose pixels the loop widens itself as it comes to them,
+    /// into a scratch of two. Zero if the pixels have been widened.
+    pub channels: usize,
+    /// The output channels beyond a multiple of four. One or two take a narrower loop.
+    pub remainder: u8,
+    /// How the stream is packed.
+    pub format: Format,
+    /// Whether to load with LDRD.
+    pub wide_loads: bool,
+}
+
+/// What a [`Gemm`] touches, besides the pixels that its shape describes.
+#[derive(Clone, Copy, Debug)]
+pub struct Reach {
+    /// The words of the stream that a group of channels takes.
+    pub group: usize,
+}
+
+impl Gemm {
+    /// The second pixel is found by an immediate offset of 12 bits.
+    const MAX_DISTANCE: usize = 2000;
+    /// The narrow loop counts its passes in 16 bits.
+    const MAX_STEPS: usize = 1 << 18;
+
+    /// `None` if the loop cannot take this shape.
+    pub const fn reach(&self) -> Option<Reach> {
+        let Self { steps, distance, channels, remainder, format, .. } = *self;
+        let fits = matches!(steps, 1..=Self::MAX_STEPS)
+            && distance <= Self::MAX_DISTANCE
+            && (channels == 0 || channels <= 2 * steps && 2 * steps <= distance)
+            && (remainder as usize) < GROUP;
+        if !fits {
+            return None;
+        }
+        Some(Reach { group: checked!(format.group_words(steps, true)) })
+    }
+}
+
+/// The operands of a [`Gemm`].
+pub struct Job<'a> {
+    /// The pixels of a pointwise layer; otherwise unused.
+    pub bytes: &'a [i8],
+    /// The widened pixels, or a pointwise layer's scratch.
+    pub widened: &'a mut [i16],
+    /// The packed channels.
+    pub stream: &'a [i32],
+    /// From the first pixel's first channel.
+    pub output: &'a mut [i8],
+    /// The channels to write for each pixel.
+    pub outputs: usize,
+    /// The bytes from one output pixel to the next. If it is zero, a pair keeps only its first pixel.
+    pub output_step: usize,
+    /// Half the pixels.
+    pub pairs: usize,
+}
+
+impl Routine<Gemm> {
+    /// Computes the job's pixels.
+    #[inline(always)]
+    pub fn run(&self, job: Job<'_>) -> Result<(), Fault> {
+        cfg_select! { dsp => { self.call(job) } _ => { self.twin(job) } }
+    }
+
+    #[inline(always)]
+    fn check(&self, job: &Job<'_>) -> Result<(), Fault> {
+        let Gemm { steps, distance, channels, remainder, .. } = self.shape;
+        if job.pairs == 0 || job.outputs == 0 || job.outputs % GROUP != usize::from(remainder) {
+            return Err(Fault::Shape);
+        }
+        let pixels = job.pairs.checked_mul(2).ok_or(Fault::Buffer)?;
+        if channels > 0 {
+            holds(job.bytes, pixels.saturating_mul(channels))?;
+        }
+        let held = if channels > 0 { 2 } else { pixels };
+        holds(job.widened, extent(held, distance, steps.wrapping_mul(2)))?;
+        holds(job.stream, job.outputs.div_ceil(GROUP).saturating_mul(self.reach.group))?;
+        holds(job.output, extent(pixels, job.output_step, job.outputs))
+    }
+
+    /// What [`run`](Self::run) computes.
+    pub fn twin(&self, job: Job<'_>) -> Result<(), Fault> {
+        self.check(&job)?;
+        let Gemm { steps, distance, channels, format, .. } = self.shape;
+        for pixel in (0..2 * job.pairs).map(|pixel| pixel ^ 1) {
+            let slot = if channels > 0 { pixel % 2 } else { pixel };
+            let inputs = part_mut(job.widened, slot * distance, 2 * steps)?;
+            let bytes = part(job.bytes, pixel * channels, channels)?;
+            widen::pixel(bytes, part_mut(inputs, 0, channels)?, false);
+            let output = part_mut(job.output, pixel * job.output_step, job.outputs)?;
+            let steps = inputs.as_chunks().0.iter().copied();
+            stream::multiply(format, steps, job.stream, None, output).ok_or(Fault::Buffer)?;
+        }
+        Ok(())
+    }
+
+    #[cfg(dsp)]
+    #[inline(always)]
+    fn call(&self, job: Job<'_>) -> Result<(), Fault> {
+        self.check(&job)?;
+        let Job { bytes, widened, stream, output, outputs, output_step, pairs } = job;
+        let (widened, output) = (widened.as_mut_ptr(), output.as_mut_ptr());
+        let last = output.wrapping_add(outputs.wrapping_add(1) & !3).wrapping_sub(GROUP);
+        // SAFETY: `check` has held each slice to what the code touches, and no count is zero.
+        unsafe {
+            (self.code)(widened, stream.as_ptr(), output, last, output_step, pairs, bytes.as_ptr());
+        }
+        Ok(())
+    }
+}
+
+/// How the steps of a group are divided into passes of a loop.
+#[cfg(dsp)]
+struct Passes {
+    passes: usize,
+    /// The steps of a pass.
+    body: usize,
+    /// The steps that the first pass leaves out.
+    skip: usize,
+    /// The passes after which a deep stream's high sums move to words of their own.
+    chunk: usize,
+    /// The same for the first chunk, so that the last is a whole one.
+    first_chunk: usize,
+    /// The passes of the loop for one or two channels, and the steps after them.
+    narrow_passes: usize,
+    narrow_rest: usize,
+}
+
+#[cfg(dsp)]
+impl Passes {
+    const MAX_BODY: usize = 16;
+    const NARROW_BODY: usize = 6;
+    /// The most steps of one or two channels that are straight code.
+    const MAX_NARROW_REST: usize = 10;
+
+    const fn of(steps: usize) -> Self {
+        let body = steps.div_ceil(steps.div_ceil(Self::MAX_BODY));
+        let (passes, chunk) = (steps.div_ceil(body), stream::CHUNK / 2 / body);
+        let narrow_passes =
+            if steps > Self::MAX_NARROW_REST { steps / Self::NARROW_BODY } else { 0 };
+        Self {
+            passes,
+            body,
+            skip: passes * body - steps,
+            chunk,
+            first_chunk: (passes - 1) % chunk + 1,
+            narrow_passes,
+            narrow_rest: steps - narrow_passes * Self::NARROW_BODY,
+        }
+    }
+}
+
+routine! {
+    dsp: Gemm -> Reach,
+    // `last` is the first pixel's last group of three or four channels.
+    fn(
+        widened: *mut i16, stream: *const i32, output: *mut i8, last: *mut i8,
+        output_step: usize, pairs: usize, bytes: *const i8,
+    ),
+    ["gemm_s8.s"],
+    |shape| {
+        steps = shape.steps,
+        distance = shape.distance,
+        channels = shape.channels,
+        remainder = shape.remainder,
+        narrow = matches!(shape.remainder, 1 | 2),
+        deep = shape.format.deep,
+        rectified = shape.format.form.is_rectified(),
+        general = shape.format.form.is_general(),
+        wide_loads = shape.wide_loads,
+        passes = Passes::of(shape.steps).passes,
+        body = Passes::of(shape.steps).body,
+        skip = Passes::of(shape.steps).skip,
+        chunk = Passes::of(shape.steps).chunk,
+        first_chunk = Passes::of(shape.steps).first_chunk,
+        chunked = shape.format.deep && Passes::of(shape.steps).passes > Passes::of(shape.steps).chunk,
+        narrow_body = Passes::NARROW_BODY,
+        narrow_passes = Passes::of(shape.steps).narrow_passes,
+        narrow_rest = Passes::of(shape.steps).narrow_rest,
+        input_step = shape.channels,
+        output_step = shape.distance,
+        bytewise = false,
+        block = widen::BLOCK,
+        blocks = widen::Blocks::of(shape.channels).blocks,
+        after_blocks = widen::Blocks::of(shape.channels).after_blocks,
+        weights = size_of::<[i32; GROUP]>(),
+        scale_multiplier = core::mem::offset_of!(crate::tuned::dsp::Scale, multiplier),
+        scale_shifts = core::mem::offset_of!(crate::tuned::dsp::Scale, shifts),
+        scale_bytes = size_of::<crate::tuned::dsp::Scale>(),
+    }
+}

@@ -1,0 +1,294 @@
+// r0, r1     two inputs of each pixel
+// r2, r3     weights
+// r4         the inputs' address
+// r5         the stream
+// r6 to lr   sums, by channel and then by pixel
+
+// A deep stream's four high sums, and the end of their chunk of passes, come first.
+.set .Lslot_chunk_end, 16
+.set .Lframe, 20 * .Ldeep
+.set .Lslot_loop_end, .Lframe
+.set .Lslot_stream, .Lframe + 4
+.set .Lslot_output, .Lframe + 8
+.set .Lslot_last, .Lframe + 12
+.set .Lslot_first, .Lframe + 16
+.set .Lslot_output_step, .Lframe + 56
+.set .Lslot_pairs, .Lframe + 60
+.set .Lslot_bytes, .Lframe + 64
+.set .Lhigh, 1 - .Ldeep
+
+.macro products first, second, weights, start
+    .if \start
+        smlad \first, r0, \weights, \second
+    .else
+        smlad \first, r0, \weights, \first
+    .endif
+    smlad \second, r1, \weights, \second
+.endm
+
+.macro two_channels weights, spare, start, a, b, c, d
+    .if .Lgeneral
+        sxtb16 \spare, \weights, ror #8
+        products \a, \b, \spare, \start
+    .else
+        products \a, \b, \weights, \start
+    .endif
+    sxtb16 \weights, \weights
+    products \c, \d, \weights, \start
+.endm
+
+.macro step input, weights, start
+    ldr r0, [r4, #\input]
+    ldr r1, [r4, #\input + 2 * .Ldistance]
+    .if .Lgeneral
+        ldr r2, [r5, #\weights]
+    .else
+        load_pair r2, r3, r5, \weights
+    .endif
+    two_channels r2, r3, \start, r6, r7, r8, r9
+    .if .Lgeneral
+        ldr r3, [r5, #\weights + 4]
+    .endif
+    two_channels r3, r2, \start, r10, r11, r12, lr
+.endm
+
+// Steps of the first two channels alone, with the inputs' address in r10.
+.macro narrow_steps count
+    .set .Lstep, 0
+    .rept \count
+        ldr r0, [r10, #4 * .Lstep]
+        ldr r1, [r10, #4 * .Lstep + 2 * .Ldistance]
+        ldr r2, [r5, #.Lweights + 8 * .Lstep]
+        two_channels r2, r3, 0, r6, r7, r8, r9
+        .set .Lstep, .Lstep + 1
+    .endr
+.endm
+
+// Adds the high channel's share of `mixed` to `total`, into `to`.
+.macro part to, total, mixed, low
+    sub \mixed, \low
+    add \to, \total, \mixed, asr #8
+.endm
+
+.macro part_all
+    ldm sp, {{r0-r3}}
+    part r6, r0, r6, r8
+    part r7, r1, r7, r9
+    part r10, r2, r10, r12
+    part r11, r3, r11, lr
+.endm
+
+.macro end_chunk_after passes
+    mov r0, r4
+    advance r0, 4 * .Lbody * \passes
+    str r0, [sp, #.Lslot_chunk_end]
+.endm
+
+.macro finish high, first, second
+    load_pair r0, r1, r5, .Lscales+.Lscale_multiplier
+    ldr r2, [r5, #.Lscales + .Lscale_shifts]
+    requantize \high, r0, r1, r2, r3, \first, \second
+    .set .Lscales, .Lscales + .Lscale_bytes
+.endm
+
+    push {{r2, r4-r11, lr}}
+    push {{r0-r3}}
+    advance sp, -.Lframe
+    mov r4, r0
+    advance r4, -4 * .Lskip
+1:  // Each pair of pixels.
+    .if .Lchannels
+        mov r0, r4
+        mov r5, r4
+        ldr r4, [sp, #.Lslot_bytes]
+        advance r5, 4 * .Lskip
+        .if .Lchannels <= 32
+            widen 2
+        .else
+            movs r6, #2
+7:
+            widen 1
+            subs r6, #1
+            bne 7b
+        .endif
+        str r4, [sp, #.Lslot_bytes]
+        mov r4, r0
+    .endif
+    .if .Lpasses > 1
+        mov r0, r4
+        advance r0, 4 * .Lbody * .Lpasses
+        str r0, [sp, #.Lslot_loop_end]
+    .endif
+    ldr r5, [sp, #.Lslot_stream]
+    .if .Lnarrow
+        load_pair r0, r1, sp, .Lslot_output
+        // Unlike a comparison, the sign of the difference is right at any address.
+        subs r1, r1, r0
+        bmi 5f
+    .endif
+    .p2align 2
+2:  // Each group of channels.
+    load_pair r7, r9, r5, 0
+    load_pair r11, lr, r5, 8
+    .if .Ldeep
+        strd r7, r7, [sp]
+        strd r11, r11, [sp, #8]
+        mov r7, r9
+        mov r11, lr
+    .endif
+    .if .Lchunked
+        end_chunk_after .Lfirst_chunk
+    .endif
+    step 4*.Lskip, .Lweights, 1
+    .if .Lpasses > 1
+        advance r5, .Lweights - 8 * .Lskip
+        b 4f
+        .p2align 2
+3:
+        .set .Lstep, 0
+        .rept .Lbody
+            step 4*.Lstep, 8*.Lstep, 0
+            .if .Lstep == .Lskip
+4:
+            .endif
+            .set .Lstep, .Lstep + 1
+        .endr
+        adds r4, #4 * .Lbody
+        adds r5, #8 * .Lbody
+        .if .Lchunked
+            ldr r0, [sp, #.Lslot_chunk_end]
+            cmp r4, r0
+            bne 3b
+            part_all
+            ldr r0, [sp, #.Lslot_loop_end]
+            cmp r4, r0
+            beq 9f
+            stm sp, {{r6, r7, r10, r11}}
+            mov r6, r8
+            mov r7, r9
+            mov r10, r12
+            mov r11, lr
+            end_chunk_after .Lchunk
+            b 3b
+9:
+        .else
+            ldr r0, [sp, #.Lslot_loop_end]
+            cmp r4, r0
+            bne 3b
+        .endif
+        advance r4, -4 * .Lbody * .Lpasses
+        .set .Lscales, 0
+    .else
+        .set .Lstep, 1
+        .rept .Lsteps - 1
+            step 4*.Lstep, .Lweights+8*.Lstep, 0
+            .set .Lstep, .Lstep + 1
+        .endr
+        .set .Lscales, .Lweights + 8 * .Lsteps
+    .endif
+
+    .if .Ldeep && !.Lchunked
+        part_all
+    .elseif !.Ldeep && !.Lgeneral
+        sub r6, r8
+        sub r7, r9
+        sub r10, r12
+        sub r11, lr
+    .endif
+    finish .Lhigh, r6, r7
+    finish 0, r8, r9
+    finish .Lhigh, r10, r11
+    finish 0, r12, lr
+    load_pair r0, r1, sp, .Lslot_output
+    ldr r2, [sp, #.Lslot_output_step]
+    advance r5, .Lscales
+    adds r3, r0, r2
+    cmp r0, r1
+    .if .Lremainder == 3
+        itt ne
+        strbne lr, [r3, #3]
+        strbne r12, [r0, #3]
+    .else
+        strb lr, [r3, #3]
+        strb r12, [r0, #3]
+    .endif
+    // The first pixel is stored last, so that a step of zero discards the second.
+    strb r7, [r3]
+    strb r9, [r3, #1]
+    strb r11, [r3, #2]
+    strb r8, [r0, #1]
+    strb r10, [r0, #2]
+    strb r6, [r0], #4
+    str r0, [sp, #.Lslot_output]
+    bne 2b
+
+5:
+    .if .Lnarrow
+        load_pair r6, r8, r5, 0
+        mov r10, r4
+        .if .Ldeep
+            mov r12, r6
+            mov lr, r6
+            mov r6, r8
+        .endif
+        mov r7, r6
+        mov r9, r8
+        advance r10, 4 * .Lskip
+        .if .Lnarrow_passes
+            movw r11, #.Lnarrow_passes
+8:
+            narrow_steps .Lnarrow_body
+            .if .Ldeep
+                part r12, r12, r6, r8
+                part lr, lr, r7, r9
+                mov r6, r8
+                mov r7, r9
+            .endif
+            add r10, #4 * .Lnarrow_body
+            adds r5, #8 * .Lnarrow_body
+            subs r11, #1
+            bne 8b
+        .endif
+        narrow_steps .Lnarrow_rest
+        .if .Ldeep
+            part r6, r12, r6, r8
+            part r7, lr, r7, r9
+        .elseif !.Lgeneral
+            sub r6, r8
+            sub r7, r9
+        .endif
+        .set .Lscales, .Lweights + 8 * .Lnarrow_rest
+        finish .Lhigh, r6, r7
+        .if .Lremainder == 2
+            finish 0, r8, r9
+        .endif
+        ldr r0, [sp, #.Lslot_output]
+        ldr r2, [sp, #.Lslot_output_step]
+        adds r3, r0, r2
+        strb r7, [r3]
+        strb r6, [r0]
+        .if .Lremainder == 2
+            strb r9, [r3, #1]
+            strb r8, [r0, #1]
+        .endif
+    .endif
+
+    load_pair r0, r1, sp, .Lslot_last
+    ldr r3, [sp, #.Lslot_pairs]
+    add r0, r0, r2, lsl #1
+    add r1, r1, r2, lsl #1
+    str r0, [sp, #.Lslot_last]
+    str r1, [sp, #.Lslot_first]
+    str r1, [sp, #.Lslot_output]
+    .if !.Lchannels
+        advance r4, 4 * .Ldistance
+    .endif
+    subs r3, #1
+    str r3, [sp, #.Lslot_pairs]
+    bne 1b
+    add sp, #.Lframe + 20
+    pop {{r4-r11, pc}}
+
+.irp name, products, two_channels, step, narrow_steps, part, part_all, end_chunk_after, finish
+    .purgem \name
+.endr

@@ -1,0 +1,51 @@
+//! The assembly loops, which follow the convention of [`routine`](crate::tuned::routine).
+//!
+//! A shape's `wide_loads` picks LDRD and LDM over runs of LDR. The M4 is quicker with the runs,
+//! which overlap the loads around them.
+#![allow(unsafe_code)]
+
+pub mod clamp_s8;
+pub mod dw3x3_s8;
+pub mod dw_s8;
+pub mod fill_s16;
+pub mod gemm_s8;
+pub mod gemv_s8;
+pub mod im2col_s8;
+pub mod lstm_finish_s8;
+pub mod lstm_s8;
+pub mod pool_s8;
+pub mod widen;
+
+pub use clamp_s8::Clamp;
+pub use dw_s8::Dw;
+pub use dw3x3_s8::Dw3x3;
+pub use gemm_s8::Gemm;
+pub use gemv_s8::Gemv;
+pub use im2col_s8::Im2col;
+pub use pool_s8::Pool;
+
+use dunnock_core::Fault;
+
+/// The longest distance in a shape. `advance` adds up to 28 bits, which leaves room for a few.
+const MAX_DISTANCE: usize = 1 << 26;
+
+/// `length`, if it is from one to [`MAX_DISTANCE`].
+const fn near(length: Option<usize>) -> Option<usize> {
+    match length {
+        Some(1..=MAX_DISTANCE) => length,
+        _ => None,
+    }
+}
+
+/// The length of `count` pieces that start `step` apart, where `count` is not zero. It saturates at a
+/// length that no slice has, which is cheaper at run time than an `Option`.
+#[inline(always)]
+const fn extent(count: usize, step: usize, piece: usize) -> usize {
+    count.wrapping_sub(1).saturating_mul(step).saturating_add(piece)
+}
+
+/// Faults unless there are at least `length` values.
+#[inline(always)]
+fn holds<T>(values: &[T], length: usize) -> Result<(), Fault> {
+    if values.len() >= length { Ok(()) } else { Err(Fault::Buffer) }
+}

@@ -1,0 +1,77 @@
+//! From an accumulator to an output byte, with TFLM's two roundings in three to seven instructions.
+
+use core::mem::offset_of;
+
+/// The instructions that requantize a layer's sums. The compiler takes the first that is exact.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// For outputs that are clamped at their zero point or above, so that negative sums need no care.
+    Rectified,
+    /// For any clamp.
+    Signed,
+    /// For multipliers of a half and more as well. Weights are plain bytes in this form, which also
+    /// allows -128.
+    General,
+}
+
+impl Form {
+    /// Whether this is [`Self::Rectified`].
+    pub const fn is_rectified(self) -> bool {
+        matches!(self, Self::Rectified)
+    }
+
+    /// Whether this is [`Self::General`].
+    pub const fn is_general(self) -> bool {
+        matches!(self, Self::General)
+    }
+}
+
+/// The constants that requantize one channel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct Scale {
+    /// The multiplier's fraction.
+    pub multiplier: i32,
+    /// The zero point and the rounding term, before the last shift.
+    pub offset: i32,
+    /// The right shift. [`Form::General`] has three bytes here: the left shift, then 31 if the rounding
+    /// depends on the sign and 32 if not, then the right shift.
+    pub shifts: i32,
+}
+dunnock_core::pod!(Scale { multiplier, offset, shifts });
+
+const _: () = assert!(
+    matches!(
+        [offset_of!(Scale, offset), offset_of!(Scale, shifts), size_of::<Scale>()],
+        [4, 8, 12]
+    ),
+    "LDRD and LDM load its words in order"
+);
+
+impl Scale {
+    /// The twin of the `requantize` macro. A `high` sum is 256 times the accumulator.
+    pub(super) fn apply(&self, form: Form, high: bool, sum: i32) -> i8 {
+        let [first, sign_shift, last, _] = self.shifts.to_le_bytes().map(u32::from);
+        let multiply = |sum: i32, rounding: i64| {
+            let product = i64::from(sum) * i64::from(self.multiplier) + rounding;
+            ((product >> 32) as i32).wrapping_add(self.offset)
+        };
+        saturate(match form {
+            Form::Rectified => multiply(sum, 0).unbounded_shr(first),
+            Form::Signed => {
+                let doubled = if high { sum >> 7 } else { sum << 1 };
+                multiply(doubled, 1 << 31).wrapping_add(sum >> 31).unbounded_shr(first)
+            }
+            Form::General => {
+                let shifted = sum.unbounded_shl(first);
+                let negative = (shifted as u32).unbounded_shr(sign_shift) as i32;
+                multiply(shifted, 1 << 31).wrapping_sub(negative).unbounded_shr(last)
+            }
+        })
+    }
+}
+
+/// The twin of `ssat #8`.
+pub(super) fn saturate(value: i32) -> i8 {
+    i8::try_from(value).unwrap_or(if value < 0 { i8::MIN } else { i8::MAX })
+}
