@@ -2,7 +2,11 @@
 
 use dunnock_compiler::Cpu;
 use dunnock_compiler::tooling::{Isa, Target};
-use dunnock_kernels::tuned::dsp::loops::{Dw, Dw3x3, Gemm, Gemv, Im2col};
+use dunnock_core::Fault;
+use dunnock_kernels::tuned::dsp::loops::dw3x3_s8::Place;
+use dunnock_kernels::tuned::dsp::loops::{
+    Clamp, Dw, Dw3x3, Gemm, Gemv, Im2col, Pool, dw_s8, dw3x3_s8, gemm_s8, im2col_s8, pool_s8,
+};
 use dunnock_kernels::tuned::dsp::stream::Format;
 use dunnock_kernels::tuned::dsp::{Conv, Form, Pointwise};
 use dunnock_tests::layers::{self, Activation, Kind, Layer, Selection, Weights};
@@ -198,4 +202,104 @@ fn strict_alignment_keeps_convolutions_on_these_kernels() {
 fn no_ordinary_layer_takes_the_general_kernel() {
     let slow = layers::slow(&all(), Isa::Dsp);
     assert!(slow.is_empty(), "{slow:#?}");
+}
+
+const FORMAT: Format = Format { form: Form::Signed, deep: false };
+const GEMM: Gemm =
+    Gemm { steps: 2, distance: 4, channels: 4, remainder: 0, format: FORMAT, wide_loads: false };
+const GEMV: Gemv =
+    Gemv { depth: 4, widened: true, uniform: false, unroll: 4, format: FORMAT, wide_loads: false };
+const IM2COL: Im2col = Im2col { channels: 4, input_step: 4, output_step: 4, bytewise: false };
+const POOL: Pool = Pool { channels: 4, pitch: 4, stride: 1, average: false };
+const DW: Dw = Dw {
+    pixels: 4,
+    first: 0,
+    end: 4,
+    height: 4,
+    width: 4,
+    stride: 1,
+    dilation: 1,
+    channels: 4,
+    multiplier: 1,
+    pitch: 16,
+    zero_point: 0,
+    form: Form::Signed,
+    wide_loads: false,
+};
+const DW3X3: Dw3x3 = Dw3x3 {
+    inputs: 4,
+    outputs: 4,
+    channels: 4,
+    multiplier: 1,
+    pitch: 16,
+    row_step: 16,
+    stride: 1,
+    padding: 1,
+    place: Place::Middle,
+    input_zero_point: 0,
+    output_zero_point: 0,
+    signed: true,
+    wide_loads: false,
+};
+
+/// Small multiples of these wrap to zero or to little, on the device or here.
+const HUGE: [usize; 4] = [1 << 30, usize::MAX / 4 + 1, usize::MAX / 2 + 2, usize::MAX];
+
+#[test]
+fn a_shape_that_overflows_has_no_reach() {
+    macro_rules! each_field {
+        ($shape:ident: $($field:ident),+) => {
+            assert!($shape.reach().is_some());
+            for huge in HUGE {$(
+                let mut shape = $shape;
+                shape.$field = huge;
+                assert!(shape.reach().is_none(), "{shape:?}");
+            )+}
+        };
+    }
+    each_field!(GEMM: steps, distance, channels);
+    each_field!(GEMV: depth);
+    each_field!(IM2COL: channels, input_step, output_step);
+    each_field!(POOL: channels, pitch, stride);
+    each_field!(DW: pixels, first, end, height, width, stride, dilation, channels, multiplier, pitch);
+    each_field!(DW3X3: inputs, outputs, channels, multiplier, pitch, row_step);
+    assert!(Clamp { min: 1, max: 0, strict_align: false }.reach().is_none());
+}
+
+#[test]
+fn a_count_that_overflows_faults() {
+    let (input, words, records) = (&[0; 256], &[0; 256], &[bytemuck::Zeroable::zeroed(); 4]);
+    let (output, widened) = (&mut [0; 256], &mut [0; 256]);
+    // Each loop takes counts of two, and refuses any one of them that is huge.
+    let mut faults = |[a, b, c]: [usize; 3]| -> [Option<Fault>; 5] {
+        let gemm = gemm_s8::Job {
+            bytes: input,
+            widened,
+            stream: words,
+            output,
+            outputs: a.saturating_mul(4),
+            output_step: b,
+            pairs: c,
+        };
+        let gemm = GEMM.on_host().unwrap().run(gemm);
+        let im2col = im2col_s8::Job { input, pitch: a, output: widened, rows: b, columns: c };
+        let im2col = IM2COL.on_host().unwrap().run(im2col);
+        let pool = pool_s8::Job { input, output, rows: a, columns: b, pixels: c };
+        let pool = POOL.on_host().unwrap().run(pool);
+        let rows = a.max(b).max(c);
+        let dw = DW.on_host().unwrap().run(dw_s8::Job {
+            input,
+            records: words,
+            output,
+            rows: rows - 1..rows,
+        });
+        let dw3x3 = DW3X3.on_host().unwrap().run(dw3x3_s8::Job { input, records, output, rows });
+        [gemm, im2col, pool, dw, dw3x3].map(Result::err)
+    };
+    assert_eq!(faults([2; 3]), [None; 5]);
+    for huge in HUGE {
+        for counts in [[huge, 2, 2], [2, huge, 2], [2, 2, huge]] {
+            assert!(faults(counts).iter().all(Option::is_some), "{counts:?}");
+        }
+    }
 }
