@@ -29,7 +29,7 @@ pub fn candidate(filters: &Filters, target: &Target) -> Option<Candidate> {
     Some(Candidate {
         kernel: Rc::new(Dense { gemv, clamp }),
         units: Units::Runs(GROUP),
-        cost: Cost { per_band: 100.0, per_unit, granule: 1 },
+        cost: Cost { per_band: 40.0, per_unit, granule: 1 },
         constants,
         scratch_bytes: 0,
     })

@@ -67,7 +67,8 @@ pub fn candidate(spec: &DepthwiseSpec, target: &Target) -> Option<Candidate> {
     let per_output =
         11.5 + 5.0 * f64::from(stride) + f64::from(u8::from(signed)) + clamp_cycles(clamp);
     let per_call = (200.0 + 22.0 * channels as f64) * multiplier as f64;
-    let per_row = (7.0 + per_output * outputs as f64) * (channels * multiplier) as f64;
+    let next_row = if depth > 1 { 7.0 } else { 0.0 };
+    let per_row = (next_row + per_output * outputs as f64) * (channels * multiplier) as f64;
     let (per_band, per_unit) = match depth {
         1 => (100.0, per_row + per_call),
         _ => (100.0 + per_call, per_row),

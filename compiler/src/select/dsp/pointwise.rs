@@ -26,13 +26,13 @@ pub fn candidate(spec: &ConvSpec, target: &Target) -> Option<Candidate> {
     let gemm = Gemm { steps, distance: 2 * steps, channels, remainder, format, wide_loads };
     let gemv = Gemv { depth: channels, widened: false, uniform: false, unroll, format, wide_loads };
     let kernel = Pointwise { outputs, gemm: gemm.on_host()?, gemv: gemv.on_host()?, clamp };
-    let pair = 25.0 + stream.pair_cycles(steps, outputs);
+    let pair = 15.0 + stream.pair_cycles(steps, outputs);
     let per_unit =
         pair / 2.0 + widening_cycles(channels, false) + clamp_cycles(clamp) * outputs as f64;
     Some(Candidate {
         kernel: Rc::new(kernel),
         units: Units::Pointwise,
-        cost: Cost { per_band: 200.0, per_unit, granule: 2 },
+        cost: Cost { per_band: 140.0, per_unit, granule: 2 },
         constants: vec![stream.pack(0..outputs, &vector_order(channels), true)],
         scratch_bytes: 8 * steps,
     })

@@ -46,7 +46,7 @@ pub fn candidate(spec: &PoolSpec, target: &Target) -> Option<Candidate> {
     Some(Candidate {
         kernel: Rc::new(Pool { window, pool, clamp }),
         units: Units::Pixels,
-        cost: Cost { per_band: 80.0 + RUN_CYCLES / 2.0, per_unit, granule: 1 },
+        cost: Cost { per_band: 40.0 + RUN_CYCLES / 2.0, per_unit, granule: 1 },
         constants: Vec::new(),
         scratch_bytes: 0,
     })
