@@ -13,8 +13,6 @@ use crate::pipeline::compile;
 use crate::program::{Options, Program};
 use crate::target::{Cpu, Isa, Target, Toolchain};
 
-/// Room for some 50,000 classes.
-const LABELS_BYTES: usize = 1 << 20;
 /// The most slow layers that a warning names.
 const NAMED_LAYERS: usize = 4;
 const BUDGET_ON_THE_HOST: &str = "\nThis build is not for a Cortex-M, so it has portable kernels. \
@@ -70,7 +68,8 @@ impl Build {
         self
     }
 
-    /// Makes an enum `Label` from a text file that has one class a line, in the order of the scores.
+    /// Makes an enum `Label` from a text file that has one class a line: in the order of the
+    /// scores, or each with its number, as in `3 motorcycle`.
     pub fn labels(mut self, path: impl AsRef<Path>) -> Self {
         self.labels = Some(path.as_ref().to_owned());
         self
@@ -168,9 +167,8 @@ impl Build {
         slow_layers(&program).inspect(|text| warn(text));
 
         let labels = self.labels.as_deref().map(|path| {
-            let text = String::from_utf8(read(path, LABELS_BYTES)?);
-            let text = text.map_err(|_| about(path, "this is not UTF-8. Save it as that"))?;
-            Labels::parse(&text, &program.outputs).map_err(|reason| about(path, reason))
+            Labels::parse(&read(path, Labels::FILE_BYTES)?, &program)
+                .map_err(|reason| about(path, reason))
         });
         let files = emit_labelled(&program, name, labels.transpose()?.as_ref());
         self.claim(folder, name)?;

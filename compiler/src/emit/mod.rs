@@ -7,7 +7,7 @@ mod ports;
 mod schedule;
 mod wrap;
 
-pub(crate) use labels::Labels;
+pub use labels::Labels;
 
 use crate::program::Program;
 use ports::Ports;

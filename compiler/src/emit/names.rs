@@ -48,8 +48,15 @@ pub fn snake_case(text: &str, kind: &str, index: usize) -> String {
 
 /// A variant's name for item `index` of a `kind`.
 pub fn camel_case(text: &str, kind: &str, index: usize) -> String {
-    let capitalise = |word: &String| word[..1].to_ascii_uppercase() + &word[1..];
-    unless_keyword(leading_letter(text, kind, index).iter().map(capitalise).collect())
+    let mut name = String::new();
+    for word in leading_letter(text, kind, index) {
+        // `1.5` must not read as 15.
+        if name.ends_with(char::is_numeric) && word.starts_with(char::is_numeric) {
+            name.push('_');
+        }
+        name += &(word[..1].to_ascii_uppercase() + &word[1..]);
+    }
+    unless_keyword(name)
 }
 
 /// A part of a constant's name.
