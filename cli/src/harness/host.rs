@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use anyhow::{Context, Result};
-use dunnock_compiler::tooling::{Executor, LayerInfo, Program};
+use dunnock_compiler::tooling::{AlignedBytes, Executor, LayerInfo, Program};
 use dunnock_core::{DType, Fault};
 use dunnock_kernels::schedule::{self, Call, Cursor, Group, Memory};
 
@@ -81,22 +81,35 @@ fn record_call(
         let bytes = call.step.outputs.first().map(|output| memory.read(call, output));
         Ok(bytes.transpose()?.unwrap_or_default().to_vec())
     };
-    let before = result(memory)?;
+    let mut spans = Vec::new();
+    for output in call.step.outputs {
+        spans.push(span_in_arena(memory, memory.read(call, output)?).unwrap_or_default());
+    }
+    let first = spans.first().cloned().unwrap_or_default();
+
+    // A second run with the output's leftovers inverted shows where they end up: in place if the
+    // kernel skips them, or further forward if it slides a line buffer.
+    let mut inverted = None;
+    if leftover[first.clone()].contains(&true) {
+        let (mut arena, mut state) =
+            (AlignedBytes::new(memory.arena), AlignedBytes::new(memory.state));
+        let mut copy = Memory { arena: arena.bytes_mut(), state: state.bytes_mut() };
+        first.clone().filter(|&at| leftover[at]).for_each(|at| copy.arena[at] ^= 0xFF);
+        inverted = Some(call.run(&mut copy).and_then(|()| result(&copy)));
+    }
     call.run(memory)?;
     let bytes = result(memory)?;
 
-    let mut own = vec![false; bytes.len()];
-    for (index, output) in call.step.outputs.iter().enumerate() {
-        let Some(span) = span_in_arena(memory, memory.read(call, output)?) else { continue };
-        let flags = &mut leftover[span];
-        if index == 0 {
-            let unchanged = before.iter().zip(&bytes).map(|(old, new)| old == new);
-            flags.iter_mut().zip(unchanged).for_each(|(flag, unchanged)| *flag &= unchanged);
-            own = flags.to_vec();
-        } else {
-            flags.fill(true);
+    let own = match inverted {
+        None => vec![false; bytes.len()],
+        Some(Ok(inverted)) => {
+            bytes.iter().zip(inverted).map(|(&ours, other)| ours != other).collect()
         }
-    }
+        // A kernel that works in place may refuse the inverted values.
+        Some(Err(_)) => leftover[first.clone()].to_vec(),
+    };
+    leftover[first.clone()].copy_from_slice(&own[..first.len()]);
+    spans.into_iter().skip(1).for_each(|scratch| leftover[scratch].fill(true));
     Ok(HostBand { band: Band { layer: call.layer, bytes }, leftover: own })
 }
 
