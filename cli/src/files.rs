@@ -8,14 +8,28 @@ use anyhow::{Context, Result, bail, ensure};
 
 pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let read = || {
-        let (file, mut bytes) = (File::open(path)?, Vec::new());
-        let too_large = format!("it is larger than the limit of {} MiB", limit >> 20);
-        ensure!(file.metadata()?.len() <= limit, too_large);
-        // A pipe has no length to check beforehand.
-        ensure!(file.take(limit + 1).read_to_end(&mut bytes)? as u64 <= limit, too_large);
-        Ok(bytes)
+        let file = File::open(path)?;
+        check_size(file.metadata()?.len(), limit)?;
+        read_within(file, limit)
     };
     read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// Reads what has no length to check beforehand, such as a pipe or a compressed file.
+pub fn read_within(reader: impl Read, limit: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    check_size(reader.take(limit + 1).read_to_end(&mut bytes)? as u64, limit)?;
+    Ok(bytes)
+}
+
+fn check_size(bytes: u64, limit: u64) -> Result<()> {
+    ensure!(bytes <= limit, "it is larger than the limit of {} MiB", limit >> 20);
+    Ok(())
+}
+
+/// Whether both paths lead to one file that exists.
+pub fn are_the_same(left: &Path, right: &Path) -> bool {
+    left.canonicalize().is_ok_and(|left| right.canonicalize().is_ok_and(|right| left == right))
 }
 
 /// Writes each file to a temporary folder in `folder`, and moves them into place once all are there.

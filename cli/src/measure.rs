@@ -5,9 +5,9 @@ use dunnock_cli::harness::{Cost, Machine, Mode, Sizes};
 use dunnock_compiler::Cpu;
 use dunnock_compiler::tooling::Program;
 
+use crate::emulate;
 use crate::input::Inputs;
 use crate::terminal::with_progress;
-use crate::{emulate, model};
 
 /// The speed of the chip.
 #[derive(Clone, Copy, clap::Args)]
@@ -42,7 +42,7 @@ impl Measurement {
     /// Runs the first sample of `inputs`, or a seeded one. Marking the layers takes code and time of
     /// its own, so the totals come from a second build without that.
     pub fn take(program: &Program, cpu: Cpu, inputs: &Inputs) -> Result<Self> {
-        let samples = inputs.read_or_seeded(&model::tensors(&program.inputs), 1, 0)?;
+        let samples = inputs.read_or_seeded(&program.inputs, 1, 0)?;
         let profile = |mode| -> Result<_> {
             let firmware = emulate::build(program, cpu, mode)?;
             let (run, profile) =
@@ -54,6 +54,12 @@ impl Measurement {
         let (.., marked) = profile(Mode::MarkLayers)?;
         let has_cycles = Machine::of(cpu)?.pipeline.is_some();
         Ok(Self { total: plain.total, layers: marked.layers, has_cycles, flash, stack_bytes })
+    }
+
+    /// The constants that `check` counts, and the rest of the linked data.
+    pub fn constants_and_schedule(&self, program: &Program) -> [u64; 2] {
+        let constants = self.flash.constants.min(program.plan.constant_bytes() as u64);
+        [constants, self.flash.constants - constants]
     }
 
     pub fn cycles(&self, cost: Cost) -> Option<u64> {

@@ -1,11 +1,13 @@
 //! The arguments that every command shares: a model, and what to compile it for.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use dunnock_compiler::tooling::{self, Options, Port, Program, Target};
+use anyhow::{Context, Result, anyhow};
+use clap::builder::{PossibleValue, TypedValueParser};
+use clap::{Arg, Command};
+use dunnock_compiler::tooling::{self, Labels, Options, Port, Program, Target};
 use dunnock_compiler::{Cpu, limits};
 use dunnock_core::{Quantization, TensorInfo};
 
@@ -88,8 +90,10 @@ pub fn layers_by_operator(program: &Program) -> Vec<Vec<usize>> {
     groups
 }
 
-pub fn tensors(ports: &[Port]) -> Vec<TensorInfo<'_>> {
-    ports.iter().map(tensor).collect()
+/// Reads a labels file as `Build::labels` does.
+pub fn read_labels(path: &Path, program: &Program) -> Result<Labels> {
+    let labels = Labels::parse(&files::read(path, Labels::FILE_BYTES as u64)?, program);
+    labels.map_err(|reason| anyhow!("cannot use {} for labels: {reason}", path.display()))
 }
 
 pub fn tensor(port: &Port) -> TensorInfo<'_> {
@@ -97,27 +101,42 @@ pub fn tensor(port: &Port) -> TensorInfo<'_> {
     TensorInfo::new(&port.name, port.dtype, &port.shape).quantized(quantization)
 }
 
-/// Lists the cores in `--help` and in errors.
+/// Takes every spelling that [`Cpu`] does, and lists the cores in `--help`.
 pub fn cpu_parser() -> impl TypedValueParser<Value = Cpu> {
-    let spellings = Cpu::ALL.iter().map(|&cpu| {
-        let aliases = (cpu == Cpu::CortexM0Plus).then_some("cortex-m0+");
-        clap::builder::PossibleValue::new(cpu.name()).aliases(aliases)
-    });
-    PossibleValuesParser::new(spellings).try_map(|name| name.parse::<Cpu>())
+    #[derive(Clone)]
+    struct Parser;
+
+    impl TypedValueParser for Parser {
+        type Value = Cpu;
+
+        fn parse_ref(
+            &self,
+            command: &Command,
+            option: Option<&Arg>,
+            text: &OsStr,
+        ) -> Result<Cpu, clap::Error> {
+            str::parse::<Cpu>.parse_ref(command, option, text)
+        }
+
+        fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue>>> {
+            Some(Box::new(Cpu::ALL.iter().map(|cpu| PossibleValue::new(cpu.name()))))
+        }
+    }
+    Parser
 }
 
+/// A kilobyte is 1,024 bytes however it is spelled, as in data sheets and linker scripts.
 fn parse_size(text: &str) -> Result<usize, &'static str> {
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
     let unit = match unit.to_lowercase().as_str() {
         "" | "b" => Some(1.0),
-        "k" | "kib" => Some(1024.0),
-        "m" | "mib" => Some(1024.0 * 1024.0),
-        "kb" | "mb" => return Err("KB and MB can mean 1000 or 1024; write KiB, MiB or bytes"),
+        "k" | "kb" | "kib" => Some(1024.0),
+        "m" | "mb" | "mib" => Some(1024.0 * 1024.0),
         _ => None,
     };
     let bytes = number.trim().parse::<f64>().ok().zip(unit).map(|(number, unit)| number * unit);
     let whole = bytes.filter(|&bytes| bytes >= 0.0 && (unit != Some(1.0) || !number.contains('.')));
-    whole.map(|bytes| bytes as usize).ok_or("write a size as in 24576, 24KiB or 1.5MiB")
+    whole.map(|bytes| bytes as usize).ok_or("write a size as in 24576, 24KB or 1.5MB")
 }
 
 #[cfg(test)]
@@ -126,13 +145,13 @@ mod tests {
 
     #[test]
     fn sizes_are_bytes_or_binary_multiples() {
-        let sizes = ["7168", "24KiB", "24 k", "1.5MiB"].map(parse_size);
-        assert_eq!(sizes, [7168, 24576, 24576, 1572864].map(Ok));
+        let sizes = ["7168", "24KiB", "24 k", "24KB", "1.5MiB"].map(parse_size);
+        assert_eq!(sizes, [7168, 24576, 24576, 24576, 1572864].map(Ok));
     }
 
     #[test]
     fn doubtful_sizes_are_refused() {
-        for text in ["", "24KB", "-1", "24.576", "24,576", "KiB", "1e3", "nan"] {
+        for text in ["", "24GB", "-1", "24.576", "24,576", "KiB", "1e3", "nan"] {
             assert!(parse_size(text).is_err(), "{text}");
         }
     }

@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use anyhow::Result;
-use dunnock_compiler::tooling::{self, Cause, LayerInfo, Origin, Problem, Program};
+use dunnock_compiler::tooling::{self, Cause, LayerInfo, Problem, Program};
 use dunnock_compiler::{Cpu, Error};
 use dunnock_core::DType;
-use serde_json::{Value, json};
 
 use super::Verdict;
+use crate::json::{self, SmallestBudget};
 use crate::model::{self, DEFAULT_CPU, Model, cpu_parser};
+use crate::terminal;
 use crate::text::{count, describe, dimensions, grouped};
-use crate::{json, terminal};
 
 /// From here on the schedule rivals the code, and would come as a surprise.
 const LARGE_SCHEDULE_BYTES: usize = 16 << 10;
@@ -40,8 +40,7 @@ impl Check {
         match (&compiled, self.json) {
             (Ok(program), false) => terminal::print(&self.describe_program(program)?)?,
             (Err(error), false) => terminal::print(&self.describe_refusal(error)?)?,
-            (Ok(program), true) => terminal::print_json(&self.program_json(program))?,
-            (Err(error), true) => terminal::print_json(&self.refusal_json(error))?,
+            (_, true) => terminal::print_json(&self.json(&compiled))?,
         }
         Ok(Verdict::passed_if(compiled.is_ok()))
     }
@@ -112,42 +111,44 @@ impl Check {
         Ok(text)
     }
 
-    fn program_json(&self, program: &Program) -> Value {
-        json!({
-            "compatible": true,
-            "cpu": self.cpu.name(),
-            "operators": operators_json(&program.operators, &[]),
-            "problems": [],
-            "inputs": Vec::from_iter(program.inputs.iter().map(json::port)),
-            "outputs": Vec::from_iter(program.outputs.iter().map(json::port)),
-            "ram_bytes": program.plan.ram_bytes(),
-            "arena_bytes": program.plan.arena_bytes,
-            "state_bytes": program.plan.state.len(),
-            "constant_bytes": program.plan.constant_bytes(),
-            "notes": program.notes,
-            "layers": Vec::from_iter(program.layers.iter().map(json::layer)),
-        })
-    }
-
-    fn refusal_json(&self, error: &Error) -> Value {
-        let mut result = json!({
-            "compatible": false,
-            "cpu": self.cpu.name(),
-            "operators": [],
-            "problems": [{ "message": error.to_string() }],
-        });
-        match error.cause() {
-            Cause::Refused { operators, problems } => {
-                result["operators"] = operators_json(operators, problems);
-                result["problems"] = problems.iter().map(problem_json).collect();
+    fn json<'a>(&self, compiled: &'a Result<Program, Error>) -> json::Check<'a> {
+        let mut check = json::Check {
+            compatible: compiled.is_ok(),
+            cpu: self.cpu.name(),
+            operators: Vec::new(),
+            problems: Vec::new(),
+            compiled: compiled.as_ref().ok().map(program_json),
+            smallest_budget: None,
+        };
+        match compiled.as_ref().map_err(|error| (error, error.cause())) {
+            Ok(program) => check.operators = operators(&program.operators, &[]),
+            Err((_, Cause::Refused { operators: counts, problems })) => {
+                check.operators = operators(counts, problems);
+                check.problems = problems.iter().map(json::Problem::from).collect();
             }
-            Cause::RamBudget { smallest, .. } => result["smallest_ram_budget"] = json!(smallest),
-            Cause::FlashBudget { smallest, .. } => {
-                result["smallest_flash_budget"] = json!(smallest)
+            Err((error, cause)) => {
+                check.problems.push(json::Problem::Other { message: error.to_string() });
+                check.smallest_budget = match *cause {
+                    Cause::RamBudget { smallest, .. } => Some(SmallestBudget::Ram(smallest)),
+                    Cause::FlashBudget { smallest, .. } => Some(SmallestBudget::Flash(smallest)),
+                    _ => None,
+                };
             }
-            _ => {}
         }
-        result
+        check
+    }
+}
+
+fn program_json(program: &Program) -> json::Compiled<'_> {
+    json::Compiled {
+        inputs: program.inputs.iter().map(json::Port::from).collect(),
+        outputs: program.outputs.iter().map(json::Port::from).collect(),
+        ram_bytes: program.plan.ram_bytes(),
+        arena_bytes: program.plan.arena_bytes,
+        state_bytes: program.plan.state.len(),
+        constant_bytes: program.plan.constant_bytes(),
+        notes: &program.notes,
+        layers: program.layers.iter().map(json::Layer::from).collect(),
     }
 }
 
@@ -164,45 +165,25 @@ fn list_problems(text: &mut String, problems: &[Problem]) -> Result<()> {
     Ok(())
 }
 
-/// The problems of each kind of operator that has any.
-fn by_operator(problems: &[Problem]) -> BTreeMap<&str, Vec<&Problem>> {
-    let mut groups = BTreeMap::<&str, Vec<_>>::new();
-    for problem in problems {
-        if let Some(Origin { operator, .. }) = problem.origin.as_deref() {
-            groups.entry(operator).or_default().push(problem);
-        }
-    }
-    groups
-}
-
-fn operator_table(operators: &BTreeMap<String, usize>, problems: &[Problem]) -> String {
-    let problems = by_operator(problems);
-    let rows = operators.iter().map(|(name, number)| {
-        let status = match problems.get(name.as_str()).map(Vec::as_slice) {
-            Some([first, more @ ..]) => {
-                let alike = more.iter().all(|other| other.what == first.what);
-                format!("refused: {}{}", first.what, if alike { "" } else { "; more below" })
-            }
-            _ => "ok".into(),
-        };
-        vec![name.clone(), number.to_string(), status]
-    });
-    terminal::table(&["Operator", "Count", "Status"], rows, |column| column == 1)
-}
-
-fn operators_json(operators: &BTreeMap<String, usize>, problems: &[Problem]) -> Value {
-    let problems = by_operator(problems);
-    let entry = |(name, count): (&String, _)| {
-        let supported = !problems.contains_key(name.as_str());
-        json!({ "name": name, "count": count, "supported": supported })
+/// Each kind of operator, which is supported if no problem lies in one.
+fn operators<'a>(
+    counts: &'a BTreeMap<String, usize>,
+    problems: &[Problem],
+) -> Vec<json::Operator<'a>> {
+    let origins = problems.iter().filter_map(|problem| problem.origin.as_deref());
+    let refused = BTreeSet::from_iter(origins.map(|origin| &origin.operator));
+    let operator = |(name, &count): (&'a String, _)| json::Operator {
+        name,
+        count,
+        supported: !refused.contains(name),
     };
-    operators.iter().map(entry).collect()
+    counts.iter().map(operator).collect()
 }
 
-fn problem_json(problem: &Problem) -> Value {
-    let mut entry = problem.origin.as_deref().map_or(json!({}), json::origin);
-    entry["tensor"] = json!(problem.tensor);
-    entry["message"] = json!(problem.what);
-    entry["remedy"] = json!(problem.remedy);
-    entry
+fn operator_table(counts: &BTreeMap<String, usize>, problems: &[Problem]) -> String {
+    let rows =
+        operators(counts, problems).into_iter().map(|json::Operator { name, count, supported }| {
+            vec![name.into(), count.to_string(), if supported { "ok" } else { "refused" }.into()]
+        });
+    terminal::table(&["Operator", "Count", "Status"], rows, |column| column == 1)
 }

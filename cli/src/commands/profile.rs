@@ -6,12 +6,11 @@ use anyhow::Result;
 use dunnock_cli::harness::Cost;
 use dunnock_compiler::Cpu;
 use dunnock_compiler::tooling::{LayerInfo, Program};
-use serde_json::{Value, json};
 
 use super::Verdict;
 use crate::input::Inputs;
 use crate::measure::{Clock, Measurement};
-use crate::model::{Model, cpu_parser, layers_by_operator, macs};
+use crate::model::{DEFAULT_CPU, Model, cpu_parser, layers_by_operator, macs};
 use crate::text::{dimensions, grouped, kernels, position};
 use crate::{json, terminal};
 
@@ -20,7 +19,7 @@ pub struct Profile {
     #[command(flatten)]
     model: Model,
     /// The core to measure
-    #[arg(long, value_parser = cpu_parser())]
+    #[arg(long, default_value_t = DEFAULT_CPU, value_parser = cpu_parser())]
     cpu: Cpu,
     #[command(flatten)]
     clock: Clock,
@@ -94,16 +93,19 @@ impl Profile {
             )?;
         }
         let [arena, state, stack] = [plan.arena_bytes, plan.state.len(), measured.stack_bytes];
-        let [ram, arena, state, stack] = [arena + state + stack, arena, state, stack].map(grouped);
+        let [ram, planned, arena, state, stack] =
+            [arena + state + stack, arena + state, arena, state, stack].map(grouped);
         writeln!(
             text,
-            "\nRAM     {ram} bytes: {arena} of arena, {state} of state, {stack} of stack"
+            "\nRAM     {ram} bytes: the {planned} that `check` gives ({arena} of arena, {state} of \
+             state), and {stack} of stack"
         )?;
-        let flash = measured.flash;
-        let [flash, code, constants] = [flash.total(), flash.code, flash.constants].map(grouped);
+        let [constants, schedule] = measured.constants_and_schedule(program).map(grouped);
+        let [flash, code] = [measured.flash.total(), measured.flash.code].map(grouped);
         writeln!(
             text,
-            "Flash   {flash} bytes linked: {code} of code, {constants} of constants and schedule\n"
+            "Flash   {flash} bytes linked: {constants} of constants, {schedule} of schedule and \
+             tables, {code} of code\n"
         )?;
         text += match measured.has_cycles {
             true => "* Modelled for memory without wait states. A real chip takes longer.",
@@ -112,26 +114,26 @@ impl Profile {
         Ok(text)
     }
 
-    fn json(&self, program: &Program, measured: &Measurement) -> Value {
-        let with_cost = |mut entry: Value, cost: Cost| {
-            let cycles = measured.cycles(cost);
-            entry["instructions"] = json!(cost.instructions);
-            entry["modelled_cycles"] = json!(cycles);
-            entry["modelled_ms"] = json!(cycles.map(|cycles| self.clock.milliseconds(cycles)));
-            entry
+    fn json<'a>(&self, program: &'a Program, measured: &Measurement) -> json::Profile<'a> {
+        let costs = |cost: Cost| json::Costs {
+            instructions: cost.instructions,
+            modelled_cycles: measured.cycles(cost),
+            modelled_ms: measured.cycles(cost).map(|cycles| self.clock.milliseconds(cycles)),
         };
         let layers = program.layers.iter().zip(&measured.layers);
-        let summary = json!({
-            "cpu": self.cpu.name(),
-            "mhz": self.clock.mhz,
-            "macs": macs(program),
-            "arena_bytes": program.plan.arena_bytes,
-            "state_bytes": program.plan.state.len(),
-            "stack_bytes": measured.stack_bytes,
-            "flash_bytes": measured.flash.total(),
-            "code_bytes": measured.flash.code,
-            "layers": Vec::from_iter(layers.map(|(layer, &cost)| with_cost(json::layer(layer), cost))),
-        });
-        with_cost(summary, measured.total)
+        let layers = layers
+            .map(|(layer, &cost)| json::MeasuredLayer { layer: layer.into(), costs: costs(cost) });
+        json::Profile {
+            cpu: self.cpu.name(),
+            mhz: self.clock.mhz,
+            macs: macs(program),
+            costs: costs(measured.total),
+            arena_bytes: program.plan.arena_bytes,
+            state_bytes: program.plan.state.len(),
+            stack_bytes: measured.stack_bytes,
+            flash_bytes: measured.flash.total(),
+            code_bytes: measured.flash.code,
+            layers: layers.collect(),
+        }
     }
 }

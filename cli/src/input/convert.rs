@@ -1,136 +1,165 @@
 //! Turns a file's numbers into a tensor's bytes.
 
 use anyhow::{Result, bail};
-use clap::ValueEnum;
-use dunnock_core::{Affine, TensorInfo};
+use dunnock_compiler::tooling::Port;
+use dunnock_core::{Affine, DType};
 
 use super::array::{Encoding, Number};
-use crate::text::affine;
 
-/// What the numbers for a quantized input stand for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+/// What a file's numbers stand for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Values {
-    /// Real values, to be quantized with the input's scale and zero point
+    /// Real values, which a quantized tensor's scale and zero point turn into its integers.
     Real,
-    /// The input's own integers
+    /// The tensor's own integers.
     Quantized,
+    /// Levels from 0 for black to 255 for white.
+    Pixels,
 }
 
-/// What is known about a file's numbers.
-#[derive(Clone, Copy)]
-pub enum Meaning {
-    Stated(Values),
-    /// The type of an array suggests it.
-    Likely(Values),
-    /// Text has no types.
-    Unknown,
-}
-
-pub fn to_bytes(
-    numbers: impl ExactSizeIterator<Item = Number> + Clone,
-    meaning: Meaning,
-    tensor: &TensorInfo,
-    notes: &mut Vec<String>,
-) -> Result<Vec<u8>> {
-    let (encoding, dtype) = (Encoding::of(tensor.dtype)?, tensor.dtype);
-    let find = |is_wrong: &dyn Fn(Number) -> bool| {
-        let (index, number) = numbers.clone().enumerate().find(|&(_, number)| is_wrong(number))?;
-        let (sample, value) = (index / tensor.elements(), index % tensor.elements());
-        Some(format!("value {value} of sample {sample} is {number}"))
-    };
-    let misfit = find(&|number| !encoding.holds(number));
-    let as_they_are = |advice: &str| match &misfit {
-        Some(misfit) => bail!("{misfit}, which {dtype} cannot hold{advice}"),
-        None => Ok(encoding.encode(numbers.clone())),
-    };
-    let Some(affine) = affine(tensor) else { return as_they_are("") };
-
-    let (least, greatest) = dtype.integer_range().unwrap_or_default();
-    let [low, high] = [least, greatest].map(|end| affine.dequantize(end as i32));
-    let unclipped = numbers.clone().map(|number| i64::from(affine.quantize(number.real() as f32)));
-    let clipped = unclipped.clone().filter(|value| !(least..=greatest).contains(value)).count();
-    let quantized = unclipped.map(|value| Number::Integer(value.clamp(least, greatest).into()));
-    let quantized = encoding.encode(quantized);
-
-    let whole = numbers.clone().all(|number| number.whole().is_some());
-    let (could_be_real, could_be_quantized) = (!whole || clipped == 0, misfit.is_none());
-    let values = match (meaning, could_be_real, could_be_quantized) {
-        (Meaning::Stated(values), ..) | (Meaning::Likely(values @ Values::Quantized), ..) => values,
-        (Meaning::Likely(_), true, _) | (Meaning::Likely(_), _, false) => Values::Real,
-        (Meaning::Unknown, true, false) => Values::Real,
-        (Meaning::Unknown, _, false) | (Meaning::Unknown, false, true) => Values::Quantized,
-        _ if as_they_are("")? == quantized => Values::Real,
-        _ => bail!(
-            "its numbers are all whole, so they could be real values or the input's own {dtype} \
-             integers; say which with `--values real` or `--values quantized`"
-        ),
-    };
-    if values == Values::Quantized {
-        let advice = format!("; for real values, from {low} to {high}, add `--values real`");
-        let bytes = as_they_are(&advice)?;
-        if !matches!(meaning, Meaning::Stated(_)) {
-            notes.push(format!(
-                "took the whole numbers as {dtype} values that are already quantized; \
-                 `--values real` changes that"
-            ));
+impl Values {
+    pub fn parse(text: &str) -> Result<Self, &'static str> {
+        match text {
+            "real" => Ok(Self::Real),
+            "quantized" => Ok(Self::Quantized),
+            "pixels" => Ok(Self::Pixels),
+            _ => Err("write real, quantized or pixels"),
         }
-        return Ok(bytes);
     }
+}
 
-    if let Some(misfit) = find(&|number| !number.real().is_finite()) {
+/// Numbers that can be gone through more than once.
+pub trait Numbers: ExactSizeIterator<Item = Number> + Clone {}
+
+impl<T: ExactSizeIterator<Item = Number> + Clone> Numbers for T {}
+
+/// The real values of the least and the greatest integer.
+pub fn real_range((dtype, affine): (DType, Affine)) -> (f32, f32) {
+    let (least, greatest) = dtype.integer_range().unwrap_or_default();
+    (affine.dequantize(least as i32), affine.dequantize(greatest as i32))
+}
+
+/// The integers of a port, or those that the model turns its floats into.
+pub fn steps(port: &Port) -> Option<(DType, Affine)> {
+    port.quantization.map(|affine| (port.dtype, affine)).or(port.quantized_as)
+}
+
+/// Names the first number that `is_wrong`.
+pub fn find(
+    numbers: impl Numbers,
+    port: &Port,
+    is_wrong: impl Fn(Number) -> bool,
+) -> Option<String> {
+    let (index, number) = numbers.enumerate().find(|&(_, number)| is_wrong(number))?;
+    let elements: usize = port.shape.iter().product();
+    Some(format!("value {} of sample {} is {number}", index % elements, index / elements))
+}
+
+/// The bytes of the port's own values.
+pub fn unchanged(numbers: impl Numbers, port: &Port) -> Result<Vec<u8>> {
+    let encoding = Encoding::of(port.dtype)?;
+    match find(numbers.clone(), port, |number| !encoding.holds(number)) {
+        Some(misfit) => bail!("{misfit}, which {} cannot hold", port.dtype),
+        None => Ok(encoding.encode(numbers)),
+    }
+}
+
+/// The bytes that stand for real values.
+pub fn from_real(numbers: impl Numbers, port: &Port) -> Result<Vec<u8>> {
+    let Some(affine) = port.quantization else { return unchanged(numbers, port) };
+    if let Some(misfit) = find(numbers.clone(), port, |number| !number.real().is_finite()) {
         bail!("{misfit}, which cannot be quantized");
     }
-    let Affine { scale, zero_point } = affine;
-    notes
-        .push(format!("quantized real values to {dtype} (scale {scale}, zero point {zero_point})"));
-    if clipped > 0 {
-        let count = numbers.len();
-        notes.push(format!(
-            "clipped {clipped} of {count} values to the input's range, {low} to {high}"
-        ));
+    let (least, greatest) = port.dtype.integer_range().unwrap_or_default();
+    let quantize = |number: Number| i64::from(affine.quantize(number.real() as f32));
+    let integers =
+        numbers.map(|number| Number::Integer(quantize(number).clamp(least, greatest).into()));
+    Ok(Encoding::of(port.dtype)?.encode(integers))
+}
+
+/// Says how many real values lie more than a step outside the port's range, if any do.
+pub fn clipping(numbers: impl Numbers, port: &Port) -> Option<String> {
+    let steps = steps(port)?;
+    let ((low, high), step, count) = (real_range(steps), steps.1.scale, numbers.len());
+    let is_clipped = |real: f32| real < low - step || real > high + step;
+    let clipped = numbers.filter(|number| is_clipped(number.real() as f32)).count();
+    (clipped > 0).then(|| format!("{clipped} of {count} values to the range {low} to {high}"))
+}
+
+/// The bytes of whole numbers for a quantized port. Their size is no sign of what they stand for, so
+/// this asks, unless it makes no difference. `scope` is the `NAME=` for the option.
+pub fn from_whole(numbers: impl Numbers, port: &Port, scope: &str) -> Result<Vec<u8>> {
+    let (own, dtype) = (unchanged(numbers.clone(), port).ok(), port.dtype);
+    let real = from_real(numbers.clone(), port)?;
+    if own.as_ref() == Some(&real) {
+        return Ok(real);
     }
-    Ok(quantized)
+    let clips = clipping(numbers.clone(), port).map(|text| format!(", which clips {text}"));
+    let choices = [
+        Some(format!("real` for real values{}", clips.unwrap_or_default())),
+        own.map(|_| format!("quantized` for {dtype} values that are already quantized")),
+        { numbers }.all(is_pixel).then(|| "pixels` for a picture's levels, from 0 to 255".into()),
+    ];
+    let choices = choices.iter().flatten().map(|choice| format!("\n  `--values {scope}{choice}"));
+    bail!("its numbers are all whole, so say what they stand for:{}", String::from_iter(choices))
+}
+
+pub fn is_pixel(number: Number) -> bool {
+    (0.0..=255.0).contains(&number.real())
+}
+
+/// Whether any real value is one that the port's integers cannot stand for.
+pub fn lies_between_steps(mut numbers: impl Numbers, port: &Port) -> bool {
+    let Some((_, affine)) = steps(port) else { return false };
+    // Text with few decimals is a little off too.
+    let is_off = |steps: f64| (steps - steps.round()).abs() > 0.05;
+    numbers.any(|number| is_off(number.real() / f64::from(affine.scale)))
 }
 
 #[cfg(test)]
 mod tests {
-    use dunnock_core::{DType, Quantization};
-
+    use super::super::names::tests::port;
     use super::*;
 
-    /// Converts for an int8 tensor that spans -32 to 31.75.
-    fn convert(reals: [f64; 2], meaning: Meaning) -> Result<Vec<i8>, String> {
-        let quarters = Quantization::PerTensor(Affine::new(0.25, 0));
-        let tensor = TensorInfo::new("x", DType::Int8, &[2]).quantized(quarters);
-        let bytes =
-            to_bytes(reals.into_iter().map(Number::Real), meaning, &tensor, &mut Vec::new());
-        Ok(bytes.map_err(|error| error.to_string())?.into_iter().map(u8::cast_signed).collect())
+    /// An int8 port that spans -32 to 31.75.
+    fn quarters() -> Port {
+        Port { quantization: Some(Affine::new(0.25, 0)), ..port("x", DType::Int8, &[2]) }
+    }
+
+    fn reals(values: [f64; 2]) -> impl Numbers {
+        values.into_iter().map(Number::Real)
     }
 
     #[test]
-    fn text_is_read_the_only_way_that_it_fits() {
-        assert_eq!(convert([0.5, 99.0], Meaning::Unknown), Ok(vec![2, 127]));
-        assert_eq!(convert([1.0, 99.0], Meaning::Unknown), Ok(vec![1, 99]));
-        assert_eq!(convert([0.0, 0.0], Meaning::Unknown), Ok(vec![0, 0]));
+    fn whole_numbers_get_the_choices_that_work() {
+        let choices = |values| {
+            let message = from_whole(reals(values), &quarters(), "x=").unwrap_err().to_string();
+            ["real", "quantized", "pixels"]
+                .map(|kind| message.contains(&format!("--values x={kind}")))
+        };
+        assert_eq!(choices([1.0, 99.0]), [true, true, true]);
+        assert_eq!(choices([-1.0, 2.0]), [true, true, false]);
+        assert_eq!(choices([1.0, 200.0]), [true, false, true]);
+        assert_eq!(choices([1.0, 300.0]), [true, false, false]);
     }
 
     #[test]
-    fn whole_numbers_that_fit_both_ways_need_the_option() {
-        assert!(convert([1.0, 2.0], Meaning::Unknown).unwrap_err().contains("--values real"));
-        assert_eq!(convert([1.0, 2.0], Meaning::Stated(Values::Real)), Ok(vec![4, 8]));
-        assert_eq!(convert([1.0, 2.0], Meaning::Stated(Values::Quantized)), Ok(vec![1, 2]));
+    fn whole_numbers_that_read_the_same_either_way_need_no_choice() {
+        assert_eq!(from_whole(reals([0.0, 0.0]), &quarters(), "").unwrap(), [0, 0]);
     }
 
     #[test]
-    fn a_float_array_is_real_unless_it_looks_quantized() {
-        assert_eq!(convert([1.0, 2.0], Meaning::Likely(Values::Real)), Ok(vec![4, 8]));
-        assert!(convert([1.0, 99.0], Meaning::Likely(Values::Real)).is_err());
+    fn real_values_are_clipped_and_counted() {
+        assert_eq!(from_real(reals([0.5, 99.0]), &quarters()).unwrap(), [2, 127]);
+        assert!(clipping(reals([0.5, 99.0]), &quarters()).unwrap().starts_with("1 of 2 values"));
     }
 
     #[test]
-    fn values_that_fit_no_way_are_named() {
-        let message = convert([1.0, 200.0], Meaning::Unknown).unwrap_err();
+    fn values_that_do_not_fit_are_named() {
+        let message = unchanged(reals([1.0, 200.0]), &quarters()).unwrap_err().to_string();
         assert!(message.contains("value 1 of sample 0 is 200"), "{message}");
-        assert!(convert([0.5, f64::NAN], Meaning::Unknown).unwrap_err().contains("NaN"));
+        assert!(
+            from_real(reals([0.5, f64::NAN]), &quarters()).unwrap_err().to_string().contains("NaN")
+        );
     }
 }

@@ -1,9 +1,12 @@
 //! CSV and its relatives: one sample a row.
 
+use std::ops::Range;
+
 use anyhow::{Context, Result, bail, ensure};
 use csv::StringRecord;
 
 use super::array::Number;
+use super::columns::{self, Columns};
 use crate::text::count;
 
 struct Row {
@@ -11,34 +14,108 @@ struct Row {
     cells: StringRecord,
 }
 
-/// The values of every row, in order, for a tensor of `shape`. `header` overrides the guess about
-/// the first row.
+/// What the user has said about a table.
+#[derive(Clone, Copy, Default)]
+pub struct Hints<'a> {
+    /// Whether the first row is a header.
+    pub header: Option<bool>,
+    pub columns: Option<&'a Columns>,
+    /// The `NAME=` for the options that messages advise.
+    pub scope: &'a str,
+}
+
+/// The values of every row, in order, for a tensor of `shape`.
 pub fn parse(
     file: &[u8],
     shape: &[usize],
-    header: Option<bool>,
+    hints: Hints<'_>,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Number>> {
-    let text = encoding_rs::UTF_8.decode(file).0.replace("\r\n", "\n").replace('\r', "\n");
+    let text = encoding_rs::UTF_8.decode(file).0.replace('\u{2212}', "-");
+    // Python's `csv` ends lines with "\r\r\n" on Windows.
+    let text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
     let delimiter = delimiter(&text);
-    let rows = rows(&text, delimiter)?;
-    let (headings, rows) = rows.split_at(count_headings(&rows, header)?);
+    let (comments, mut headings): (Vec<_>, Vec<_>) =
+        rows(&text, delimiter)?.into_iter().partition(|row| is_comment(&row.cells[0]));
+    let mut rows = headings.split_off(count_headings(&headings, hints)?);
+    let order = if hints.columns.is_none() { "; columns go by position" } else { "" };
     notes.extend(headings.iter().map(|Row { line, cells }| {
-        format!("skipped line {line} as a heading ({:?}); columns go by position", &cells[0])
+        format!("skipped line {line} as a heading ({:?}){order}", &cells[0])
     }));
     let first = rows.first().context("it has no rows of numbers")?;
+    let (first_line, is_column) = (first.line, first.cells.len() == 1);
+    // `numpy.savetxt` writes its header as a comment.
+    let header = headings.last().or(comments.iter().rfind(|comment| comment.line < first_line));
+    arrange(&mut rows, header, hints)?;
 
     let mut columns = shape.iter().product();
-    if is_one_sample(rows, shape) {
-        columns = first.cells.len();
+    if is_one_sample(&rows, shape) {
+        columns = rows[0].cells.len();
         notes.push(format!("read its {} rows as one sample", rows.len()));
+    } else if is_column {
+        let start = headings.last().map_or(first_line, |heading| heading.line);
+        check_for_gaps(&text, delimiter, start..rows[rows.len() - 1].line)?;
     }
-    // Other tables keep their separators in a row that lacks its values.
-    let gap = rows.windows(2).find(|pair| columns == 1 && pair[0].line + 1 != pair[1].line);
-    notes.extend(gap.map(|pair| {
-        format!("skipped line {}, which has no value; later samples move up", pair[0].line + 1)
-    }));
+    numbers(&rows, columns, delimiter, hints)
+}
 
+/// Leaves in each row the cells that the tensor takes, in its order.
+fn arrange(rows: &mut [Row], header: Option<&Row>, hints: Hints<'_>) -> Result<()> {
+    let names = header.iter().flat_map(|header| header_names(&header.cells));
+    let names = Vec::from_iter(names);
+    match hints.columns {
+        None if names.len() == rows[0].cells.len() => {
+            ensure!(
+                !names[0].is_empty(),
+                "its header leaves the first column without a name, as pandas does an index; save \
+                 it with `index=False`, or name the others as in `--columns {}x,y,z`",
+                hints.scope
+            );
+            columns::check_order(&names, hints.scope)
+        }
+        None | Some(Columns::All) => Ok(()),
+        Some(Columns::Named(wanted)) => {
+            ensure!(header.is_some(), "it has no header in which to find the names of `--columns`");
+            let positions = columns::select(wanted, &names)?;
+            // Only empty cells at the end can make a row shorter than the header.
+            let widest = rows.iter().max_by_key(|row| row.cells.len());
+            if let Some(Row { line, cells }) = widest.filter(|row| row.cells.len() != names.len()) {
+                let (names, cells) = (count(names.len(), "column"), cells.len());
+                bail!("its header names {names}, but line {line} has {cells}");
+            }
+            for Row { cells, .. } in rows {
+                *cells = positions.iter().map(|&column| cells.get(column).unwrap_or("")).collect();
+            }
+            Ok(())
+        }
+    }
+}
+
+/// A header's cells, without the mark of a comment.
+fn header_names(cells: &StringRecord) -> impl Iterator<Item = &str> {
+    let first = cells.iter().take(1).filter(|&cell| cell != "#");
+    first.map(|cell| cell.trim_start_matches(['#', ' '])).chain(cells.iter().skip(1))
+}
+
+/// In a single column, a missing value looks like a blank line, and skipping it would move every
+/// later sample up. Blank lines around the `values` are only that.
+fn check_for_gaps(text: &str, delimiter: u8, values: Range<usize>) -> Result<()> {
+    let is_filler = |letter: char| {
+        letter.is_whitespace() || [b'"', delimiter].map(char::from).contains(&letter)
+    };
+    for (number, line) in (1..).zip(text.lines()) {
+        ensure!(
+            !(line.chars().all(is_filler) && (values.contains(&number) || line.contains('"'))),
+            "line {number} is blank, which in a single column could be a missing value; fill it \
+             in, or remove the line"
+        );
+    }
+    Ok(())
+}
+
+/// The values of rows that have `columns` each.
+fn numbers(rows: &[Row], columns: usize, delimiter: u8, hints: Hints<'_>) -> Result<Vec<Number>> {
+    let Hints { header, scope, .. } = hints;
     let decimal_comma = delimiter != b',' && uses_decimal_commas(rows)?;
     let read =
         |cell: &str| if decimal_comma { number(&cell.replace(',', ".")) } else { number(cell) };
@@ -47,16 +124,26 @@ pub fn parse(
         let miscounted = || {
             format!("expected {} on line {line}, found {}", count(columns, "value"), cells.len())
         };
-        let has_label = cells.len() == columns + 1 && delimiter != b' ';
-        ensure!(!has_label, "{}; remove any index or label column", miscounted());
+        ensure!(
+            cells.len() != columns + 1 || delimiter == b' ',
+            "{}; remove any index or label column, or name the others with `--columns`{}",
+            miscounted(),
+            if columns == 1 && delimiter == b',' { "; write decimals with a point" } else { "" }
+        );
         for (column, cell) in (1..).zip(cells) {
             numbers.push(read(cell).with_context(|| {
-                let all_names = cells.len() > 1 && cells.iter().all(|cell| read(cell).is_none());
-                let advice = match all_names && *line == first.line && header.is_none() {
-                    true => "; if that line is a header, add `--csv-header true`",
-                    false => "",
+                let place = match hints.columns {
+                    Some(Columns::Named(_)) => {
+                        format!("line {line}, value {column} of `--columns`")
+                    }
+                    _ => format!("line {line}, column {column}"),
                 };
-                format!("expected a number on line {line}, column {column}, found {cell:?}{advice}")
+                let all_names = cells.len() > 1 && cells.iter().all(|cell| read(cell).is_none());
+                let advice = match all_names && *line == rows[0].line && header.is_none() {
+                    true => format!("; if that line is a header, add `--csv-header {scope}true`"),
+                    false => String::new(),
+                };
+                format!("expected a number on {place}, found {cell:?}{advice}")
             })?);
         }
         ensure!(
@@ -70,19 +157,13 @@ pub fn parse(
 }
 
 /// The number of titles and headers above the samples.
-fn count_headings(rows: &[Row], header: Option<bool>) -> Result<usize> {
+fn count_headings(rows: &[Row], Hints { header, scope, .. }: Hints<'_>) -> Result<usize> {
     if header == Some(false) {
         return Ok(0);
     }
     let text = rows.iter().take_while(|row| !row.cells.iter().any(looks_numeric)).count();
     let Some(Row { line, cells }) = rows.get(text) else { return Ok(text) };
-    if let Some(names) = rows[..text].last().filter(|above| above.cells.len() == cells.len()) {
-        ensure!(
-            !names.cells[0].is_empty(),
-            "line {} leaves its first column without a name, as pandas does an index; \
-             remove that column, or save with `index=False`",
-            names.line
-        );
+    if rows[..text].last().is_some_and(|above| above.cells.len() == cells.len()) {
         return Ok(text);
     }
     // Any text so far is a title, so this row may be a header whose names have digits.
@@ -91,7 +172,7 @@ fn count_headings(rows: &[Row], header: Option<bool>) -> Result<usize> {
         Some(_) if text == 0 || numbers_columns(cells) || cells.iter().any(is_name) => Ok(text + 1),
         None if numbers_columns(cells) => bail!(
             "line {line} counts {}, {}, ..., so it could be a header or a sample; \
-             say which with `--csv-header true` or `--csv-header false`",
+             say which with `--csv-header {scope}true` or `--csv-header {scope}false`",
             &cells[0],
             &cells[1],
         ),
@@ -113,7 +194,7 @@ fn delimiter(text: &str) -> u8 {
     b";\t|,".iter().copied().find(|&byte| line.trim().contains(char::from(byte))).unwrap_or(b' ')
 }
 
-/// The rows that hold anything, without comments or empty cells at the end.
+/// The rows that hold anything, without empty cells at the end.
 fn rows(text: &str, delimiter: u8) -> Result<Vec<Row>> {
     let mut reader = csv::ReaderBuilder::new();
     reader.has_headers(false).flexible(true).delimiter(delimiter).trim(csv::Trim::All);
@@ -128,7 +209,7 @@ fn rows(text: &str, delimiter: u8) -> Result<Vec<Row>> {
         let cells = record.iter().filter(|cell| delimiter != b' ' || !cell.is_empty());
         let mut cells = Vec::from_iter(cells);
         while cells.pop_if(|cell| cell.is_empty()).is_some() {}
-        if cells.first().is_some_and(|cell| !is_comment(cell)) {
+        if !cells.is_empty() {
             rows.push(Row { line, cells: cells.into() });
         }
     }
@@ -153,9 +234,14 @@ fn looks_numeric(cell: &str) -> bool {
         || number(cell).is_some()
 }
 
-/// Whether the row is 0, 1, 2, ... or 1, 2, 3, ..., as pandas and spreadsheets name columns.
+/// Whether the row is 0, 1, 2, ... or 1, 2, 3, ..., as pandas and spreadsheets name columns. A longer
+/// row may have those numbers in any order.
 fn numbers_columns(cells: &StringRecord) -> bool {
-    let counts_from = |first: usize| (first..).zip(cells).all(|(n, cell)| cell == n.to_string());
+    let mut cells = Vec::from_iter(cells);
+    if cells.len() > 3 {
+        cells.sort_by_key(|cell| (cell.len(), *cell));
+    }
+    let counts_from = |first: usize| (first..).zip(&cells).all(|(n, cell)| *cell == n.to_string());
     cells.len() > 1 && (counts_from(0) || counts_from(1))
 }
 
@@ -196,7 +282,8 @@ mod tests {
     use super::*;
 
     fn read(file: impl AsRef<[u8]>, header: Option<bool>) -> Result<Vec<f64>, String> {
-        let numbers = parse(file.as_ref(), &[1, 2], header, &mut Vec::new());
+        let numbers =
+            parse(file.as_ref(), &[1, 2], Hints { header, ..Hints::default() }, &mut Vec::new());
         Ok(numbers.map_err(|error| error.to_string())?.into_iter().map(Number::real).collect())
     }
 
@@ -209,7 +296,7 @@ mod tests {
             "0.5,-2\r3,40\r",
             "Readings\nx,y\n\"0.5\", -2,\n3,4e1,\n",
             "x;y\n0,5;-2\n3;40\n",
-            "0.5\t-2\n3\t40\n",
+            "0.5\t\u{2212}2\n3\t40\n",
             "# from savetxt\n5.0e-01  -2.0e+00\n 3 40\n",
         ];
         for file in variants.map(Vec::from).into_iter().chain([utf16.collect()]) {
@@ -239,6 +326,9 @@ mod tests {
             ("5,6\n```\n", "line 2, column 1, found \"```\""),
             ("5\n6\n7\n8\n", "expected 2 values on line 1, found 1"),
             ("x,y\n", "no rows"),
+            ("y,x\n7,8\n", "\"y\" before \"x\""),
+            ("# y x\n7 8\n", "\"y\" before \"x\""),
+            ("# p2,p1\n7,8\n", "\"p2\" before \"p1\""),
         ];
         for (file, cause) in refusals {
             let message = read(file, None).unwrap_err();
@@ -248,7 +338,9 @@ mod tests {
 
     #[test]
     fn one_sample_may_be_a_column_or_a_matrix_but_not_its_transpose() {
-        let read = |file: &str| parse(file.as_bytes(), &[1, 3, 2, 1], None, &mut Vec::new()).ok();
+        let read = |file: &str| {
+            parse(file.as_bytes(), &[1, 3, 2, 1], Hints::default(), &mut Vec::new()).ok()
+        };
         let expected = Some(Vec::from_iter((4..10).map(Number::Integer)));
         assert_eq!(read("4\n5\n6\n7\n8\n9\n"), expected);
         assert_eq!(read("x,y\n4,5\n6,7\n8,9\n"), expected);
@@ -257,10 +349,39 @@ mod tests {
     }
 
     #[test]
-    fn a_gap_in_a_single_column_is_pointed_out() {
-        let mut notes = Vec::new();
-        assert_eq!(parse(b"5\n\"\"\n7\n", &[1], None, &mut notes).unwrap().len(), 2);
-        assert!(notes[0].contains("skipped line 2"), "{notes:?}");
+    fn a_gap_in_a_single_column_is_refused() {
+        let read = |file: &str| parse(file.as_bytes(), &[1], Hints::default(), &mut Vec::new());
+        for file in
+            ["5\n\n7\n", "5\n\"\"\n7\n", "x\n\n5\n7\n", "5\n\"\"\n", "5;\n;\n7;\n", "5\r\n \r\n7"]
+        {
+            assert!(read(file).unwrap_err().to_string().contains("line 2 is blank"), "{file:?}");
+        }
+        for file in ["\n5\n7\n\n\n", "Readings\n\nx\n5\n# later\n7\n", "5\r\r\n7\r\r\n"] {
+            assert_eq!(read(file).unwrap(), [5, 7].map(Number::Integer), "{file:?}");
+        }
+    }
+
+    #[test]
+    fn named_columns_are_taken_in_the_order_given() {
+        let read = |file: &str, columns: &str| {
+            let hints =
+                Hints { columns: Some(&Columns::parse(columns).unwrap()), ..Hints::default() };
+            parse(file.as_bytes(), &[1, 2], hints, &mut Vec::new())
+                .map_err(|error| error.to_string())
+        };
+        let files = [
+            "Y;X\n8;7\n",
+            ",y,label,x\n0,8,cat,7\n",
+            "Walk\ntime,x,y\n10:00,7,8\n",
+            "# y x\n8 7\n",
+        ];
+        for file in files {
+            assert_eq!(read(file, "x,y"), Ok([7, 8].map(Number::Integer).into()), "{file:?}");
+        }
+        assert_eq!(read("y,x\n7,8\n", "all"), Ok([7, 8].map(Number::Integer).into()));
+        assert!(read("7,8\n", "x,y").unwrap_err().contains("no header"));
+        assert!(read("x,y\n0,7,8\n", "x,y").unwrap_err().contains("line 2 has 3"));
+        assert!(read("x,y\n7,8\n9,\n", "x,y").unwrap_err().contains("line 3, value 2"));
     }
 
     #[test]

@@ -22,8 +22,8 @@ fn a_refusal_lists_every_problem() {
     assert_eq!((&result["compatible"], problems.len()), (&false.into(), 2));
 
     let text = sandbox.run("dunnock check model.tflite").exits(1);
-    assert_eq!(text.stdout.matches(problems[0]["remedy"].as_str().unwrap()).count(), 1);
-    problems.iter().fold(text, |text, problem| text.says(problem["message"].as_str().unwrap()));
+    let times = |field: &str| text.stdout.matches(problems[0][field].as_str().unwrap()).count();
+    assert_eq!((times("message"), times("remedy")), (problems.len(), 1), "{}", text.stdout);
 }
 
 #[test]

@@ -2,8 +2,11 @@
 
 mod check;
 mod export;
+mod inputs;
+mod json;
 mod measure;
 mod new;
+mod pictures;
 mod run;
 mod support;
 mod usage;

@@ -60,10 +60,10 @@ fn verify_tells_rounding_from_a_wrong_answer() {
     verify("-i input_0.npy --expected near.bin")
         .exits(1)
         .says("value 1 of sample 0")
-        .says("LiteRT");
+        .says("Other rounding can move this output as far");
     outputs[1] ^= 0x40;
     sandbox.write("far.bin", &outputs);
-    verify("-i input_0.npy --expected far.bin").exits(1).says("more than rounding");
+    verify("-i input_0.npy --expected far.bin").exits(1).says("further than other rounding");
 }
 
 #[test]
@@ -77,11 +77,35 @@ fn verify_overlooks_bytes_that_a_band_has_yet_to_write() {
 
 #[test]
 #[ignore = "needs QEMU"]
+fn verify_overlooks_bytes_that_a_line_buffer_only_moves() {
+    let line = "dunnock verify model.tflite --cpu cortex-m3 --ram-budget 10736 --input input_0.npy";
+    Sandbox::of_case("faults/verify-false-alarm").run(line).exits(0).says("agree");
+}
+
+#[test]
+#[ignore = "needs QEMU"]
+fn verify_does_not_call_a_float_models_outputs_rounding() {
+    let sandbox = Sandbox::new();
+    sandbox.write("float.csv", "0.001,0.001,0.001,0.001,0.001,0.001,0.001,0.991,0.001,0.01\n");
+    let line = "dunnock verify digits.tflite -i seven.png --expected float.csv";
+    let said = sandbox.run(line).exits(1).says("between its steps").stdout;
+    assert!(!said.contains("rounding") && !said.contains("LiteRT"), "{said}");
+    let result = sandbox.run(&format!("{line} --json")).json();
+    assert_eq!(result["expected_gaps"][0]["could_be_rounding"], false);
+}
+
+#[test]
+#[ignore = "needs QEMU"]
 fn a_report_shows_measured_figures() {
     let sandbox = Sandbox::new();
     sandbox.run("dunnock report digits.tflite --cpu cortex-m4 --output page.html").exits(0);
     let page = String::from_utf8(sandbox.read("page.html")).unwrap();
-    assert!(page.contains("Modelled cycles") && page.contains("stack +"));
+    assert!(page.contains("Modelled cycles") && page.contains("the stack adds"));
+
+    let checked = sandbox.run("dunnock check digits.tflite --json").json();
+    let page = page.replace(',', "");
+    assert!(page.contains(&format!("<dd>{} B", checked["ram_bytes"])));
+    assert!(page.contains(&format!("constants {} schedule", checked["constant_bytes"])));
 }
 
 #[test]

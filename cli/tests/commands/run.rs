@@ -1,11 +1,12 @@
 //! `dunnock run`, and the files that it reads.
 
+use std::path::Path;
 use std::{fs, thread};
 
 use dunnock_core::DType;
 use dunnock_tests::model::{Graph, Tensor, op};
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, identity_model};
 
 /// The scores that `digits.tflite` gives for a file.
 fn scores(sandbox: &Sandbox, input: &str) -> (Vec<u64>, Vec<u8>) {
@@ -34,7 +35,7 @@ fn every_kind_of_file_gives_the_same_scores() {
     for file in ["digits_samples.npy", "digits_samples.csv", "real.npy"] {
         assert_eq!(scores(&sandbox, file).1, expected, "{file}");
     }
-    assert_eq!(scores(&sandbox, "batch.npy"), (vec![10, 10], expected.clone()));
+    assert_eq!(scores(&sandbox, "batch.npy --values quantized"), (vec![10, 10], expected.clone()));
     assert_eq!(scores(&sandbox, "seven.png"), (vec![1, 10], expected[70..80].to_vec()));
 }
 
@@ -64,36 +65,17 @@ fn quantizing_resizing_and_scaling_are_stated() {
 }
 
 #[test]
-fn colours_go_where_the_input_has_its_channels() {
-    let sandbox = Sandbox::new();
-    let picture = image::RgbImage::from_raw(2, 1, vec![1, 2, 3, 4, 5, 6]).unwrap();
-    picture.save(sandbox.path("two.png")).unwrap();
-    let layouts = [([1, 1, 2, 3], "[1.0, 2.0, 3.0, 4.0"), ([1, 3, 1, 2], "[1.0, 4.0, 2.0, 5.0")];
-    for (shape, values) in layouts {
-        let mut graph = Graph::default();
-        let input = graph.input(Tensor::float(&shape));
-        let output = graph.op(op::ABS, &[input], Tensor::float(&shape), &[]);
-        sandbox.write("abs.tflite", graph.returning(&[output]).to_model());
-        sandbox.run("dunnock run abs.tflite --input two.png --pixel-range 0..255").says(values);
-    }
-}
-
-#[test]
 fn a_wrong_input_says_what_was_expected_and_writes_nothing() {
     let sandbox = Sandbox::new();
     sandbox.write("short.bin", [0; 63]);
     sandbox.write("short.csv", "0.5,0.25\n");
     sandbox.write_npy("wrong.npy", "|i1", "(4, 16)", &[0; 64]);
     sandbox.write_npy("pixels.npy", "|u1", "(8, 8)", &[200; 64]);
-    let noise = image::GrayImage::from_fn(64, 64, |x, y| [(x * y * 37) as u8].into());
-    noise.save(sandbox.path("cut.jpg")).unwrap();
-    sandbox.write("cut.jpg", &sandbox.read("cut.jpg")[..1000]);
     let refusals = [
-        ("cut.jpg", "not a whole PNG or JPEG"),
         ("short.bin", "expected 64 bytes or a multiple of that, found 63"),
         ("short.csv", "expected 64 values on line 1, found 2"),
         ("wrong.npy", "found [4, 16]"),
-        ("pixels.npy", "is 200, which int8 cannot hold"),
+        ("pixels.npy --values quantized", "is 200, which int8 cannot hold"),
         ("digits.tflite", "must end in .npy"),
         ("seven.png --input seven.png", "has 1 input, but got 2 files"),
     ];
@@ -123,6 +105,91 @@ fn outputs_are_written_all_or_not_at_all() {
     fs::create_dir_all(sandbox.path("out/output_1.npy")).unwrap();
     sandbox.run("dunnock run divide.tflite -i good.csv -o out").exits(1).says("output_1.npy");
     assert_eq!(fs::read_dir(sandbox.path("out")).unwrap().count(), 1);
+}
+
+/// The names in the folder `out`.
+fn results(sandbox: &Sandbox) -> Vec<String> {
+    let entries = fs::read_dir(sandbox.path("out")).unwrap();
+    let mut names =
+        Vec::from_iter(entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()));
+    names.sort();
+    names
+}
+
+#[test]
+fn an_earlier_models_further_outputs_are_removed() {
+    let sandbox = Sandbox::new();
+    write_divider(&sandbox);
+    sandbox.write("good.csv", "5\n");
+    sandbox.run("dunnock run divide.tflite -i good.csv -o out").exits(0);
+    sandbox.write("out/output_01.npy", "mine");
+    sandbox.write("out/output_1.npy.old", "mine");
+    scores(&sandbox, "seven.png");
+    assert_eq!(results(&sandbox), ["output_0.npy", "output_01.npy", "output_1.npy.old"]);
+}
+
+#[test]
+fn a_users_file_that_would_pass_for_a_result_stops_the_run() {
+    let sandbox = Sandbox::new();
+    write_divider(&sandbox);
+    sandbox.write("good.csv", "5\n");
+    sandbox.run("dunnock run divide.tflite -i good.csv -o out").exits(0);
+    let before = sandbox.read("out/output_0.npy");
+    sandbox.write("same.tflite", identity_model(&[Tensor::new(DType::Int32, &[1])]));
+    sandbox
+        .run("dunnock run same.tflite -i out/output_1.npy -o out")
+        .exits(1)
+        .says("It is an input");
+    sandbox.write("out/output_1.npy", "mine");
+    sandbox.run("dunnock run digits.tflite -i seven.png -o out").exits(1).says("output_1.npy");
+    assert_eq!(
+        [sandbox.read("out/output_0.npy"), sandbox.read("out/output_1.npy")],
+        [before, "mine".into()]
+    );
+}
+
+#[test]
+fn each_file_is_named_with_the_tensor_that_it_holds() {
+    let sandbox = Sandbox::of_case("faults/output-names-out-of-order");
+    let outcome = sandbox.run("dunnock run model.tflite -i input_0.npy -o .").exits(0);
+    let file = |index: usize| Path::new(".").join(format!("output_{index}.npy"));
+    let wrote = |name: &str, index| format!("Wrote \"{name}\" to {}", file(index).display());
+    outcome.says(&wrote("output_1", 0)).says(&wrote("output_0", 1)).says(&wrote("output_2", 2));
+}
+
+#[test]
+fn a_long_run_prints_its_first_samples() {
+    let sandbox = Sandbox::new();
+    sandbox.write("many.bin", sandbox.read("digits_samples.bin").repeat(3));
+    let run =
+        |options: &str| sandbox.run(&format!("dunnock run digits.tflite -i many.bin {options}"));
+    assert_eq!(run("").says("Showed 10 of 30 samples").stdout.matches("largest at").count(), 10);
+    assert_eq!(run("--show all").stdout.matches("largest at").count(), 30);
+}
+
+#[test]
+fn only_a_row_of_scores_has_a_largest() {
+    let detector = Sandbox::of_case("ops/detection-fast-nms");
+    let said =
+        detector.run("dunnock run model.tflite -i input_0.npy -i input_1.npy").exits(0).stdout;
+    assert!(!said.contains("largest"), "{said}");
+
+    detector.write("grid.tflite", identity_model(&[Tensor::float(&[1, 2, 2])]));
+    detector.write("grid.csv", "5,6,7,9\n");
+    assert!(
+        !detector.run("dunnock run grid.tflite -i grid.csv").exits(0).stdout.contains("largest")
+    );
+}
+
+#[test]
+fn labels_name_the_largest_score_and_must_fit_the_classes() {
+    let sandbox = Sandbox::new();
+    let run = |labels: &str| {
+        sandbox.write("labels.txt", labels);
+        sandbox.run("dunnock run digits.tflite -i seven.png --labels labels.txt")
+    };
+    run("7 lucky\n0 nothing\n").exits(0).says("largest at 7 (\"lucky\")");
+    run("digit\n").exits(1).says("1 label, but the model gives 10 scores");
 }
 
 fn assert_fault_is_reported(options: &str) {

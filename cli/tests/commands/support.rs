@@ -19,6 +19,13 @@ pub fn awkward_model() -> Vec<u8> {
     graph.returning(&[sum]).to_model()
 }
 
+/// A model whose outputs are its inputs.
+pub fn identity_model(inputs: &[Tensor]) -> Vec<u8> {
+    let mut graph = Graph::default();
+    let inputs = Vec::from_iter(inputs.iter().map(|tensor| graph.input(tensor.clone())));
+    graph.returning(&inputs).to_model()
+}
+
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }

@@ -6,9 +6,19 @@ use crate::support::{Outcome, Sandbox};
 fn wrong_usage_exits_with_2() {
     let sandbox = Sandbox::new();
     sandbox.run("dunnock").exits(2);
-    sandbox.run("dunnock profile digits.tflite").exits(2).says("--cpu");
-    sandbox.run("dunnock check digits.tflite --cpu m4").exits(2).says("cortex-m4");
-    sandbox.run("dunnock check digits.tflite --ram-budget 24KB").exits(2).says("KiB");
+    sandbox.run("dunnock export digits.tflite -o lib").exits(2).says("--cpu");
+    sandbox.run("dunnock check digits.tflite --cpu m5").exits(2).says("cortex-m55");
+    sandbox.run("dunnock check digits.tflite --ram-budget 24GB").exits(2).says("24KB");
+}
+
+#[test]
+fn cores_and_sizes_are_spelled_as_people_do() {
+    let sandbox = Sandbox::new();
+    let check = |options: &str| sandbox.run(&format!("dunnock check digits.tflite {options}"));
+    check("--cpu m4 --ram-budget 64KB").exits(0).says("cortex-m4");
+    check("--cpu M0+").exits(0).says("cortex-m0plus");
+    check("--flash-budget 1kB").exits(1).says("1024 bytes");
+    sandbox.run("dunnock report digits.tflite --estimate -o page.html").exits(0).says("cortex-m4");
 }
 
 #[test]

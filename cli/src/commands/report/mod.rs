@@ -13,7 +13,7 @@ use self::page::Page;
 use super::Verdict;
 use crate::input::Inputs;
 use crate::measure::{Clock, Measurement};
-use crate::model::{Model, cpu_parser};
+use crate::model::{DEFAULT_CPU, Model, cpu_parser};
 use crate::{files, terminal};
 
 #[derive(clap::Args)]
@@ -21,7 +21,7 @@ pub struct Report {
     #[command(flatten)]
     model: Model,
     /// The core to report on
-    #[arg(long, value_parser = cpu_parser())]
+    #[arg(long, default_value_t = DEFAULT_CPU, value_parser = cpu_parser())]
     cpu: Cpu,
     /// The page to write
     #[arg(long, short, value_name = "FILE")]
@@ -38,16 +38,16 @@ pub struct Report {
 impl Report {
     pub fn execute(&self) -> Result<Verdict> {
         let (cpu, output, file) = (self.cpu, self.output.display(), self.model.read()?);
-        let is_output = |path: &PathBuf| {
-            path.canonicalize().is_ok_and(|path| self.output.canonicalize().ok() == Some(path))
-        };
-        ensure!(
-            !self.inputs.files.iter().chain([&self.model.path]).any(is_output),
-            "the page would replace {output}; name another file with `--output`"
-        );
-
         let options = self.model.budgets.options(cpu);
         let program = &self.model.compile_file(&file, &options)?;
+        let inputs = self.inputs.paths(&program.inputs)?;
+        ensure!(
+            !inputs
+                .iter()
+                .chain([&self.model.path])
+                .any(|path| files::are_the_same(path, &self.output)),
+            "the page would replace {output}; name another file with `--output`"
+        );
         let trade_offs =
             terminal::with_progress("Planning", || tooling::trade_offs(&file, &options))?;
         let measured = (!self.estimate).then(|| Measurement::take(program, cpu, &self.inputs));
@@ -55,7 +55,7 @@ impl Report {
         let (clock, measured) = (self.clock, measured.transpose()?);
         let page = Page { title, cpu, clock, program, measured, trade_offs };
         files::write(&self.output, page.render().into_string().into())?;
-        terminal::print(&format!("Wrote {output}."))?;
+        terminal::print(&format!("Wrote {output}, for {cpu}."))?;
         Ok(Verdict::Passed)
     }
 }

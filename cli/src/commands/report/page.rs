@@ -80,14 +80,21 @@ impl Page<'_> {
                     format!("{:.2} ms at {} MHz", self.clock.milliseconds(cycles), self.clock.mhz)
                 }),
                 flash.total() as usize,
-                format!("constants {}, code {}", grouped(flash.constants), grouped(flash.code)),
-                format!("; stack +{}", grouped(measured.stack_bytes)),
+                {
+                    let [constants, schedule] =
+                        measured.constants_and_schedule(self.program).map(grouped);
+                    format!(
+                        "constants {constants}, schedule and tables {schedule}, code {}",
+                        grouped(flash.code)
+                    )
+                },
+                format!("; the stack adds {}", grouped(measured.stack_bytes)),
             ),
             None => (
                 self.layer_times().iter().sum(),
                 "from the planner, not measured".into(),
                 plan.constant_bytes(),
-                "constants only, without code".into(),
+                "constants only; the schedule and the code come on top".into(),
                 String::new(),
             ),
         };
@@ -100,6 +107,10 @@ impl Page<'_> {
         ];
         html! {
             dl { @for (name, value, detail) in cards { div { dt { (name) } dd { (value) small { (detail) } } } } }
+            p {
+                "The RAM and the constants are those of " code { "dunnock check --cpu " (self.cpu) }
+                " with the same options. Another core has other kernels, and so other sizes."
+            }
         }
     }
 
@@ -197,6 +208,7 @@ impl Page<'_> {
                     Some(_) => "Instructions were counted in QEMU; this core has no timing model.",
                     None => "Nothing was run: the times are the planner's estimates.",
                 }
+                " A layer's live RAM leaves out the state, and its constants leave out padding."
             } }
         }
     }
