@@ -74,6 +74,23 @@ macro_rules! checked {
 }
 pub(super) use checked;
 
+/// Whether each of these fields directly follows the one before, as a load of several assumes.
+macro_rules! in_order {
+    ($type:ty: $($field:ident),+) => {{
+        const fn size<T, F>(_: fn(&T) -> &F) -> usize {
+            size_of::<F>()
+        }
+        let starts = [$(core::mem::offset_of!($type, $field)),+];
+        let sizes = [$(size(|value: &$type| &value.$field)),+];
+        let mut at = 1;
+        while at < starts.len() && starts[at] == starts[at - 1] + sizes[at - 1] {
+            at += 1;
+        }
+        at == starts.len()
+    }};
+}
+pub(super) use in_order;
+
 /// Gives a shape its two constructors and its assembly. Each symbol is a constant expression of the
 /// shape, which the files see as `.L<symbol>`.
 ///

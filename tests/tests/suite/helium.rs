@@ -1,12 +1,11 @@
 //! The Helium kernels give the portable kernels' bytes, on both sides of every condition that
-//! selects a path in the compiler or in a routine.
-
-use std::collections::BTreeSet;
+//! selects a path in the compiler or in a loop.
 
 use dunnock_compiler::Cpu;
 use dunnock_compiler::tooling::Isa;
-use dunnock_kernels::tuned::helium::Lanes;
-use dunnock_tests::layers::{self, Activation, Kind, Layer, Weights};
+use dunnock_kernels::tuned::helium::Form;
+use dunnock_kernels::tuned::helium::loops::{Dw, Gemm, Gemv, Im2col, Lanes, Pool, Reduction};
+use dunnock_tests::layers::{self, Activation, Kind, Layer, Selection, Weights};
 
 /// The layer with each form of requantization in turn.
 fn in_form(layer: Layer, index: usize) -> Layer {
@@ -137,12 +136,43 @@ fn the_cases_reach_every_kernel() {
         "helium::Add",
         "helium::Pool",
     ];
-    let code = layers::assert_reach(&boundaries(), Isa::Helium, &kernels);
-    assert!(code.contains("Row::new::<70, 8, true,"), "no dense layer shares its scale");
-    // The third parameter of an instance says what its lanes hold.
-    let instances = code.split("Taps::new::<").skip(1);
-    let lanes = instances.filter_map(|instance| instance.split(',').nth(2)?.trim().parse().ok());
-    assert_eq!(lanes.collect::<BTreeSet<_>>(), (0..Lanes::ALL.len()).collect());
+    let selection = Selection::new(&boundaries(), Isa::Helium);
+    selection.assert_has(&kernels);
+    let shares_scale = |it: &Gemv| (it.depth, it.stored, it.uniform) == (70, 8, true);
+    assert!(selection.shapes().any(shares_scale), "no dense layer shares its scale");
+    for lanes in Lanes::ALL {
+        assert!(selection.shapes().any(|dw: &Dw| dw.lanes == lanes), "no layer takes {lanes:?}");
+    }
+}
+
+#[test]
+fn a_shape_that_overflows_has_no_reach() {
+    // Each product wraps to zero in 32 bits, and then in 64.
+    for huge in [1 << 16, 1 << (usize::BITS / 2)] {
+        let form = Form::Signed;
+        let gemm = Gemm { depth: 9, step: 9, channels: 4, pitch: 4, form };
+        assert!(gemm.reach().is_some());
+        assert!(
+            Gemm { depth: huge, channels: huge * 4, pitch: huge * 4, ..gemm }.reach().is_none()
+        );
+        assert!(Gemm { pitch: huge << 16, ..gemm }.reach().is_none());
+        assert!(Gemv { depth: huge << 15, ..gemm.gemv() }.reach().is_none());
+
+        let dw = Dw { rows: 3, columns: 3, lanes: Lanes::Eight, overlap: 0, paired: true, form };
+        assert!(dw.reach().is_some());
+        assert!(Dw { rows: huge, columns: huge, ..dw }.reach().is_none());
+        assert!(Dw { overlap: huge, ..dw }.reach().is_none());
+
+        let im2col = Im2col { rows: huge, columns: 1, run: 1 };
+        assert!(Im2col { rows: 3, ..im2col }.reach().is_some());
+        assert!(Im2col { columns: huge, ..im2col }.reach().is_none());
+        assert!(Im2col { run: huge, ..im2col }.reach().is_none());
+
+        let pool = Pool { channels: 3, reduction: Reduction::Max, unrolled: None };
+        assert!(pool.reach().is_some());
+        assert!(Pool { unrolled: Some([huge; 2]), ..pool }.reach().is_none());
+        assert!(Pool { channels: huge << 16, ..pool }.reach().is_none());
+    }
 }
 
 #[test]

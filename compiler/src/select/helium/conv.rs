@@ -3,11 +3,11 @@
 use std::rc::Rc;
 
 use dunnock_kernels::base::{Axis, Window};
-use dunnock_kernels::tuned::helium::{
-    Conv, Footprint, Limits, Pointwise, Product, Row, RowShape, StripConv, Unfold, VECTOR, Walk,
-};
+use dunnock_kernels::tuned::Routine;
+use dunnock_kernels::tuned::helium::loops::{Gemm, Gemv, Im2col};
+use dunnock_kernels::tuned::helium::{Conv, Limits, Pointwise, StripConv, VECTOR, Walk};
 
-use super::stream::{MOST_DEPTH, Packer};
+use super::stream::Packer;
 use super::walk;
 use crate::select::{Candidate, ConvSpec, Filters, Units, as_line, edge_share};
 use crate::task::Cost;
@@ -41,9 +41,10 @@ fn merge_groups(spec: &ConvSpec) -> ConvSpec {
     ConvSpec { groups: 1, filters: Filters { weights, ..filters.clone() }, ..*spec }
 }
 
-/// The filters, packed for a product.
+/// The filters, packed for both loops.
 struct Packed {
-    product: Product,
+    gemm: Routine<Gemm>,
+    gemv: Routine<Gemv>,
     limits: Limits,
     stream: Vec<u8>,
     per_tile: f64,
@@ -51,18 +52,19 @@ struct Packed {
 }
 
 /// Packs the filters for input vectors that hold `footprint` and are `step` apart.
-fn pack(spec: &ConvSpec, footprint: Footprint, step: usize) -> Option<Packed> {
+fn pack(spec: &ConvSpec, footprint: Im2col, step: usize) -> Option<Packed> {
     let (depth, pitch) = (spec.filters.depth(), spec.filters.channels.len());
-    let mut packer = Packer::new(&spec.filters).filter(|_| depth <= MOST_DEPTH)?;
-    let (channels, order) = (pitch / spec.groups, unfolded_order(footprint));
+    let mut packer = Packer::new(&spec.filters)?;
+    let channels = pitch / spec.groups;
+    let shape = Gemm { depth, step, channels, pitch, form: packer.form };
+    let (gemm, gemv, order) = (shape.on_host()?, shape.gemv().on_host()?, im2col_order(footprint));
     for group in Vec::from_iter(0..pitch).chunks(channels) {
         packer.push_rows(group, 4, &order);
     }
-    let row =
-        Row::twin(RowShape { depth, stored: channels.min(4), uniform: false, form: packer.form });
     let quads = channels.div_ceil(4) as f64;
     Some(Packed {
-        product: Product::twin(row, step, channels, pitch),
+        gemm,
+        gemv,
         limits: packer.limits,
         per_tile: TILE_OVERHEAD + quads * GROUP_OVERHEAD,
         per_pixel: quads * (7 * depth.div_ceil(VECTOR) + 11 + packer.surcharge()) as f64,
@@ -72,10 +74,10 @@ fn pack(spec: &ConvSpec, footprint: Footprint, step: usize) -> Option<Packed> {
 
 fn pointwise(spec: &ConvSpec) -> Option<Candidate> {
     let run = spec.input_channels;
-    let Packed { product, limits, stream, per_tile, per_pixel } =
-        pack(spec, Footprint { rows: 1, columns: 1, run }, run)?;
+    let Packed { gemm, gemv, limits, stream, per_tile, per_pixel } =
+        pack(spec, Im2col { rows: 1, columns: 1, run }, run)?;
     Some(Candidate {
-        kernel: Rc::new(Pointwise { product, limits }),
+        kernel: Rc::new(Pointwise { gemm, gemv, limits }),
         units: Units::Pointwise,
         cost: Cost { per_band: per_tile, per_unit: per_pixel, granule: 2 },
         constants: vec![stream],
@@ -84,18 +86,18 @@ fn pointwise(spec: &ConvSpec) -> Option<Candidate> {
 }
 
 fn by_windows(spec: &ConvSpec) -> Option<Candidate> {
-    let (walk, footprint) = unfolding(spec);
-    let Packed { product, limits, stream, per_tile, per_pixel } =
-        pack(spec, footprint, footprint.bytes())?;
+    let (walk, footprint) = gathering(spec);
+    let reach = footprint.reach()?;
+    let Packed { gemm, gemv, limits, stream, per_tile, per_pixel } =
+        pack(spec, footprint, reach.depth)?;
     let per_pixel =
-        per_pixel + unfolding_cost(footprint, spec.input_channels, edge_share(spec.window));
+        per_pixel + im2col_cost(footprint, spec.input_channels, edge_share(spec.window));
     // Enough pixels to hide the tile's overhead, as far as the scratch allows.
     let wanted = ((50.0 * per_tile / per_pixel) as usize).min(spec.window.pixels());
-    let tile =
-        wanted.max(1).next_multiple_of(2).min(scratch_limit(spec) / footprint.bytes() / 2 * 2);
-    let (unfold, groups) = (Unfold::twin(footprint), spec.groups);
+    let tile = wanted.max(1).next_multiple_of(2).min(scratch_limit(spec) / reach.depth / 2 * 2);
+    let (im2col, groups) = (footprint.on_host()?, spec.groups);
     Some(Candidate {
-        kernel: Rc::new(Conv { walk, unfold, product, tile, groups, limits }),
+        kernel: Rc::new(Conv { walk, im2col, gemm, gemv, tile, groups, limits }),
         units: Units::Pixels,
         cost: Cost {
             per_band: groups as f64 * (90.0 + per_tile / 2.0),
@@ -103,7 +105,7 @@ fn by_windows(spec: &ConvSpec) -> Option<Candidate> {
             granule: 2,
         },
         constants: vec![stream],
-        scratch_bytes: unfold.scratch_bytes(tile),
+        scratch_bytes: reach.scratch(tile),
     })
 }
 
@@ -114,23 +116,34 @@ fn by_strips(spec: &ConvSpec) -> Option<Candidate> {
         return None;
     }
     let (strip, shared) =
-        (Footprint { rows: rows.filter, columns: 1, run: spec.input_channels }, filter - stride);
-    let Packed { product, limits, stream, per_tile, per_pixel } =
-        pack(spec, Footprint { columns: filter, ..strip }, stride * strip.bytes())?;
+        (Im2col { rows: rows.filter, columns: 1, run: spec.input_channels }, filter - stride);
+    let reach = strip.reach()?;
+    let Packed { gemm, gemv, limits, stream, per_tile, per_pixel } =
+        pack(spec, Im2col { columns: filter, ..strip }, stride * reach.depth)?;
     let strips = Axis { output: columns * stride + shared, filter: 1, stride: 1, ..across };
     let window = Window { rows, columns: strips };
 
     // The fewest tiles to a row that the scratch allows, all about as long.
-    let most = (scratch_limit(spec) / strip.bytes() - shared) / stride / 2 * 2;
+    let most = (scratch_limit(spec) / reach.depth - shared) / stride / 2 * 2;
     let tiles = columns.div_ceil(most);
     let tile = columns.div_ceil(tiles).next_multiple_of(2).min(columns);
     let copies = (columns * stride + tiles * shared) as f64
-        * unfolding_cost(strip, spec.input_channels, edge_share(window));
+        * im2col_cost(strip, spec.input_channels, edge_share(window));
     let odd_pixel = (columns % 2) as f64 * (per_pixel / 3.0 + 40.0);
     let per_row = copies + tiles as f64 * per_tile + odd_pixel;
-    let (walk, unfold) = (walk(window, spec.input_channels, &spec.filters), Unfold::twin(strip));
+    let (walk, im2col) = (walk(window, spec.input_channels, &spec.filters), strip.on_host()?);
     Some(Candidate {
-        kernel: Rc::new(StripConv { walk, unfold, product, tile, columns, stride, shared, limits }),
+        kernel: Rc::new(StripConv {
+            walk,
+            im2col,
+            gemm,
+            gemv,
+            tile,
+            columns,
+            stride,
+            shared,
+            limits,
+        }),
         units: Units::Pixels,
         cost: Cost {
             per_band: 90.0 + per_tile / 2.0,
@@ -138,12 +151,12 @@ fn by_strips(spec: &ConvSpec) -> Option<Candidate> {
             granule: 2,
         },
         constants: vec![stream],
-        scratch_bytes: unfold.scratch_bytes(tile * stride + shared),
+        scratch_bytes: reach.scratch(tile * stride + shared),
     })
 }
 
 /// How to gather a window in the fewest and longest runs.
-fn unfolding(spec: &ConvSpec) -> (Walk, Footprint) {
+fn gathering(spec: &ConvSpec) -> (Walk, Im2col) {
     let flat = as_line(spec.window).filter(|row| row.columns.extent() == row.columns.filter);
     let window @ Window { rows, columns } = flat.unwrap_or(spec.window);
     let walk = Walk { flat: flat.is_some(), ..walk(window, spec.input_channels, &spec.filters) };
@@ -152,17 +165,17 @@ fn unfolding(spec: &ConvSpec) -> (Walk, Footprint) {
     } else {
         (1, columns.filter * spec.input_channels)
     };
-    (walk, Footprint { rows: rows.filter, columns, run })
+    (walk, Im2col { rows: rows.filter, columns, run })
 }
 
-/// For each byte of an unfolded window, the index of its weight.
-fn unfolded_order(Footprint { rows, columns, run }: Footprint) -> Vec<usize> {
+/// For each byte of a window's vector, the index of its weight.
+fn im2col_order(Im2col { rows, columns, run }: Im2col) -> Vec<usize> {
     let runs = (0..columns).flat_map(|column| (0..rows).map(move |row| row * columns + column));
     runs.flat_map(|index| index * run..(index + 1) * run).collect()
 }
 
 /// An edge can cut a run only if that is longer than a pixel of `channels`.
-fn unfolding_cost(Footprint { rows, columns, run }: Footprint, channels: usize, edges: f64) -> f64 {
+fn im2col_cost(Im2col { rows, columns, run }: Im2col, channels: usize, edges: f64) -> f64 {
     let slices = run.div_ceil(VECTOR);
     let (inside, cut) = (rows * (2 * slices + 1), 8 + slices * (14 + 9 * rows));
     let edge = if slices > 1 && run <= channels { 14 + rows * (2 * slices + 5) } else { cut };

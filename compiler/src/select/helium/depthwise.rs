@@ -3,17 +3,14 @@
 use std::rc::Rc;
 
 use dunnock_kernels::base::{Axis, Window};
-use dunnock_kernels::tuned::helium::{
-    Depthwise, Lanes, MultipliedDepthwise, Taps, TapsShape, Walk,
-};
+use dunnock_kernels::tuned::helium::loops::{Dw, Lanes};
+use dunnock_kernels::tuned::helium::{Depthwise, MultipliedDepthwise, Walk};
 
 use super::stream::Packer;
 use super::{conv, walk};
 use crate::select::{Candidate, ConvSpec, DepthwiseSpec, Units, as_line, edge_share};
 use crate::task::Cost;
 
-/// The most taps that the routine is built for.
-const MOST_TAPS: usize = 1023;
 /// The scratch for a tile of a layer that takes several passes.
 const TILE_BYTES: usize = 256;
 /// The most multiply-accumulates in a row that is one unit, so that steps stay bounded.
@@ -88,13 +85,12 @@ fn pack(
     let (filters, outputs, width) = (&spec.filters, channels.len() / passes, lanes.outputs());
     let flat = as_line(spec.window);
     let window = flat.unwrap_or(spec.window);
-    if outputs < width || window.taps() > MOST_TAPS {
+    if outputs < width {
         return None;
     }
     let mut packer = Packer::new(filters)?;
-    channels.chunks(outputs).for_each(|pass| packer.push_taps(pass, width));
     let overflows = |row: &[i8]| row.windows(2).any(|pair| pair == [i8::MIN; 2]);
-    let shape = TapsShape {
+    let shape = Dw {
         rows: window.rows.filter,
         columns: window.columns.filter,
         lanes,
@@ -102,26 +98,27 @@ fn pack(
         paired: !filters.weights.chunks(window.taps()).any(overflows),
         form: packer.form,
     };
-    let taps = Taps::twin(shape, (outputs / width).try_into().ok()?);
+    let (dw, whole_groups) = (shape.on_host()?, (outputs / width).try_into().ok()?);
+    channels.chunks(outputs).for_each(|pass| packer.push_taps(pass, width));
     let walk = Walk { flat: flat.is_some(), ..walk(window, spec.input_channels, filters) };
-    let kernel = Depthwise { walk, taps, unit: 1, limits: packer.limits };
+    let kernel = Depthwise { walk, dw, whole_groups, unit: 1, limits: packer.limits };
     let candidate = Candidate {
         kernel: Rc::new(kernel),
         units: Units::Pixels,
-        cost: cost(&taps, packer.surcharge(), window),
+        cost: cost(&shape, outputs, packer.surcharge(), window),
         constants: vec![packer.bytes],
-        scratch_bytes: 4 * taps.scratch_words(),
+        scratch_bytes: 4 * shape.reach()?.lengths(whole_groups).scratch,
     };
     Some((kernel, candidate))
 }
 
-fn cost(routine: &Taps, surcharge: usize, window: Window) -> Cost {
-    let shape @ &TapsShape { rows, columns, lanes, .. } = routine.shape();
+fn cost(shape: &Dw, outputs: usize, surcharge: usize, window: Window) -> Cost {
+    let Dw { rows, columns, lanes, .. } = *shape;
     let (taps, quads) = (shape.taps() as f64, (lanes.outputs() / 4) as f64);
     let tabled = if shape.is_tabled() { taps } else { 0.0 };
     let per_tap = 2.0 + 1.5 * quads + f64::from(lanes.sharing().min(1));
     let per_group = taps * per_tap + 1.75 * tabled + quads * (8 + surcharge) as f64;
-    let groups = routine.outputs().div_ceil(lanes.outputs()) as f64;
+    let groups = outputs.div_ceil(lanes.outputs()) as f64;
     let step_back = if shape.overlap > 0 { 18.0 } else { 0.0 };
     let half_taps = if lanes == Lanes::TwoPixels { 2 * (20 + 14 * rows) } else { 0 };
     let edge = (5 + columns.div_ceil(4) * (8 + 7 * rows) + half_taps) as f64;

@@ -1,4 +1,4 @@
-//! Offers the Helium kernels. Costs are instruction counts, read off the routines.
+//! Offers the Helium kernels. Costs are instruction counts, read off the loops.
 
 mod conv;
 mod dense;
@@ -9,14 +9,12 @@ mod stream;
 use std::rc::Rc;
 
 use dunnock_kernels::base::Window;
-use dunnock_kernels::tuned::helium::{Add, Pool, Reduce, Reduction, VECTOR, Walk};
+use dunnock_kernels::tuned::helium::loops::{self, Reduction};
+use dunnock_kernels::tuned::helium::{Add, Pool, VECTOR, Walk};
 
 use super::{AddSpec, Candidate, Filters, LinearAdd, PoolSpec, Spec, Units, edge_share};
 use crate::target::Target;
 use crate::task::Cost;
-
-/// The largest pool whose window is unrolled, if no edge cuts it.
-const MOST_UNROLLED_TAPS: usize = 16;
 
 pub fn offer(spec: &Spec<'_>, _: &Target) -> Vec<Candidate> {
     match *spec {
@@ -31,15 +29,12 @@ pub fn offer(spec: &Spec<'_>, _: &Target) -> Vec<Candidate> {
 }
 
 fn add(spec: &AddSpec) -> Vec<Candidate> {
-    let candidate = |LinearAdd { slopes, offset, shift }| {
-        let kernel = Add { slopes, offset, shift, min: spec.output.min, max: spec.output.max };
-        Candidate {
-            kernel: Rc::new(kernel),
-            units: Units::Runs(VECTOR),
-            cost: Cost { per_band: 50.0, per_unit: 36.0, granule: 1 },
-            constants: Vec::new(),
-            scratch_bytes: 0,
-        }
+    let candidate = |linear: LinearAdd| Candidate {
+        kernel: Rc::new(Add { form: linear.clamped(&spec.output) }),
+        units: Units::Runs(VECTOR),
+        cost: Cost { per_band: 50.0, per_unit: 36.0, granule: 1 },
+        constants: Vec::new(),
+        scratch_bytes: 0,
     };
     LinearAdd::find(spec).map(candidate).into_iter().collect()
 }
@@ -48,29 +43,32 @@ fn pool(spec: &PoolSpec) -> Vec<Candidate> {
     let PoolSpec { window, channels, average, min, max } = *spec;
     let reductions: &[_] =
         if average { &[Reduction::Mean, Reduction::WideMean] } else { &[Reduction::Max] };
-    let unroll = window.taps() <= MOST_UNROLLED_TAPS && edge_share(window) == 0.0;
-    let unrolled = unroll.then_some([window.rows.filter, window.columns.filter]);
+    // Only windows that no edge cuts can be unrolled.
+    let unrolled =
+        (edge_share(window) == 0.0).then_some([window.rows.filter, window.columns.filter]);
     let candidate = |&reduction: &Reduction| {
-        let (lanes, per_tap, per_group) = match reduction {
-            Reduction::Max => (16, 2, 8),
-            Reduction::Mean => (16, 5, 24),
-            Reduction::WideMean => (4, 2, 12),
+        let on_host = |unrolled| loops::Pool { channels, reduction, unrolled }.on_host();
+        let pool = on_host(unrolled).or_else(|| on_host(None))?;
+        let (per_tap, per_group) = match reduction {
+            Reduction::Max => (2, 8),
+            Reduction::Mean => (5, 24),
+            Reduction::WideMean => (2, 12),
         };
-        let loops = if unroll { 0 } else { 3 * window.rows.filter + window.taps() };
+        let is_unrolled = pool.shape().unrolled.is_some();
+        let loops = if is_unrolled { 0 } else { 3 * window.rows.filter + window.taps() };
         let group = per_group + loops + window.rows.filter + per_tap * window.taps();
         let calls = if window.columns.output == 1 { 0 } else { 100 / window.columns.output };
-        let per_unit = (4 + calls + channels.div_ceil(lanes) * group) as f64;
-        let reduce = Reduce::twin(channels, reduction, unrolled);
-        Candidate {
-            kernel: Rc::new(Pool { window, reduce, min, max }),
+        let per_unit = (4 + calls + channels.div_ceil(reduction.lanes()) * group) as f64;
+        Some(Candidate {
+            kernel: Rc::new(Pool { window, pool, min, max }),
             units: Units::Pixels,
             cost: Cost { per_band: 100.0, per_unit, granule: 1 },
             constants: Vec::new(),
             scratch_bytes: 0,
-        }
+        })
     };
     let exact = reductions.iter().filter(|reduction| window.taps() <= reduction.most_taps());
-    exact.map(candidate).collect()
+    exact.filter_map(candidate).collect()
 }
 
 /// The walk of `window` over pixels of `channels` bytes.

@@ -1,11 +1,8 @@
-//! Packs filters into the streams that the routines read, with the cheapest exact requantization.
+//! Packs filters into the streams that the loops read, with the cheapest exact requantization.
 
 use dunnock_kernels::tuned::helium::{Form, Limits, VECTOR, lane_channel};
 
 use crate::select::Filters;
-
-/// The longest input vector that the routines are built for.
-pub const MOST_DEPTH: usize = 1 << 20;
 
 /// The constants of one channel, for a kernel that multiplies raw input bytes.
 #[derive(Clone, Copy)]
@@ -17,7 +14,7 @@ struct Constants {
 }
 
 impl Constants {
-    /// `None` if the routines' saturation could differ from the reference's wrapping.
+    /// `None` if the loops' saturation could differ from the reference's wrapping.
     fn of(filters: &Filters, channel: usize) -> Option<Self> {
         let own = filters.channels[channel];
         let (fraction, shift) = (own.multiplier.bits(), own.multiplier.shift());
@@ -84,7 +81,7 @@ impl<'a> Packer<'a> {
         self.uniform.then(|| self.scale_vectors(&[first; 4]))
     }
 
-    /// Appends `channels` for a `Row`. `order` lists a filter's weights as its input vector has them.
+    /// Appends `channels` for a `Gemv`. `order` lists a filter's weights as its input vector has them.
     pub fn push_rows(&mut self, channels: &[usize], width: usize, order: &[usize]) {
         let filters = self.filters;
         self.push_groups(channels, width, |group, bytes| {
@@ -96,7 +93,7 @@ impl<'a> Packer<'a> {
         });
     }
 
-    /// Appends `channels` for `Taps`.
+    /// Appends `channels` for a `Dw`.
     pub fn push_taps(&mut self, channels: &[usize], lanes: usize) {
         let filters = self.filters;
         self.push_groups(channels, lanes, |group, bytes| {

@@ -9,7 +9,7 @@ mod tuned;
 pub use cells::{CellUpdate, Float, General, Integer, Precision, Width};
 pub use lstm::{Cells, GATES, Lstm, Step};
 pub use sums::GateSums;
-#[cfg(dsp)]
+#[cfg(helium)]
 pub(crate) use sums::blocks;
 pub(crate) use sums::each_cell;
 pub use svdf::{Filtering, FloatFilters, IntegerFilters, Svdf};

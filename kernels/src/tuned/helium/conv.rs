@@ -4,8 +4,10 @@ use core::ops::Range;
 
 use dunnock_core::Fault;
 
-use super::{Limits, Product, Row, Unfold, Walk};
-use crate::base::{Layer, Operands};
+use super::loops::{Gemm, Gemv, Im2col};
+use super::{Limits, Walk};
+use crate::base::{Layer, Operands, from, from_mut, part, part_mut};
+use crate::tuned::Routine;
 
 /// A convolution with any window. Units are output pixels, and output 1 is scratch for a tile.
 #[derive(Clone, Copy, Debug)]
@@ -13,9 +15,11 @@ pub struct Conv {
     /// The geometry.
     pub walk: Walk,
     /// Gathers the windows of a tile.
-    pub unfold: Unfold,
+    pub im2col: Routine<Im2col>,
     /// Multiplies them by one group's filters.
-    pub product: Product,
+    pub gemm: Routine<Gemm>,
+    /// Does the same for an odd pixel.
+    pub gemv: Routine<Gemv>,
     /// The pixels in a tile.
     pub tile: usize,
     /// The number of groups, whose streams follow each other.
@@ -28,21 +32,21 @@ impl Layer for Conv {
     fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
         let (input, mut stream) = (operands.input(0)?, operands.input::<i32>(1)?);
         let (mut output, scratch) = (operands.output::<i8>(0)?, operands.output(1)?);
-        let tile_bytes = self.tile.wrapping_mul(self.product.pitch());
+        let tile_bytes = self.tile.wrapping_mul(self.gemm.shape.pitch);
         for group in 0..self.groups {
             // Each run of a grouped convolution is one group's channels of one tap.
-            let shift = group.wrapping_mul(self.unfold.footprint().run);
-            let mut windows = self.unfold.start(&self.walk, input, (band.start, shift));
+            let shift = group.wrapping_mul(self.im2col.shape.run);
+            let mut windows = self.im2col.start(&self.walk, input, (band.start, shift));
             let (mut left, mut rest) = (band.len(), &mut *output);
             while left > 0 {
                 let pixels = left.min(self.tile);
-                windows.next(pixels, scratch)?;
-                self.product.run(pixels, scratch, rest, stream, self.limits)?;
+                windows.run(pixels, scratch)?;
+                multiply((&self.gemm, &self.gemv), pixels, scratch, rest, stream, self.limits)?;
                 left = left.wrapping_sub(pixels);
                 rest = rest.get_mut(tile_bytes..).unwrap_or_default();
             }
-            stream = stream.get(self.product.stream_words()..).ok_or(Fault::Buffer)?;
-            output = output.get_mut(self.product.channels()..).ok_or(Fault::Buffer)?;
+            stream = from(stream, self.gemm.reach.stream)?;
+            output = from_mut(output, self.gemm.shape.channels)?;
         }
         Ok(())
     }
@@ -55,9 +59,11 @@ pub struct StripConv {
     /// The geometry of a window one column wide, with a pixel for each strip.
     pub walk: Walk,
     /// Gathers the strips of a tile.
-    pub unfold: Unfold,
+    pub im2col: Routine<Im2col>,
     /// Multiplies them by the filters.
-    pub product: Product,
+    pub gemm: Routine<Gemm>,
+    /// Does the same for an odd pixel.
+    pub gemv: Routine<Gemv>,
     /// The most pixels in a tile, which ends with its row.
     pub tile: usize,
     /// The output pixels in a row.
@@ -77,15 +83,15 @@ impl Layer for StripConv {
         let row = band.start.checked_div(self.columns).ok_or(Fault::Shape)?;
         let first =
             band.start.wrapping_mul(self.stride).wrapping_add(row.wrapping_mul(self.shared));
-        let mut strips = self.unfold.start(&self.walk, input, (first, 0));
+        let mut strips = self.im2col.start(&self.walk, input, (first, 0));
         let mut row_end = row.wrapping_add(1).wrapping_mul(self.columns);
         let mut pixel = band.start;
         while pixel < band.end {
             let pixels = row_end.min(band.end).wrapping_sub(pixel).min(self.tile);
-            strips.next(pixels.wrapping_mul(self.stride).wrapping_add(self.shared), scratch)?;
-            self.product.run(pixels, scratch, output, stream, self.limits)?;
+            strips.run(pixels.wrapping_mul(self.stride).wrapping_add(self.shared), scratch)?;
+            multiply((&self.gemm, &self.gemv), pixels, scratch, output, stream, self.limits)?;
             output =
-                output.get_mut(pixels.wrapping_mul(self.product.pitch())..).unwrap_or_default();
+                output.get_mut(pixels.wrapping_mul(self.gemm.shape.pitch)..).unwrap_or_default();
             pixel = pixel.wrapping_add(pixels);
             if pixel == row_end {
                 row_end = row_end.wrapping_add(self.columns);
@@ -101,7 +107,9 @@ impl Layer for StripConv {
 #[derive(Clone, Copy, Debug)]
 pub struct Pointwise {
     /// Multiplies the pixels by the filters.
-    pub product: Product,
+    pub gemm: Routine<Gemm>,
+    /// Does the same for an odd pixel.
+    pub gemv: Routine<Gemv>,
     /// The output's zero point and clamp.
     pub limits: Limits,
 }
@@ -109,16 +117,23 @@ pub struct Pointwise {
 impl Layer for Pointwise {
     fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
         let (input, stream) = (operands.input(0)?, operands.input(1)?);
-        self.product.run(band.len(), input, operands.output(0)?, stream, self.limits)
+        multiply(
+            (&self.gemm, &self.gemv),
+            band.len(),
+            input,
+            operands.output(0)?,
+            stream,
+            self.limits,
+        )
     }
 }
 
 /// A dense layer. Units are runs of outputs: whole groups, and in the last run a group at least.
-/// Input 2 is the scale of a uniform row.
+/// Input 2 is the scale of a uniform shape.
 #[derive(Clone, Copy, Debug)]
 pub struct Dense {
     /// Multiplies the input by the filters.
-    pub row: Row,
+    pub gemv: Routine<Gemv>,
     /// The words of the stream that a unit takes.
     pub unit_words: usize,
     /// The output's zero point and clamp.
@@ -129,7 +144,26 @@ impl Layer for Dense {
     fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
         let stream = operands.input::<i32>(1)?.get(band.start.wrapping_mul(self.unit_words)..);
         let (input, output) = (operands.input(0)?, operands.output(0)?);
-        let shared = if self.row.shape().uniform { operands.input(2)? } else { &[] };
-        self.row.run(input, output, [stream.ok_or(Fault::Buffer)?, shared], self.limits)
+        let shared = if self.gemv.shape.uniform { operands.input(2)? } else { &[] };
+        self.gemv.run(input, output, [stream.ok_or(Fault::Buffer)?, shared], self.limits)
     }
+}
+
+/// Computes `pixels` pixels: the pairs, and then any that is left. The two loops share the stream.
+#[inline(always)]
+fn multiply(
+    (gemm, gemv): (&Routine<Gemm>, &Routine<Gemv>),
+    pixels: usize,
+    input: &[i8],
+    output: &mut [i8],
+    stream: &[i32],
+    limits: Limits,
+) -> Result<(), Fault> {
+    gemm.run(pixels / 2, input, output, stream, limits)?;
+    if pixels.is_multiple_of(2) {
+        return Ok(());
+    }
+    let (Gemm { depth, step, channels, pitch, .. }, last) = (gemm.shape, pixels & !1);
+    let input = part(input, last.wrapping_mul(step), depth)?;
+    gemv.run(input, part_mut(output, last.wrapping_mul(pitch), channels)?, [stream, &[]], limits)
 }

@@ -4,16 +4,20 @@ use core::ops::Range;
 
 use dunnock_core::Fault;
 
-use super::{Limits, Taps, Walk};
-use crate::base::{Layer, Operands, part_mut};
+use super::loops::Dw;
+use super::{Limits, Walk};
+use crate::base::{Layer, Operands, from, part_mut};
+use crate::tuned::Routine;
 
-/// A depthwise convolution that the routine computes in one pass.
+/// A depthwise convolution that the loop computes in one pass.
 #[derive(Clone, Copy, Debug)]
 pub struct Depthwise {
     /// The geometry.
     pub walk: Walk,
     /// The arithmetic.
-    pub taps: Taps,
+    pub dw: Routine<Dw>,
+    /// The groups of channels that overlap nothing.
+    pub whole_groups: u16,
     /// The pixels of the walk in a unit.
     pub unit: usize,
     /// The output's zero point and clamp.
@@ -24,8 +28,9 @@ impl Layer for Depthwise {
     fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
         let (input, stream) = (operands.input(0)?, operands.input(1)?);
         let (output, scratch) = (operands.output(0)?, operands.output(1)?);
-        let mut windows = self.taps.start(&self.walk, input, band.start.wrapping_mul(self.unit));
-        windows.next((band.len().wrapping_mul(self.unit), output), stream, scratch, self.limits)
+        let first = band.start.wrapping_mul(self.unit);
+        let mut windows = self.dw.start(self.whole_groups, &self.walk, input, first);
+        windows.run((band.len().wrapping_mul(self.unit), output), stream, scratch, self.limits)
     }
 }
 
@@ -44,21 +49,20 @@ pub struct MultipliedDepthwise {
 
 impl Layer for MultipliedDepthwise {
     fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
-        let Depthwise { walk, taps, limits, .. } = &self.pass;
+        let Depthwise { walk, dw, whole_groups, limits, .. } = &self.pass;
+        let lengths = dw.reach.lengths(*whole_groups);
         let (input, streams) = (operands.input(0)?, operands.input::<i32>(1)?);
         let (output, scratch) = (operands.output::<i8>(0)?, operands.output::<i32>(1)?);
-        let (scratch, tile) =
-            scratch.split_at_mut_checked(taps.scratch_words()).ok_or(Fault::Buffer)?;
+        let (scratch, tile) = scratch.split_at_mut_checked(lengths.scratch).ok_or(Fault::Buffer)?;
         let tile = bytemuck::try_cast_slice_mut(tile).map_err(|_| Fault::Buffer)?;
         for pass in 0..self.multiplier {
-            let stream =
-                streams.get(pass.wrapping_mul(taps.stream_words())..).ok_or(Fault::Buffer)?;
-            let mut windows = taps.start(walk, input, band.start);
+            let stream = from(streams, pass.wrapping_mul(lengths.stream))?;
+            let mut windows = dw.start(*whole_groups, walk, input, band.start);
             let (mut left, mut position) = (band.len(), pass);
             while left > 0 {
                 let pixels = left.min(self.tile);
-                let values = part_mut(tile, 0, pixels.wrapping_mul(taps.outputs()))?;
-                windows.next((pixels, values), stream, scratch, *limits)?;
+                let values = part_mut(tile, 0, pixels.wrapping_mul(lengths.outputs))?;
+                windows.run((pixels, values), stream, scratch, *limits)?;
                 for &value in &*values {
                     *output.get_mut(position).ok_or(Fault::Buffer)? = value;
                     position = position.wrapping_add(self.multiplier);

@@ -4,9 +4,9 @@ use core::ops::Range;
 
 use dunnock_core::Fault;
 
-use super::Reduce;
-use super::reduce::Windows;
-use crate::base::{Layer, Operands, Window, cut};
+use super::loops::{self, pool_s8::Windows};
+use crate::base::{Layer, Operands, Window, cut, from};
+use crate::tuned::Routine;
 use crate::tuned::pooling::{Run, each_run, window_step};
 
 /// A pool over the taps inside the input. Units are output pixels.
@@ -15,7 +15,7 @@ pub struct Pool {
     /// The geometry.
     pub window: Window,
     /// The arithmetic.
-    pub reduce: Reduce,
+    pub pool: Routine<loops::Pool>,
     /// The least output.
     pub min: i32,
     /// The greatest output.
@@ -26,17 +26,17 @@ impl Layer for Pool {
     fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
         let (input, mut output) = (operands.input(0)?, operands.output::<i8>(0)?);
         each_run(&self.window, band, |run| {
-            self.pool(run, input, output).ok_or(Fault::Buffer)?;
-            cut(&mut output, run.count.wrapping_mul(self.reduce.channels())).map(drop)
+            self.reduce(run, input, output)?;
+            cut(&mut output, run.count.wrapping_mul(self.pool.shape.channels)).map(drop)
         })
     }
 }
 
 impl Pool {
     #[inline(always)]
-    fn pool(&self, run: Run, input: &[i8], output: &mut [i8]) -> Option<()> {
-        let (Run { start, count, rows, columns }, channels) = (run, self.reduce.channels());
-        let share = (1usize << 31).checked_div(rows.wrapping_mul(columns))?;
+    fn reduce(&self, run: Run, input: &[i8], output: &mut [i8]) -> Result<(), Fault> {
+        let (Run { start, count, rows, columns }, channels) = (run, self.pool.shape.channels);
+        let share = (1usize << 31).checked_div(rows.wrapping_mul(columns)).ok_or(Fault::Buffer)?;
         let windows = Windows {
             count,
             rows,
@@ -47,6 +47,6 @@ impl Pool {
             min: self.min,
             max: self.max,
         };
-        self.reduce.run(&windows, input.get(start.wrapping_mul(channels)..)?, output)
+        self.pool.run(&windows, from(input, start.wrapping_mul(channels))?, output)
     }
 }

@@ -13,15 +13,6 @@ pub enum Form {
 }
 
 impl Form {
-    /// The form that a const parameter of `form as u8` stands for.
-    pub(super) const fn from_parameter(parameter: u8) -> Self {
-        match parameter {
-            0 => Self::Rectified,
-            1 => Self::Signed,
-            _ => Self::General,
-        }
-    }
-
     /// The vectors of constants for four lanes: fractions, negated right shifts and, in the
     /// general form, left shifts.
     pub const fn vectors(self) -> usize {
@@ -32,7 +23,6 @@ impl Form {
     }
 
     /// The output for `sum` in `lane` of a group whose vectors of constants are `scales`.
-    #[cfg(not(helium))]
     pub(super) fn apply(self, sum: i32, scales: &[i32], lane: usize, limits: Limits) -> Option<i8> {
         let scale = |vector| scales.get((lane / 4 * self.vectors() + vector) * 4 + lane % 4);
         let (fraction, right) = (*scale(0)?, scale(1)?.unsigned_abs());
@@ -46,7 +36,7 @@ impl Form {
     }
 }
 
-/// The output's zero point and clamp, in the one word that routines take them as.
+/// The output's zero point and clamp, in the one word that loops take them as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C, align(4))]
 pub struct Limits {
@@ -66,7 +56,6 @@ pub const fn lane_channel(width: usize, lane: usize) -> usize {
 
 /// The first channel of each group of `width`. The last group overlaps the one before it, so that
 /// no vector reaches past a pixel.
-#[cfg(not(helium))]
 pub(super) fn group_starts(channels: usize, width: usize) -> impl Iterator<Item = usize> {
     (0..channels).step_by(width.max(1)).map(move |start| start.min(channels.saturating_sub(width)))
 }

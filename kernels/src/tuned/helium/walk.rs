@@ -1,6 +1,9 @@
-//! How a window moves over an image, in bytes, for routines that find the padding themselves.
+//! How a window moves over an image, in bytes, for loops that find the padding themselves.
 
 use core::marker::PhantomData;
+use core::mem::offset_of;
+
+use crate::tuned::routine::in_order;
 
 /// The geometry of a windowed layer. Every distance is in bytes of the input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,34 +31,20 @@ pub struct Walk {
     pub zero_point: i8,
 }
 
-/// What a routine reads for one output pixel: `rows` by `columns` runs of `run` bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Footprint {
-    /// The runs below each other, [`Walk::row_step`] apart.
+/// What a loop reads at once: `rows` by `columns` runs of `run` bytes, which lie
+/// [`Walk::row_step`] and [`Walk::column_step`] apart.
+#[derive(Clone, Copy)]
+pub(super) struct Footprint {
     pub rows: usize,
-    /// The runs beside each other, [`Walk::column_step`] apart.
     pub columns: usize,
-    /// The length of a run.
     pub run: usize,
 }
 
-impl Footprint {
-    /// The number of runs.
-    pub const fn runs(&self) -> usize {
-        self.rows.saturating_mul(self.columns)
-    }
-
-    /// The bytes of all runs.
-    pub const fn bytes(&self) -> usize {
-        self.runs().saturating_mul(self.run)
-    }
-}
-
-/// A position in a [`Walk`] over one band's input, which routines advance. Offsets wrap: one in
+/// A position in a [`Walk`] over one band's input, which loops advance. Offsets wrap: one in
 /// the padding before the input compares as too large.
 ///
 /// Byte `x` of the row at `y` exists if `x < row_bytes` and `y < y_end`, and lies at `x + y`.
-/// Routines read nothing else, unless `x < x_inner` and `x + y < inner` shows that a whole
+/// Loops read nothing else, unless `x < x_inner` and `x + y < inner` shows that a whole
 /// footprint is in the slice. So they stay inside it whatever the `Walk` says.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -76,14 +65,12 @@ pub(super) struct Scan<'a> {
     row_bytes: usize,
     y_end: usize,
     zero_point: i32,
-    #[cfg(not(helium))]
-    slice: &'a [i8],
     lifetime: PhantomData<&'a [i8]>,
 }
 
 impl Walk {
     /// The position of output `pixel`, the first of the band that `input` belongs to. Windows start
-    /// `shift` bytes into their pixel. Away from the edges, the routine loads `rows` by `columns`
+    /// `shift` bytes into their pixel. Away from the edges, the loop loads `rows` by `columns`
     /// runs of `loaded` bytes without further checks.
     #[inline(always)]
     pub(super) fn scan<'a>(
@@ -126,11 +113,27 @@ impl Walk {
             row_bytes,
             y_end: places(input.len(), row_bytes),
             zero_point: self.zero_point.into(),
-            #[cfg(not(helium))]
-            slice: input,
             lifetime: PhantomData,
         }
     }
+}
+
+const _: () = assert!(
+    in_order!(Scan: x, y, pixel_step, right, input, x_inner, inner, column_step, row_step)
+        && in_order!(Scan: left, line_step)
+        && in_order!(Scan: row_bytes, y_end)
+        && Scan::X == 0
+);
+
+/// The offsets of the fields that assembly loads, alone or as the first of several.
+#[cfg_attr(not(helium), allow(dead_code))]
+impl Scan<'_> {
+    pub(super) const X: usize = offset_of!(Self, x);
+    pub(super) const COLUMN_STEP: usize = offset_of!(Self, column_step);
+    pub(super) const ROW_STEP: usize = offset_of!(Self, row_step);
+    pub(super) const LEFT: usize = offset_of!(Self, left);
+    pub(super) const ROW_BYTES: usize = offset_of!(Self, row_bytes);
+    pub(super) const ZERO_POINT: usize = offset_of!(Self, zero_point);
 }
 
 impl Scan<'_> {
@@ -139,17 +142,14 @@ impl Scan<'_> {
     pub(super) fn rewind(&mut self, pixels: usize) {
         self.x = self.x.wrapping_sub(pixels.wrapping_mul(self.pixel_step));
     }
-}
 
-#[cfg(not(helium))]
-impl Scan<'_> {
-    /// Byte `index` of the run at `row` and `column` of this window.
+    /// Byte `index` of the run at `row` and `column` of this window. `input` is what the scan was made for.
     #[inline]
-    pub(super) fn read(&self, row: usize, column: usize, index: usize) -> Option<i8> {
+    pub(super) fn read(&self, input: &[i8], [row, column]: [usize; 2], index: usize) -> Option<i8> {
         let x = self.x.wrapping_add(column.wrapping_mul(self.column_step)).wrapping_add(index);
         let y = self.y.wrapping_add(row.wrapping_mul(self.row_step));
         let inside = x < self.row_bytes && y < self.y_end;
-        if inside { self.slice.get(x + y).copied() } else { Some(self.zero_point as i8) }
+        if inside { input.get(x + y).copied() } else { Some(self.zero_point as i8) }
     }
 
     /// Moves to the next output pixel.

@@ -1,28 +1,30 @@
-// Copies windows to consecutive vectors. Every store is a whole vector: what it spills past a run
-// is overwritten by the runs that follow.
+// r0         scan
+// r1         scratch
+// r2 .. r8   as in `Scan`: x, y, pixel_step, right, input, x_inner, inner
+// r9         from one run's end to the next below
+// r10        source
+// r11, r12   loop counters
+// lr         pixels left
+// q1         padding
+// sp         with several columns: the window's x, and the columns left
 //
-//   r0  scan     r1  scratch    r2  x          r3  y        r4  pixel_step    r5  right
-//   r6  input    r7  x_inner    r8  inner      r9  from one run's end to the next below
-//   r10  source      r11, r12  loop counters       lr  pixels left        q1  padding
-//   sp  with several columns: the window's x, and the columns left
-.set .Lslices, ({run} + 15) / 16
-.set .Ltail, {run} - 16 * (.Lslices - 1)
+// Every store is a whole vector: what it spills past a run is overwritten by the runs that follow.
 
-.macro SLICE bytes
+.macro slice bytes
     vldrb.8 q0, [r10], #\bytes
     vstrb.8 q0, [r1], #\bytes
 .endm
 
-.macro RUN more
-    TIMES (.Lslices-1), 6, r12, 5, SLICE 16
-    SLICE .Ltail
+.macro run more
+    repeat (.Lslices-1), 6, r12, 5, slice 16
+    slice .Ltail
     .if \more
         add r10, r9
     .endif
 .endm
 
 // One slice of one row at the edge; the predicate holds the lanes that are inside a row.
-.macro EDGE_SLICE
+.macro edge_slice
     vmov q0, q1
     cmp r11, r5
     bhs 1f
@@ -30,47 +32,47 @@
     vpst
     vldrbt.8 q0, [r7]
     vpsel q0, q0, q1
-1:  ADVANCE vstrb.8, q0, r12, {run}
+1:  advance vstrb.8, q0, r12, .Lrun
     add r11, r9
 .endm
 
-.macro PADDING bytes
+.macro padding bytes
     vstrb.8 q1, [r1], #\bytes
 .endm
 
 // A run that is all input or all padding. Its last vector must not read past it.
-.macro WHOLE_RUN
+.macro whole_run
     cmp r11, r12
     bhs 1f
     add r10, r11, r4
-    TIMES (.Lslices-1), 6, r5, 5, SLICE 16
+    repeat (.Lslices-1), 6, r5, 5, slice 16
     .if .Ltail < 16
         vpst
         vldrbt.8 q0, [r10]
         vstrb.8 q0, [r1], #.Ltail
     .else
-        SLICE 16
+        slice 16
     .endif
     b 0f
-1:  TIMES (.Lslices-1), 6, r5, 5, PADDING 16
-    PADDING .Ltail
+1:  repeat (.Lslices-1), 6, r5, 5, padding 16
+    padding .Ltail
 0:  add r11, r9
 .endm
 
     push {{r4-r11, lr}}
-    .if {columns} > 1
+    .if .Lcolumns > 1
         sub sp, #8
     .endif
     mov lr, r2
     ldm r0, {{r2-r10}}
-    OFFSET r9, r10, (-{run})
+    offset r9, r10, (-.Lrun)
     ldr r10, [r0, #.Lscan_zero_point]
     vdup.8 q1, r10
 
 2:  // Each pixel.
-    .if {columns} > 1
-        movw r10, #{columns} & 0xFFFF
-        movt r10, #{columns} >> 16
+    .if .Lcolumns > 1
+        movw r10, #.Lcolumns & 0xFFFF
+        movt r10, #.Lcolumns >> 16
         strd r2, r10, [sp]
     .endif
 3:  // Each column of runs.
@@ -81,13 +83,13 @@
     bhs 7f
     add r10, r6
     .if .Lslices > 4
-        TIMES ({rows}-1), 2, r11, 6, RUN 1
+        repeat (.Lrows-1), 2, r11, 6, run 1
     .else
-        TIMES ({rows}-1), 5, r11, 6, RUN 1
+        repeat (.Lrows-1), 5, r11, 6, run 1
     .endif
-    RUN 0
+    run 0
 4:
-    .if {columns} > 1
+    .if .Lcolumns > 1
         ldr r10, [r0, #.Lscan_column_step]
         add r2, r10
         ldr r10, [sp, #4]
@@ -104,7 +106,7 @@
 1:  le lr, 2b
 
     strd r2, r3, [r0, #.Lscan_x]
-    .if {columns} > 1
+    .if .Lcolumns > 1
         add sp, #8
     .endif
     pop {{r4-r11, pc}}
@@ -118,8 +120,8 @@
         mov r12, r5
         cmp r2, r7
         blo 1f
-        OFFSET r10, r2, ({run}-1)
-        OFFSET r11, r4, ({run}-1)
+        offset r10, r2, (.Lrun-1)
+        offset r11, r4, (.Lrun-1)
         cmp r10, r11
         blo 6f
         mov r12, #0
@@ -130,9 +132,9 @@
             vctp.8 r10
         .endif
         .if .Lslices > 4
-            TIMES {rows}, 1, lr, 9, WHOLE_RUN
+            repeat .Lrows, 1, lr, 9, whole_run
         .else
-            TIMES {rows}, 2, lr, 9, WHOLE_RUN
+            repeat .Lrows, 2, lr, 9, whole_run
         .endif
         pop {{r4, r5, r7-r9, lr}}
         b 4b
@@ -141,9 +143,9 @@
 6:  // An edge cuts the runs. Slices go from last to first, so that the last one's spill is
     // overwritten.
     //   r4  row_bytes     r5  y_end     r8  the slice's offset in a run
-    movw r8, #({run} - .Ltail) & 0xFFFF
-    .if ({run} - .Ltail) >> 16
-        movt r8, #({run} - .Ltail) >> 16
+    movw r8, #(.Lrun - .Ltail) & 0xFFFF
+    .if (.Lrun - .Ltail) >> 16
+        movt r8, #(.Lrun - .Ltail) >> 16
     .endif
 8:  add r10, r2, r8
     rsb r7, r10, #0
@@ -157,7 +159,7 @@
     add r10, r6
     add r12, r1, r8
     mov r11, r3
-    TIMES {rows}, 2, lr, 9, EDGE_SLICE
+    repeat .Lrows, 2, lr, 9, edge_slice
     .if .Lslices > 1
         subs r8, #16
         bpl 8b
@@ -166,6 +168,6 @@
     pop {{r4, r5, r7-r9, lr}}
     b 4b
 
-.irp name, SLICE, RUN, EDGE_SLICE, PADDING, WHOLE_RUN
+.irp name, slice, run, edge_slice, padding, whole_run
     .purgem \name
 .endr

@@ -1,39 +1,35 @@
-// Pools windows sixteen channels at a time, or four with 32-bit sums.
+// r0         input
+// r1         output
+// r2         this tap
+// r3 .. r9   as in `Windows`, with r5 and r6 less what the loops add
+// r10        channels left
+// r11        windows left
+// r12, lr    rows and columns left
+// q0         the maximum, or the sums of the even channels
+// q1         those of the odd ones
 //
-//   r0  input     r1  output     r2  this tap
-//   r3 .. r9  as in `Windows`, with r5 and r6 less what the loops add
-//   r10  channels left     r11  windows left     r12  rows left     lr  columns left
-//   q0  the maximum, or the sums of the even channels     q1  those of the odd ones
-.set .Lmax, {reduction} == 0
-.set .Lwide, {reduction} == 2
-.if .Lwide
-    .set .Llanes, 4
-.else
-    .set .Llanes, 16
-.endif
-.set .Lgroups, ({channels} + .Llanes - 1) / .Llanes
-.set .Lshort, .Lgroups * .Llanes - {channels}
+// Sixteen channels at a time, or four with 32-bit sums.
 
 // A load or store of the group's channels, and of no byte after the pixel's last.
-.macro ACCESS operation, narrow, wide, q, pointer, by
+.macro access operation, narrow, wide, q, pointer, by
     .if .Lshort
         vpst
-        SIZED \operation\()t, \narrow, \wide, \q, \pointer, \by
+        sized \operation\()t, \narrow, \wide, \q, \pointer, \by
     .else
-        SIZED \operation, \narrow, \wide, \q, \pointer, \by
+        sized \operation, \narrow, \wide, \q, \pointer, \by
     .endif
 .endm
 
-.macro SIZED operation, narrow, wide, q, pointer, by
+.macro sized operation, narrow, wide, q, pointer, by
     .if .Lwide
-        ADVANCE \operation\().\wide, \q, \pointer, \by
+        advance \operation\().\wide, \q, \pointer, \by
     .else
-        ADVANCE \operation\().\narrow, \q, \pointer, \by
+        advance \operation\().\narrow, \q, \pointer, \by
     .endif
 .endm
 
-.macro TAP
-    ACCESS vldrb, 8, s32, q2, r2, {channels}
+.macro tap
+    access vldrb, 8, s32, q2, r2, .Lchannels
     .if .Lmax
         vmax.s8 q0, q0, q2
     .elseif .Lwide
@@ -46,7 +42,7 @@
     .endif
 .endm
 
-.macro DIVIDE q
+.macro divide q
     vmovlb.s16 q2, \q
     vqrdmulh.s32 q2, q2, r7
     vmovlt.s16 q3, \q
@@ -59,15 +55,15 @@
     ldm r2, {{r2-r9}}
     mov r11, r2
     movs r10, #0
-    OFFSET r10, r10, {channels}
+    offset r10, r10, .Lchannels
     mls r5, r4, r10, r5
-    OFFSET r6, r6, (-.Lgroups*.Llanes)
+    offset r6, r6, (-.Lgroups*.Llanes)
 
 2:  // Each window.
     .if .Lgroups > 1
-        movw r10, #{channels} & 0xFFFF
-        .if {channels} >> 16
-            movt r10, #{channels} >> 16
+        movw r10, #.Lchannels & 0xFFFF
+        .if .Lchannels >> 16
+            movt r10, #.Lchannels >> 16
         .endif
     .endif
 3:  // Each group of channels.
@@ -83,20 +79,20 @@
         vmov.i32 q0, #0
         vmov.i32 q1, #0
     .endif
-    .if {rows}
-        .rept {rows} - 1
-            .rept {columns}
-                TAP
+    .if .Lunrolled
+        .rept .Lrows - 1
+            .rept .Lcolumns
+                tap
             .endr
             add r2, r5
         .endr
-        .rept {columns}
-            TAP
+        .rept .Lcolumns
+            tap
         .endr
     .else
         mov r12, r3
 4:      dls lr, r4
-5:      TAP
+5:      tap
         le lr, 5b
         add r2, r5
         subs r12, #1
@@ -106,8 +102,8 @@
     .if .Lwide
         vqrdmulh.s32 q0, q0, r7
     .elseif .Lmax == 0
-        DIVIDE q0
-        DIVIDE q1
+        divide q0
+        divide q1
         vmovnt.i16 q0, q1
     .endif
     .if .Lmax == 0
@@ -116,7 +112,7 @@
     .endif
     vdup.8 q2, r9
     vmin.s8 q0, q0, q2
-    ACCESS vstrb, 8, 32, q0, r1, .Llanes
+    access vstrb, 8, 32, q0, r1, .Llanes
     adds r0, #.Llanes
     .if .Lgroups > 1
         subs r10, #.Llanes
@@ -130,7 +126,6 @@
     bne 2b
     pop {{r4-r11, pc}}
 
-.purgem ACCESS
-.purgem SIZED
-.purgem TAP
-.purgem DIVIDE
+.irp name, access, sized, tap, divide
+    .purgem \name
+.endr

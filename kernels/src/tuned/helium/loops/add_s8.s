@@ -1,7 +1,13 @@
-// Four elements at a time; the loop's own predicate cuts the last four short.
+// r0, r1   inputs
+// r2       output
+// r5       the second slope
+// r6       offset
+// r7       negated shift
+// q2       the first slope
+// q3, q4   the least and the greatest output
 //
-//   r0, r1  inputs     r2  output     r5  second slope     r6  offset     r7  negated shift
-//   q2  first slope    q3  least output     q4  greatest
+// Four elements at a time; the loop's own predicate cuts the last four short.
+
     push {{r4-r8, lr}}
     vpush {{d8-d9}}
     ldr r4, [sp, #40]

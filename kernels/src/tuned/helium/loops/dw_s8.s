@@ -1,44 +1,37 @@
-// Depthwise pixels, a GROUP of channels at a time. Each tap has an address, which in the padding
-// is that of a pixel of zero points, so edges need no arithmetic of their own.
+// r10      output
+// lr       groups left
+// sp       the scan's address, then a copy of `Work`
+// others   as for `group`
 //
-//   r10  output     lr  groups left     others as for GROUP
-
-// The frame: the scan's address, then a copy of `Work`.
-.set .Lstream, 4
-.set .Lstream_end, 12
-.set .Loutput_end, 16
-.set .Ltable, 20
-.set .Lpadding, 24
-.set .Linputs, 28
-.set .Llimits, 32
-.set .Loffsets, 4 * (.Ltaps + 3)
+// Pixels, a `group` of channels at a time. Each tap has an address, which in the padding is that of
+// a pixel of zero points, so edges need no arithmetic of their own.
 
 // r0 is a tap's offset, r2 the next row's, r7 and r8 the steps, and r9 the entry.
-.macro TAP_OFFSET
+.macro tap_offset
     str r0, [r9], #4
     add r0, r7
 .endm
 
-.macro ROW_OFFSETS
+.macro row_offsets
     mov r0, r2
     add r2, r8
-    TIMES {columns}, 4, r3, 1, TAP_OFFSET
+    repeat .Lcolumns, 4, r3, 1, tap_offset
 .endm
 
 // The addresses of four taps of the row at y = lr. q0 holds them for y = 0, q3 the padding's, and
 // the predicate the taps that are beside the image.
-.macro ROW_ADDRESSES
+.macro row_addresses
     vmov q1, q3
     cmp lr, r3
     bhs 1f
     vadd.i32 q1, q0, lr
     vpsel q1, q3, q1
-1:  ADVANCE vstrw.32, q1, r9, (4*{columns})
+1:  advance vstrw.32, q1, r9, (4*.Lcolumns)
     add lr, r8
 .endm
 
 // Points the entry at r9 to a copy of the pixel at r4 + y, with zero points on both sides.
-.macro HALF_TAP
+.macro half_tap
     add r7, r7, r6, lsl #1
     cmp r1, r3
     bhs 6f
@@ -51,7 +44,7 @@
     vstrb.8 q0, [r12], #16
     letp lr, 1b
 6:  add r1, r8
-    addw r9, r9, #4 * {columns}
+    addw r9, r9, #4 * .Lcolumns
 .endm
 
     push {{r4-r11, lr}}
@@ -61,22 +54,22 @@
     push {{r0-r8}}
     ldr r1, [r0, #.Lscan_zero_point]
     vdup.8 q0, r1
-    .if {two_pixels}
-        movw r1, #{rows} + 1
+    .if .Ltwo_pixels
+        movw r1, #.Lrows + 1
         muls r7, r1, r7
     .endif
     dlstp.8 lr, r7
 1:  vstrb.8 q0, [r6], #16
     letp lr, 1b
-    .if {tabled}
+    .if .Ltabled
         // Away from the edges every window has the same offsets.
-        OFFSET r9, r5, .Loffsets
+        offset r9, r5, .Loffsets
         ldrd r7, r8, [r0, #.Lscan_column_step]
         movs r2, #0
-        TIMES {rows}, 1, r4, 2, ROW_OFFSETS
+        repeat .Lrows, 1, r4, 2, row_offsets
     .endif
     mov r11, #1 << 15
-    ldrsb r12, [sp, #.Llimits]
+    ldrsb r12, [sp, #.Llimits + .Llimits_zero_point]
 
 2:  // Each pixel. The scan moves on first, while its fields are in registers.
     ldr r9, [sp]
@@ -90,18 +83,18 @@
     it lo
     cmplo r3, r6
     bhs 9f
-    .if {tabled}
+    .if .Ltabled
         add r8, r4, r3
         ldr r5, [sp, #.Ltable]
-        OFFSET r5, r5, .Loffsets
+        offset r5, r5, .Loffsets
     .else
         add r0, r4, r3
         mov r9, r7
         .irp tap, 1, 2, 3, 4, 5, 6, 7, 8
             .irp from, 0, 1, 2, 3, 4, 5, 6, 7
-                .if \tap < .Ltaps && \tap % {columns} && \from == \tap - 1
+                .if \tap < .Ltaps && \tap % .Lcolumns && \from == \tap - 1
                     add r\tap, r\from, r9
-                .elseif \tap < .Ltaps && \tap % {columns} == 0 && \from == \tap - {columns}
+                .elseif \tap < .Ltaps && \tap % .Lcolumns == 0 && \from == \tap - .Lcolumns
                     add r\tap, r\from, r8
                 .endif
             .endr
@@ -110,23 +103,23 @@
 4:  ldrd stream, lr, [sp, #.Lstream]
     .if .Lwide == 0
         mov output, r10
-    .elseif {sharing} == 2
+    .elseif .Lsharing == 2
         mov r4, #0x01010101
     .endif
 
-5:  GROUP .Llimits
+5:  group
     le lr, 5b
-    .if {overlap}
+    .if .Loverlap
         // The channels that remain take one more group, stepped back to end with them.
         ldr lr, [sp, #.Lstream_end]
         cmp stream, lr
         beq 1f
         .irp tap, 0, 1, 2, 3, 4, 5, 6, 7, 8
-            .if ({tabled} == 0 && \tap < .Ltaps) || ({tabled} && \tap == 8)
-                subs r\tap, #{overlap} >> {sharing}
+            .if (.Ltabled == 0 && \tap < .Ltaps) || (.Ltabled && \tap == 8)
+                subs r\tap, #.Loverlap >> .Lsharing
             .endif
         .endr
-        sub output, #{overlap}
+        sub output, #.Loverlap
         mov lr, #1
         b 5b
     .endif
@@ -136,7 +129,7 @@
     .endif
     cmp r10, r0
     bne 2b
-    add sp, #36
+    add sp, #.Lframe
     vpop {{d8-d15}}
     pop {{r4-r11, pc}}
 
@@ -159,20 +152,20 @@
     subs r2, r6
     it lo
     movlo r2, #0
-    movw r6, #({columns} - 1) & ~3
+    movw r6, #(.Lcolumns - 1) & ~3
 6:  add r9, r5, r6, lsl #2
     vidup.u32 q0, r6, #1
     vmlas.u32 q0, q2, r0
     vcmp.u32 cs, q0, r2
     mov lr, r1
     vadd.i32 q0, q0, r4
-    TIMES {rows}, 4, r11, 7, ROW_ADDRESSES
-    .if {columns} > 4
+    repeat .Lrows, 4, r11, 7, row_addresses
+    .if .Lcolumns > 4
         subs r6, #8
         bpl 6b
     .endif
 
-    .if {two_pixels}
+    .if .Ltwo_pixels
         // One column of taps may have just one of its two pixels in the image.
         //   r2  the x of a row's last pixel     r6  the bytes of a pixel     r9  the column's entry
         ldr r2, [sp]
@@ -182,7 +175,7 @@
         subs r2, r6
         blo 0f
         mov r9, r5
-        movw lr, #{columns}
+        movw lr, #.Lcolumns
 1:      cmn r0, r6
         beq 6f
         cmp r0, r2
@@ -194,13 +187,13 @@
 7:      add r4, r2
         movs r0, #0
 6:      ldr r7, [sp, #.Lpadding]
-        TIMES {rows}, 1, r11, 7, HALF_TAP
-0:      ldrsb r12, [sp, #.Llimits]
+        repeat .Lrows, 1, r11, 7, half_tap
+0:      ldrsb r12, [sp, #.Llimits + .Llimits_zero_point]
     .endif
-    .if {two_pixels} || {rows} >= 8
+    .if .Ltwo_pixels || .Lrows >= 8
         mov r11, #1 << 15
     .endif
-    .if {tabled}
+    .if .Ltabled
         mov r8, #0
     .elseif .Ltaps == 1
         ldr r0, [r5]
@@ -213,10 +206,10 @@
     .endif
     b 4b
 
-.irp name, LOAD, INPUT, WIDEN_BOTTOM, WIDEN_TOP, SETTLE, FIRST_TAP, ODD_TAP, EVEN_TAP, TWO_TAPS
+.irp name, load, input, widen_bottom, widen_top, settle, first_tap, odd_tap, even_tap, two_taps
     .purgem \name
 .endr
-.irp name, SUM_TAPS, RESCALE, GROUP, TAP_OFFSET, ROW_OFFSETS, ROW_ADDRESSES, HALF_TAP
+.irp name, sum_taps, requantize, group, tap_offset, row_offsets, row_addresses, half_tap
     .purgem \name
 .endr
 .unreq stream
