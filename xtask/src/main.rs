@@ -106,7 +106,9 @@ fn lint_workspace() -> Result<()> {
 }
 
 fn lint_firmware() -> Result<()> {
-    for project in Project::boards()?.into_iter().chain([Project::for_tests()]) {
+    for project in
+        Project::boards()?.into_iter().chain([Project::for_tests(), Project::for_loops()])
+    {
         eprintln!("Checking {}", project.folder.display());
         run(&mut project.cargo(&["fmt", "--check", "--all"]))?;
         run(project.cargo(&["clippy", "--release", "--all-features"]).args(STRICT))?;

@@ -39,6 +39,11 @@ impl Project {
         Self { folder: "tests/firmware/device".into() }
     }
 
+    /// The firmware that runs the cases of the tuned loops.
+    pub fn for_loops() -> Self {
+        Self { folder: "tests/loops/device".into() }
+    }
+
     /// Cargo, in the project's folder. All projects share one target folder.
     pub fn cargo(&self, arguments: &[&str]) -> Command {
         let mut command = cargo(arguments);

@@ -1,0 +1,11 @@
+/* All of this is RAM on the MPS2 and MPS3 boards. src/guards.rs has the same addresses. */
+MEMORY {
+  FLASH : ORIGIN = 0x00000000, LENGTH = 320K
+  RAM   : ORIGIN = 0x00050000, LENGTH = 192K
+  LOOPS : ORIGIN = 0x20000000, LENGTH = 512K
+}
+
+/* Every function named `assembly`, by its mangled name. */
+SECTIONS {
+  .loops : { *(.text.*8assembly*) } > LOOPS
+} INSERT BEFORE .vector_table;
