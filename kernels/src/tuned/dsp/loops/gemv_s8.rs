@@ -95,6 +95,8 @@ impl Routine<Gemv> {
         let byte = |index: usize| inputs.get(index).copied().unwrap_or(0);
         let input = |index: usize| match widened {
             true => i16::from_ne_bytes([byte(2 * index), byte(2 * index + 1)]),
+            // An odd input shares its word with its own sign, whose weight is zero.
+            false if index == depth => i16::from(byte(index - 1) as i8 >> 7),
             false => i16::from(byte(widen::source(index, depth, false)) as i8),
         };
         let steps = (0..depth.div_ceil(2)).map(|step| [input(2 * step), input(2 * step + 1)]);
