@@ -41,8 +41,11 @@ impl Affine {
 
     /// The integer nearest to `real`, with ties away from zero, not yet cut to a type's range.
     /// NaN gives the zero point.
-    pub fn quantize(self, real: f32) -> i32 {
-        (libm::roundf(real / self.scale) as i32).saturating_add(self.zero_point)
+    pub const fn quantize(self, real: f32) -> i32 {
+        // With a whole half, the float just below 0.5 would round up in the sum.
+        const ALMOST_HALF: f32 = 0.5f32.next_down();
+        let steps = real / self.scale;
+        ((steps + ALMOST_HALF.copysign(steps)) as i32).saturating_add(self.zero_point)
     }
 
     /// The real value of `integer`.
@@ -105,6 +108,15 @@ mod tests {
             assert_eq!(Affine::from_range(min, max, DType::Int8), None);
         }
         assert_eq!(Affine::from_range(0.0, 1.0, DType::Float32), None);
+    }
+
+    #[test]
+    fn quantize_rounds_as_libm_does_at_and_beside_ties() {
+        let ties =
+            (0..32).flat_map(|bit| [-1.5, -0.5, 0.5, 1.0].map(|by| (1u32 << bit) as f32 + by));
+        for real in ties.flat_map(|tie| [tie.next_down(), tie, tie.next_up(), -tie]) {
+            assert_eq!(Affine::new(1.0, 0).quantize(real), libm::roundf(real) as i32, "{real}");
+        }
     }
 
     #[test]

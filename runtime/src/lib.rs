@@ -8,6 +8,7 @@
 //! to and from real values, and [`top_k`] for the output.
 //!
 //! The feature `defmt` implements `defmt::Format` for every type here and in generated modules.
+//! `fixed`, which is on by default, brings that crate and the `_fixed` methods of [`Units`].
 #![no_std]
 
 pub mod features;
@@ -24,12 +25,14 @@ pub use dunnock_core::{
     Affine, Arena, DType, Element, Fault, Multiplier, Quantization, TensorInfo, UnknownDType, View,
     ViewMut, bf16, f16,
 };
+#[cfg(feature = "fixed")]
+pub use fixed;
+pub use heapless;
 pub use inference::{Inference, InferenceFuture};
 pub use model::{LayerInfo, Model};
 pub use rank::{Ranked, best, top_k};
 pub use units::{Integer, Units};
 pub use window::Window;
-pub use {fixed, heapless};
 
 /// Brings in the model that `build.rs` compiled under this name, which is the file's stem unless
 /// `Build::name` gave another. Give each model a module of its own:

@@ -1,6 +1,10 @@
+// Without `fixed`, nothing reads the scale in its integer form.
+#![cfg_attr(not(feature = "fixed"), allow(dead_code))]
+
 use core::marker::PhantomData;
 
 use dunnock_core::{Affine, Element};
+#[cfg(feature = "fixed")]
 use fixed::traits::Fixed;
 
 /// Converts between real values and the integers `T` of a quantized tensor.
@@ -13,7 +17,8 @@ use fixed::traits::Fixed;
 /// use dunnock::{Affine, Units};
 ///
 /// const CELSIUS: Units<i8> = Units::new(Affine::new(0.25, -20));
-/// assert_eq!(CELSIUS.quantize(21.5), 66);
+/// const ROOM: i8 = CELSIUS.quantize(21.5);
+/// assert_eq!(ROOM, 66);
 /// assert_eq!(CELSIUS.quantize(1000.0), i8::MAX);
 /// assert_eq!(CELSIUS.quantize_fixed(I16F16::lit("21.5")), 66);
 /// assert_eq!(CELSIUS.dequantize_fixed::<I16F16>(66), 21.5);
@@ -58,8 +63,21 @@ impl<T: Integer> Units<T> {
 
     /// The integer nearest to `real`, as the QUANTIZE operator gives it: ties go away from zero,
     /// values out of range saturate, and NaN gives the zero point.
-    pub fn quantize(&self, real: f32) -> T {
-        T::saturate(self.affine.quantize(real).into())
+    pub const fn quantize(&self, real: f32) -> T {
+        let wide = self.affine.quantize(real);
+        let word = [if wide < T::LEAST {
+            T::LEAST
+        } else if wide > T::GREATEST {
+            T::GREATEST
+        } else {
+            wide
+        }];
+        // A `const fn` can call no trait's method, so the cast takes the word's low part.
+        match bytemuck::must_cast_slice(&word) {
+            [.., low] if cfg!(target_endian = "big") => *low,
+            [low, ..] => *low,
+            [] => T::ZERO,
+        }
     }
 
     /// The real value of `integer`, as the DEQUANTIZE operator gives it.
@@ -69,6 +87,7 @@ impl<T: Integer> Units<T> {
 
     /// The integer nearest to `real`, saturating. The quotient is good to one part in 2^30, so only
     /// a value that close below a tie can go to the farther neighbour.
+    #[cfg(feature = "fixed")]
     pub fn quantize_fixed<F: Fixed<Bits: Integer>>(&self, real: F) -> T {
         let power =
             RECIPROCAL_BITS.wrapping_add(self.exponent).wrapping_add_unsigned(F::FRAC_NBITS);
@@ -77,6 +96,7 @@ impl<T: Integer> Units<T> {
     }
 
     /// The number of type `F` that is nearest to the real value of `integer`, saturating.
+    #[cfg(feature = "fixed")]
     pub fn dequantize_fixed<F: Fixed<Bits: Integer>>(&self, integer: T) -> F {
         let power = self.exponent.wrapping_add_unsigned(F::FRAC_NBITS);
         F::from_bits(F::Bits::saturate(scale(self.steps(integer), self.mantissa, power)))
@@ -111,7 +131,15 @@ impl<T> defmt::Format for Units<T> {
 }
 
 /// An integer type of at most 32 bits: a quantized element, or the bits of a fixed-point number.
-pub trait Integer: Element + Into<i64> {
+pub trait Integer: Element + bytemuck::Pod + Into<i64> {
+    #[doc(hidden)]
+    const ZERO: Self;
+    /// The part of the type's range that an `i32` can hold.
+    #[doc(hidden)]
+    const LEAST: i32;
+    #[doc(hidden)]
+    const GREATEST: i32;
+
     #[doc(hidden)]
     fn saturate(value: i64) -> Self;
 }
@@ -119,6 +147,10 @@ pub trait Integer: Element + Into<i64> {
 macro_rules! integers {
     ($($type:ty),*) => {$(
         impl Integer for $type {
+            const ZERO: Self = 0;
+            const LEAST: i32 = Self::MIN as i32;
+            const GREATEST: i32 = if Self::BITS < 32 { Self::MAX as i32 } else { i32::MAX };
+
             #[inline]
             fn saturate(value: i64) -> Self {
                 Self::try_from(value).unwrap_or(if value < 0 { Self::MIN } else { Self::MAX })
@@ -170,6 +202,20 @@ mod tests {
             assert_eq!(threes.quantize(real), integer);
             assert_eq!(threes.quantize_fixed(I8F8::from_num(real)), integer);
         }
+    }
+
+    #[test]
+    fn a_constant_is_rounded_and_saturated_in_every_type() {
+        const fn ends<T: Integer>() -> [T; 3] {
+            let units = Units::new(Affine::new(0.5, 3));
+            [units.quantize(-1e20), units.quantize(0.25), units.quantize(1e20)]
+        }
+        assert_eq!(const { ends::<i8>() }, [i8::MIN, 4, i8::MAX]);
+        assert_eq!(const { ends::<u8>() }, [0, 4, u8::MAX]);
+        assert_eq!(const { ends::<i16>() }, [i16::MIN, 4, i16::MAX]);
+        assert_eq!(const { ends::<u16>() }, [0, 4, u16::MAX]);
+        assert_eq!(const { ends::<i32>() }, [i32::MIN + 3, 4, i32::MAX]);
+        assert_eq!(const { ends::<u32>() }, [0, 4, i32::MAX as u32]);
     }
 
     #[test]
