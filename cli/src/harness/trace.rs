@@ -82,11 +82,8 @@ impl Meter {
                 }
             } else if line.starts_with("IN:") {
                 listed = None;
-            } else if let Some(address) = listed_address(&line) {
-                let wide = self.code_at(address..address + 2).first() >= Some(&0xE800);
-                let disassembled = line.trim_end().len() > "0x00000000:".len();
-                let length = if disassembled { 2 << u32::from(wide) } else { 0 };
-                listed.get_or_insert(address..address).end = address + length;
+            } else if let Some(span) = listed_span(&line) {
+                listed.get_or_insert(span.start..span.start).end = span.end;
             } else if let Some((hex, span)) = line.strip_prefix("OBJD-T: ").zip(listed.as_mut()) {
                 // A QEMU without a disassembler lists the first address and then raw bytes.
                 span.end += hex.trim_end().len() as u32 / 2;
@@ -116,9 +113,13 @@ fn host_pointer(entry: &str) -> Option<u64> {
     u64::from_str_radix(pointer.trim_start_matches("0x"), 16).ok()
 }
 
-/// From `0x00000120:  4805       ldr      r0, [pc, #0x14]`.
-fn listed_address(line: &str) -> Option<u32> {
-    u32::from_str_radix(line.strip_prefix("0x")?.split_once(':')?.0, 16).ok()
+/// From `0x00000120:  f04f 5000  mov.w    r0, #0x20000000`. A line need not be an instruction: the
+/// disassembler takes each half of a Helium instruction that it does not know for one of its own.
+fn listed_span(line: &str) -> Option<Range<u32>> {
+    let (address, rest) = line.strip_prefix("0x")?.split_once(':')?;
+    let start = u32::from_str_radix(address, 16).ok()?;
+    let halves = rest.trim_start().split("  ").next()?.split_whitespace().count();
+    Some(start..start + 2 * halves as u32)
 }
 
 #[cfg(test)]
@@ -127,7 +128,10 @@ mod tests {
 
     /// Runs `subs r0, #1; bne` three times after mark 1, given the listing of that loop.
     fn cost_of_loop(listing: &str) -> Vec<Cost> {
-        let code = vec![0x3801, 0xD1FD];
+        cost_of(vec![0x3801, 0xD1FD], listing)
+    }
+
+    fn cost_of(code: Vec<u16>, listing: &str) -> Vec<Cost> {
         let meter = Meter { pipeline: Pipeline::M4, origin: 0x100, code, marks: 0x40..0x44 };
         let mark =
             "IN: marks\n0x00000042:  4770  bx lr\n\nTrace 0: 0x7f00 [0/00000042/0/0] marks\n";
@@ -140,6 +144,14 @@ mod tests {
     fn a_loop_is_charged_to_the_mark_before_it() {
         let costs = cost_of_loop("0x00000100:  3801  subs r0, #1\n0x00000102:  d1fd  bne #0x100\n");
         assert_eq!(costs, [Cost::default(), Cost { instructions: 6, cycles: 8 }]);
+    }
+
+    #[test]
+    fn a_block_ends_with_a_helium_instruction_whose_second_half_looks_like_a_first() {
+        // `vctp.8 r2`, and then another block's `subs r0, #1`.
+        let listing = "0x00000100:  f002       .byte    0x02, 0xf0\n\
+                       0x00000102:  e801       .byte    0x01, 0xe8\n";
+        assert_eq!(cost_of(vec![0xF002, 0xE801, 0x3801], listing)[1].instructions, 3);
     }
 
     #[test]
