@@ -1,5 +1,5 @@
 //! A model behind the C interface that `dunnock export` declares. The host supplies `symbols.rs`,
-//! which gives each function the model's prefix.
+//! which has the functions under the model's prefix, and `MARKS`.
 #![no_std]
 #![no_main]
 
@@ -12,25 +12,42 @@ mod model {
 
 include!("symbols.rs");
 
-type Arena = dunnock::Arena<{ model::ARENA_BYTES }>;
+/// No element needs more than the 8 bytes that `malloc` aligns to.
+#[repr(C, align(8))]
+struct Arena([u8; model::ARENA_BYTES]);
 
-static mut MODEL: model::Model = model::Model::new();
+#[repr(C, align(8))]
+struct State {
+    model: model::Model,
+    /// One if the model starts from other values than zeros, to tell a static that missed `init`.
+    marks: [u32; MARKS],
+}
+
+const INITIALISED: u32 = u32::from_le_bytes(*b"init");
+
+/// What C's pointer points to, unless that is null or misaligned.
+unsafe fn borrow<'a, T>(pointer: *mut T) -> Result<&'a mut T, Fault> {
+    // SAFETY: the header asks for an object of this type, which no other call is using.
+    pointer.is_aligned().then(|| unsafe { pointer.as_mut() }).flatten().ok_or(Fault::Buffer)
+}
+
+fn init(state: Result<&mut State, Fault>) {
+    if let Ok(state) = state {
+        state.model.reset();
+        state.marks = [INITIALISED; MARKS];
+    }
+}
 
 /// Zero, or one more than the fault's number.
-unsafe fn run(arena: *mut Arena) -> i32 {
-    // SAFETY: the header asks for an arena, and for one call at a time.
-    let (arena, model) =
-        unsafe { (arena.is_aligned().then(|| arena.as_mut()), &mut *&raw mut MODEL) };
-    let result = arena.flatten().ok_or(Fault::Buffer).and_then(|arena| {
-        let memory = &mut Memory { arena: arena.as_bytes_mut(), state: Model::state(model) };
+fn run(state: Result<&mut State, Fault>, arena: Result<&mut Arena, Fault>) -> i32 {
+    let result = state.and_then(|state| {
+        if state.marks != [INITIALISED; MARKS] {
+            return Err(Fault::Buffer);
+        }
+        let memory = &mut Memory { arena: &mut arena?.0, state: Model::state(&mut state.model) };
         schedule::run(<model::Model as Model>::schedule(), memory)
     });
     result.map_or_else(|fault| fault as i32 + 1, |()| 0)
-}
-
-unsafe fn reset() {
-    // SAFETY: as for `run`.
-    unsafe { (*&raw mut MODEL).reset() }
 }
 
 #[panic_handler]

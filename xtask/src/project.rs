@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use serde_json::Value;
+use cargo_metadata::{Artifact, Message};
 
 use crate::command::{cargo, read, root};
 
@@ -58,12 +58,20 @@ impl Project {
 
     /// Builds one binary with any further Cargo `options`, and gives the path of its ELF file.
     pub fn build(&self, binary: &str, options: &[&str]) -> Result<PathBuf> {
-        let build = ["build", "--message-format=json-render-diagnostics", "--bin", binary];
-        let messages = read(self.cargo(&build).args(options))?;
-        let executable = |line| {
-            let message: Value = serde_json::from_str(line).ok()?;
-            Some(message["executable"].as_str()?.into())
-        };
-        messages.lines().find_map(executable).context("Cargo named no executable")
+        let artifacts = self.artifacts(&[&["--bin", binary], options].concat())?;
+        let executable = artifacts.into_iter().find_map(|artifact| artifact.executable);
+        Ok(executable.context("Cargo named no executable")?.into())
+    }
+
+    /// Builds with Cargo `options`, and gives what came of each crate.
+    pub fn artifacts(&self, options: &[&str]) -> Result<Vec<Artifact>> {
+        let build = ["build", "--message-format=json-render-diagnostics"];
+        let mut artifacts = Vec::new();
+        for message in Message::parse_stream(read(self.cargo(&build).args(options))?.as_bytes()) {
+            if let Message::CompilerArtifact(artifact) = message? {
+                artifacts.push(artifact);
+            }
+        }
+        Ok(artifacts)
     }
 }

@@ -1,8 +1,9 @@
 //! Runs firmware in `qemu-system-arm`, and reads what it says line by line.
 
+use std::ffi::OsStr;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::process::{ChildStdin, ChildStdout};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::Duration;
 use std::{fs, thread};
@@ -10,12 +11,12 @@ use std::{fs, thread};
 use anyhow::{Context, Result, bail, ensure};
 use defmt_decoder::{DecodeError, Table};
 
-/// The emulator's program.
-pub const QEMU: &str = "qemu-system-arm";
+use crate::launch::{Emulator, HEADLESS, SEMIHOSTING};
 
 /// Running firmware. Dropping it stops QEMU.
 pub struct Qemu {
-    child: Child,
+    emulator: Emulator,
+    input: ChildStdin,
     lines: Receiver<Result<String>>,
     /// How long the firmware may stay silent before it counts as stuck.
     pub patience: Duration,
@@ -27,8 +28,7 @@ impl Qemu {
         let elf =
             fs::read(firmware).with_context(|| format!("cannot read {}", firmware.display()))?;
         let table = Table::parse(&elf)?.context("the firmware does not use defmt")?;
-        let semihosting = ["-serial", "null", "-semihosting-config", "enable=on,target=native"];
-        let options = [&semihosting, options].concat();
+        let options = Vec::from_iter(SEMIHOSTING.split(' ').chain(options.iter().copied()));
         Self::start(machine, firmware, &options, move |frames, lines| decode(&table, frames, lines))
     }
 
@@ -45,30 +45,27 @@ impl Qemu {
         options: &[&str],
         read: impl FnOnce(ChildStdout, &Sender<Result<String>>) -> Result<()> + Send + 'static,
     ) -> Result<Self> {
-        let mut command = Command::new(QEMU);
-        command.args(["-M", machine, "-display", "none", "-monitor", "none", "-nic", "none"]);
-        command.args(options).arg("-kernel").arg(firmware);
-        let child =
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-        let mut child = child
-            .with_context(|| format!("cannot start {QEMU}; `cargo xtask setup` installs it"))?;
-        let warnings = BufReader::new(child.stderr.take().context("no pipe")?).lines();
+        let words = ["-M", machine, "-nic", "none"].into_iter().chain(HEADLESS.split(' '));
+        let words = words.chain(options.iter().copied()).chain(["-kernel"]).map(OsStr::new);
+        let (emulator, (input, output, warnings)) =
+            Emulator::start(Path::new("."), words.chain([firmware.as_os_str()]))?;
+        let warnings = BufReader::new(warnings).lines();
         thread::spawn(move || {
             // An MPS board always warns that its Ethernet chip is not plugged in.
             let warnings =
                 warnings.map_while(Result::ok).filter(|line| !line.ends_with("has no peer"));
             warnings.for_each(|line| eprintln!("{line}"));
         });
-        let (output, (sender, lines)) = (child.stdout.take().context("no pipe")?, channel());
+        let (sender, lines) = channel();
         thread::spawn(move || {
             read(output, &sender).map_err(|error| sender.send(Err(error)).is_ok())
         });
-        Ok(Self { child, lines, patience: Duration::from_secs(120) })
+        Ok(Self { emulator, input, lines, patience: Duration::from_secs(120) })
     }
 
     /// Sends a line to the serial port.
     pub fn send(&mut self, line: &str) -> Result<()> {
-        Ok(writeln!(self.child.stdin.as_mut().context("no pipe")?, "{line}")?)
+        Ok(writeln!(self.input, "{line}")?)
     }
 
     /// The next line, or `None` once the firmware has exited with success.
@@ -79,7 +76,7 @@ impl Qemu {
                 bail!("the firmware was silent for {:?}", self.patience)
             }
             Err(RecvTimeoutError::Disconnected) => {
-                let status = self.child.wait()?;
+                let status = self.emulator.wait()?;
                 ensure!(status.success(), "the firmware failed ({status})");
                 Ok(None)
             }
@@ -94,14 +91,6 @@ impl Qemu {
             lines.push(line);
         }
         Ok(lines)
-    }
-}
-
-impl Drop for Qemu {
-    fn drop(&mut self) {
-        // Either fails only if QEMU has already gone.
-        _ = self.child.kill();
-        _ = self.child.wait();
     }
 }
 

@@ -88,7 +88,7 @@ impl<'p> Firmware<'p> {
         ];
         sources::write(folder.path(), &files)?;
         write_model(folder.path(), program)?;
-        let toolchain = Toolchain { target: machine.target, cpu: Some(cpu) };
+        let toolchain = Toolchain::new(cpu, None, program.target.strict_align)?;
         let elf = toolchain.compile(folder.path(), &["-Tharness.ld".into()])?;
         Ok(Self { program, machine, settings, elf })
     }

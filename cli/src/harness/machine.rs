@@ -4,10 +4,8 @@ use anyhow::{Result, bail};
 use dunnock_compiler::Cpu;
 
 use super::cycles::Pipeline;
+use super::launch::{HEADLESS, SEMIHOSTING};
 
-/// QEMU's arguments for a machine that talks through semihosting.
-pub const HEADLESS: &str =
-    "-display none -monitor none -serial null -semihosting-config enable=on,target=native";
 /// The flash and the RAM of every machine.
 pub const MEMORY_BYTES: usize = 4 << 20;
 /// The part of the RAM that is stack.
@@ -66,7 +64,7 @@ impl Machine {
 
     /// The arguments that make QEMU this machine.
     pub fn qemu_arguments(&self) -> Vec<String> {
-        let mut arguments = format!("-M {} {HEADLESS} -nic none", self.name);
+        let mut arguments = format!("-M {} {HEADLESS} {SEMIHOSTING} -nic none", self.name);
         if self.name == "microbit" {
             arguments += &format!(" -global nrf51-soc.sram-size={MEMORY_BYTES}");
             arguments += &format!(" -global nrf51-soc.flash-size={MEMORY_BYTES}");

@@ -16,6 +16,7 @@ mod cycles;
 mod firmware;
 pub mod host;
 mod image;
+mod launch;
 mod machine;
 mod protocol;
 mod qemu;
@@ -26,10 +27,11 @@ mod trace;
 
 pub use firmware::{Firmware, Profile, Settings, write_model};
 pub use image::Sizes;
-pub use machine::{HEADLESS, Machine};
+pub use launch::{HEADLESS, QEMU, SEMIHOSTING};
+pub use machine::Machine;
 pub use protocol::Mode;
 pub use records::{Band, FAULTS, Run};
-pub use toolchain::Toolchain;
+pub use toolchain::{FloatAbi, Toolchain};
 pub use trace::Cost;
 
 /// The little-endian bytes of each input, or of each output, for one inference.

@@ -11,11 +11,12 @@ use std::process::{Command, Stdio};
 use std::{env, io};
 
 use anyhow::{Context, Result, bail, ensure};
+use cargo_metadata::Message;
 use dunnock_compiler::Cpu;
 use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 
-use super::sources;
+use super::{Machine, sources};
 
 /// The package through which Cargo builds the runtime.
 const MANIFEST: &str = r#"[package]
@@ -26,7 +27,7 @@ edition = "2024"
 path = "lib.rs"
 
 [dependencies]
-dunnock = { path = "../crates/runtime" }
+dunnock = { path = "../crates/runtime", default-features = false }
 
 [workspace]
 
@@ -38,13 +39,25 @@ lto = true
 codegen-units = 1
 "#;
 
-/// What to compile for.
+/// How floats are passed and computed, as GCC's `-mfloat-abi` says it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum)]
+pub enum FloatAbi {
+    /// Uses no FPU, and so no Helium; also links with softfp
+    Soft,
+    /// Uses the FPU, and passes floats as soft does
+    Softfp,
+    /// Uses the FPU
+    Hard,
+}
+
+/// What to compile for. Firmware and exported libraries get their flags from here alone, so that a
+/// library holds the code that `profile` measured.
 #[derive(Clone, Copy, Debug, Hash)]
-pub struct Toolchain<'a> {
-    /// The Rust target.
-    pub target: &'a str,
-    /// Naming a core lets the compiler use its FPU, even for a soft-float target.
-    pub cpu: Option<Cpu>,
+pub struct Toolchain {
+    cpu: Cpu,
+    target: &'static str,
+    abi: FloatAbi,
+    strict_align: bool,
 }
 
 /// The built runtime.
@@ -55,7 +68,25 @@ struct Libraries {
     folders: BTreeSet<PathBuf>,
 }
 
-impl Toolchain<'_> {
+impl Toolchain {
+    /// Without an `abi`, it is hard for a core that can have an FPU.
+    pub fn new(cpu: Cpu, abi: Option<FloatAbi>, strict_align: bool) -> Result<Self> {
+        let target = Machine::of(cpu)?.target;
+        let (target, abi) = match (target.strip_suffix("hf"), abi) {
+            // GCC too takes softfp for soft on these cores.
+            (None, None | Some(FloatAbi::Soft | FloatAbi::Softfp)) => (target, FloatAbi::Soft),
+            (None, Some(FloatAbi::Hard)) => bail!("{cpu} has no FPU; use `--float-abi soft`"),
+            (Some(_), None | Some(FloatAbi::Hard)) => (target, FloatAbi::Hard),
+            (Some(soft_target), Some(abi)) => (soft_target, abi),
+        };
+        Ok(Self { cpu, target, abi, strict_align })
+    }
+
+    /// How the code passes and computes floats.
+    pub fn abi(&self) -> FloatAbi {
+        self.abi
+    }
+
     /// Compiles `main.rs` in `folder` and returns what the linker made of it.
     pub fn compile(&self, folder: &Path, linker_arguments: &[String]) -> Result<Vec<u8>> {
         let output = folder.join("linked");
@@ -64,7 +95,7 @@ impl Toolchain<'_> {
         let mut rustc = tool("rustc", &cache);
         rustc.arg(folder.join("main.rs")).arg("-o").arg(&output);
         rustc.args(["--edition=2024", "--cap-lints=allow", "-Cpanic=abort", "-Ccodegen-units=1"]);
-        rustc.args(["--target", self.target]).args(self.cpu_flag());
+        rustc.args(["--target", self.target]).args(self.flags());
         rustc.args(linker_arguments.iter().map(|argument| format!("-Clink-arg={argument}")));
         // As for release firmware, so that a fault which only the optimiser brings out shows too.
         rustc.args(["-Copt-level=3", "-Clto"]);
@@ -76,8 +107,12 @@ impl Toolchain<'_> {
         Ok(fs::read(output)?)
     }
 
-    fn cpu_flag(&self) -> Option<String> {
-        self.cpu.map(|cpu| format!("-Ctarget-cpu={cpu}"))
+    /// A core's name stands for all its options, whatever the target: an FPU, and on the larger
+    /// cores one with double precision, which many chips leave out.
+    fn flags(&self) -> [String; 2] {
+        let fpu = if self.abi == FloatAbi::Soft { "-fpregs" } else { "-fp64" };
+        let alignment = if self.strict_align { ",+strict-align" } else { "" };
+        [format!("-Ctarget-cpu={}", self.cpu), format!("-Ctarget-feature={fpu}{alignment}")]
     }
 
     fn libraries(&self, cache: &Path) -> Result<Libraries> {
@@ -130,18 +165,18 @@ impl Toolchain<'_> {
         ]);
         cargo.args(["--target", self.target, "--target-dir"]).arg(cache.join("target"));
         // This variable outranks every other source of flags, so the user's cannot get in.
-        cargo.env("CARGO_ENCODED_RUSTFLAGS", self.cpu_flag().unwrap_or_default());
+        cargo.env("CARGO_ENCODED_RUSTFLAGS", self.flags().join("\x1f"));
         // The libraries must come from the compiler that will link them.
         cargo.env("RUSTC", "rustc");
 
         let mut libraries = Libraries::default();
-        for line in output_of(&mut cargo)?.lines() {
-            let message: serde_json::Value = serde_json::from_str(line)?;
-            let Some(file) = message["filenames"][0].as_str().map(Path::new) else { continue };
-            if message["target"]["name"] == "dunnock" {
-                libraries.runtime = file.to_owned();
+        for message in Message::parse_stream(output_of(&mut cargo)?.as_bytes()) {
+            let Message::CompilerArtifact(artifact) = message? else { continue };
+            let Some(file) = artifact.filenames.first() else { continue };
+            if artifact.target.name == "dunnock" {
+                libraries.runtime = file.into();
             }
-            libraries.folders.extend(file.parent().map(Path::to_owned));
+            libraries.folders.extend(file.parent().map(PathBuf::from));
         }
         Ok(libraries)
     }

@@ -3,24 +3,54 @@
 use dunnock_cli::harness::Machine;
 use dunnock_compiler::Cpu;
 
-use crate::support::{Sandbox, awkward_model, repository};
+use crate::support::{Outcome, Sandbox, awkward_model, repository};
 
 const WARNINGS: &str = "-Wall -Wextra -Wpedantic -Werror -ffreestanding";
 
-/// Links `two_models.c` with a stateless and a stateful model, and runs it in QEMU.
-fn assert_two_models_answer_from_c(abi: &str, gcc_flags: &str) {
+fn visible_symbols(sandbox: &Sandbox, library: &str) -> Vec<String> {
+    let symbols = sandbox.run(&format!("arm-none-eabi-nm --extern-only -j {library}")).exits(0);
+    let symbols = symbols.stdout.lines().filter(|line| !line.is_empty() && !line.ends_with(':'));
+    symbols.map(str::to_owned).collect()
+}
+
+/// Links a program of `c/` with `arrays` of samples, and runs it in QEMU.
+fn assert_all_right(
+    sandbox: &Sandbox,
+    program: &str,
+    arrays: &[(&str, Vec<u8>)],
+    cpu: Cpu,
+    flags: &str,
+) {
+    let declare = |(name, bytes): &(&str, Vec<u8>)| {
+        let values = Vec::from_iter(bytes.iter().map(u8::to_string));
+        format!("static const uint8_t {name}[] = {{{}}};\n", values.join(","))
+    };
+    sandbox.write("samples.h", String::from_iter(arrays.iter().map(declare)));
+    for file in [program, "start.h"] {
+        let source = repository().join("cli/tests/commands/c").join(file);
+        std::fs::copy(source, sandbox.path(file)).unwrap();
+    }
+    let link =
+        "-nostdlib -Wl,--fatal-warnings,--section-start=.vectors=0,-Tdata=0x20000000,-e,start";
+    let gcc = format!("arm-none-eabi-gcc -std=c99 -mcpu={cpu} {WARNINGS} {link} -Ilib -Llib");
+    sandbox.run(&format!("{gcc} {program} {flags} -o main.elf")).exits(0);
+    let machine = Machine::of(cpu).unwrap().qemu_arguments().join(" ");
+    sandbox.run(&format!("qemu-system-arm {machine} -kernel main.elf")).exits(0).says("all right");
+}
+
+fn assert_two_models_answer_from_c(abi: &str) {
     let sandbox = Sandbox::new();
     let case = Sandbox::of_case("state/svdf-int8-state");
     sandbox.write("Stream v2.tflite", case.read("model.tflite"));
     let export = |model| {
         let line = format!("dunnock export --cpu cortex-m4 --float-abi {abi} --output-dir lib");
-        crate::support::Outcome::of(sandbox.command(&line).arg(model)).exits(0);
+        Outcome::of(sandbox.command(&line).arg(model)).exits(0);
     };
     ["digits.tflite", "Stream v2.tflite"].into_iter().for_each(export);
-    let symbols = sandbox.run("arm-none-eabi-nm --extern-only -j lib/libdigits.a").exits(0).stdout;
-    let symbols: Vec<_> =
-        symbols.lines().filter(|line| !line.is_empty() && !line.ends_with(':')).collect();
-    assert_eq!(symbols, ["digits_input", "digits_output", "digits_reset", "digits_run"]);
+    let symbols = ["digits_input", "digits_output", "digits_reset", "digits_run"];
+    assert_eq!(visible_symbols(&sandbox, "lib/libdigits.a"), symbols);
+    let symbols = ["stream_v2_init", "stream_v2_input", "stream_v2_output", "stream_v2_run"];
+    assert_eq!(visible_symbols(&sandbox, "lib/libstream_v2.a"), symbols);
 
     sandbox.run("dunnock run digits.tflite --input digits_samples.bin -o out").exits(0);
     let arrays = [
@@ -29,33 +59,111 @@ fn assert_two_models_answer_from_c(abi: &str, gcc_flags: &str) {
         ("FRAMES", case.read_npy("input_0.npy").1),
         ("RESPONSES", case.read_npy("output_0.npy").1),
     ];
-    let declare = |(name, bytes): (_, Vec<u8>)| {
-        let values = Vec::from_iter(bytes.into_iter().map(|byte| byte.cast_signed().to_string()));
-        format!("static const int8_t {name}[] = {{{}}};\n", values.join(","))
-    };
-    sandbox.write("samples.h", arrays.map(declare).concat());
-    let source = repository().join("cli/tests/commands/two_models.c");
-    std::fs::copy(source, sandbox.path("main.c")).unwrap();
+    let flags = format!("-mfloat-abi={abi} -ldigits -lstream_v2");
+    assert_all_right(&sandbox, "two_models.c", &arrays, Cpu::CortexM4, &flags);
+}
 
-    let link =
-        "-nostdlib -Wl,--fatal-warnings,--section-start=.vectors=0,-Tdata=0x20000000,-e,start";
-    let libraries = "-Ilib -Llib -ldigits -lstream_v2";
-    let flags = format!("-std=c99 -mcpu=cortex-m4 {gcc_flags} {WARNINGS} {link}");
-    sandbox.run(&format!("arm-none-eabi-gcc {flags} main.c {libraries} -o main.elf")).exits(0);
-    let machine = Machine::of(Cpu::CortexM4).unwrap().qemu_arguments().join(" ");
-    sandbox.run(&format!("qemu-system-arm {machine} -kernel main.elf")).exits(0).says("all right");
+/// Exports a case with `options`, and runs it from C that is built with `flags`. Gives the library's
+/// attributes and instructions.
+fn assert_case_answers_from_c(case: &str, cpu: Cpu, options: &str, flags: &str) -> String {
+    let sandbox = Sandbox::of_case(case);
+    sandbox.run(&format!("dunnock export model.tflite --cpu {cpu} -o lib {options}")).exits(0);
+    // The recorded floats are right only to within a tolerance.
+    std::fs::remove_file(sandbox.path("output_0.npy")).unwrap();
+    sandbox.run("dunnock run model.tflite --input input_0.npy -o .").exits(0);
+    let arrays =
+        ["input_0", "output_0"].map(|name| (name, sandbox.read_npy(&format!("{name}.npy")).1));
+    assert_all_right(&sandbox, "one_model.c", &arrays, cpu, &format!("{flags} -lmodel"));
+    let tools = ["readelf --arch-specific", "objdump --disassemble --architecture=armv8.1-m.main"];
+    let read = |tool| sandbox.run(&format!("arm-none-eabi-{tool} lib/libmodel.a")).exits(0).stdout;
+    tools.map(read).concat()
 }
 
 #[test]
 #[ignore = "needs QEMU"]
 fn two_hard_float_models_answer_from_c() {
-    assert_two_models_answer_from_c("hard", "-mfloat-abi=hard -mfpu=fpv4-sp-d16");
+    assert_two_models_answer_from_c("hard");
 }
 
 #[test]
 #[ignore = "needs QEMU"]
 fn two_soft_float_models_answer_from_c_with_the_fpu_off() {
-    assert_two_models_answer_from_c("soft", "-mfloat-abi=soft");
+    assert_two_models_answer_from_c("soft");
+}
+
+#[test]
+#[ignore = "needs QEMU"]
+fn a_state_that_does_not_start_from_zeros_must_be_initialised() {
+    assert_case_answers_from_c(
+        "state/variable-initial-value",
+        Cpu::CortexM4,
+        "",
+        "-mfloat-abi=hard",
+    );
+}
+
+#[test]
+#[ignore = "needs QEMU"]
+fn the_m7_and_m55_get_their_own_code_and_no_double_precision() {
+    for cpu in [Cpu::CortexM7, Cpu::CortexM55] {
+        let library = assert_case_answers_from_c("types/float-net", cpu, "", "-mfloat-abi=hard");
+        assert!(library.contains(&format!("Tag_CPU_name: \"{cpu}\"")), "not built for {cpu}");
+        assert!(library.contains("Tag_ABI_HardFP_use: SP only") && library.contains(".f32"));
+        assert_eq!(library.lines().find(|line| line.contains(".f64")), None);
+    }
+}
+
+#[test]
+#[ignore = "needs QEMU"]
+fn the_m55_uses_helium_only_under_an_abi_that_switches_it_on() {
+    for (abi, helium) in [("soft", false), ("softfp", true)] {
+        let (options, flags) = (format!("--float-abi {abi}"), format!("-mfloat-abi={abi}"));
+        let library =
+            assert_case_answers_from_c("nets/mobilenet-v2", Cpu::CortexM55, &options, &flags);
+        assert_eq!(library.contains("vldrb"), helium, "under {abi}");
+    }
+}
+
+#[test]
+#[ignore = "needs QEMU"]
+fn several_outputs_go_by_their_fields_in_rust_and_never_by_position() {
+    let sandbox = Sandbox::of_case("faults/output-names-out-of-order");
+    sandbox.run("dunnock export model.tflite --cpu cortex-m4 -o lib").exits(0);
+    assert!(!visible_symbols(&sandbox, "lib/libmodel.a").contains(&"model_output_0".into()));
+    let arrays = ["input_0", "output_0", "output_1", "output_2"];
+    let arrays = arrays.map(|name| (name, sandbox.read_npy(&format!("{name}.npy")).1));
+    assert_all_right(
+        &sandbox,
+        "named_outputs.c",
+        &arrays,
+        Cpu::CortexM4,
+        "-mfloat-abi=hard -lmodel",
+    );
+}
+
+#[test]
+#[ignore = "needs the Cortex-M targets"]
+fn only_dunnocks_own_files_are_replaced() {
+    let sandbox = Sandbox::new();
+    let export =
+        |model| sandbox.run(&format!("dunnock export {model} --cpu cortex-m4 --name model -o ."));
+    // The user's library is as like ours as GCC makes one.
+    sandbox.write("model.c", "void model(void) {}\nint model_run(void) { return 0; }\n");
+    sandbox.run("arm-none-eabi-gcc -ffunction-sections -c model.c").exits(0);
+    sandbox.run("arm-none-eabi-ar rcsD mine.a model.o").exits(0);
+    let header = b"/* Mine, for dunnock */".to_vec();
+    for (mine, contents, other) in
+        [("model.h", header, "libmodel.a"), ("libmodel.a", sandbox.read("mine.a"), "model.h")]
+    {
+        sandbox.write(mine, &contents);
+        export("digits.tflite").exits(1).says(&format!("{mine} is not from dunnock"));
+        assert_eq!((sandbox.read(mine), sandbox.path(other).exists()), (contents, false));
+        std::fs::remove_file(sandbox.path(mine)).unwrap();
+    }
+    export("digits.tflite").exits(0);
+    let first = sandbox.read("libmodel.a");
+    export("thermal.tflite").exits(0);
+    assert_ne!(sandbox.read("libmodel.a"), first);
 }
 
 #[test]

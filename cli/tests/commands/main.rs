@@ -8,5 +8,7 @@ mod measure;
 mod new;
 mod pictures;
 mod run;
+#[cfg(target_os = "linux")]
+mod signals;
 mod support;
 mod usage;

@@ -33,6 +33,11 @@ pub fn input_fields(program: &Program) -> Vec<String> {
     Ports::inputs(&program.inputs).field_names().map(str::to_owned).collect()
 }
 
+/// The same for the outputs.
+pub fn output_fields(program: &Program) -> Vec<String> {
+    Ports::outputs(&program.outputs).field_names().map(str::to_owned).collect()
+}
+
 /// [`emit`], with an enum of the model's classes.
 pub(crate) fn emit_labelled(
     program: &Program,

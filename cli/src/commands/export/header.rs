@@ -7,7 +7,14 @@ use dunnock_cli::harness::FAULTS;
 use dunnock_compiler::tooling::Program;
 use dunnock_core::{Affine, DType};
 
-use super::{Slot, slots};
+use super::interface::{Slot, slots, state_bytes};
+
+const OPENING: &str = "/* A model compiled by dunnock ";
+
+/// Whether `file` is what [`write`] gives.
+pub fn is_ours(file: &[u8]) -> bool {
+    file.starts_with(OPENING.as_bytes())
+}
 
 pub fn write(program: &Program, name: &str, built_for: &str) -> Result<String> {
     let upper = name.to_uppercase();
@@ -20,16 +27,22 @@ pub fn write(program: &Program, name: &str, built_for: &str) -> Result<String> {
         let word = format!("{fault:?}").to_uppercase();
         writeln!(faults, "#define {upper}_FAULT_{word} {} /* {fault} */", fault as i32 + 1)?;
     }
+    let functions = match program.plan.state.is_empty() {
+        true => format!(include_str!("../../../templates/stateless.h"), name = name),
+        false => format!(include_str!("../../../templates/stateful.h"), name = name, upper = upper),
+    };
     Ok(format!(
         include_str!("../../../templates/header.h"),
+        opening = OPENING,
         name = name,
         upper = upper,
         version = env!("CARGO_PKG_VERSION"),
         built_for = built_for,
         // C has no empty arrays.
         arena_bytes = program.plan.arena_bytes.max(16),
-        state_bytes = program.plan.state.len(),
+        state_bytes = state_bytes(program),
         tensors = tensors,
+        functions = functions,
         faults = faults,
     ))
 }

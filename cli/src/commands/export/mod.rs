@@ -2,30 +2,20 @@
 
 mod archive;
 mod header;
+mod interface;
+mod library;
 
-use std::fmt::Write;
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
-use clap::ValueEnum;
-use dunnock_cli::harness::{Machine, Toolchain, sources, write_model};
+use anyhow::{Result, ensure};
+use dunnock_cli::harness::{FloatAbi, Toolchain};
 use dunnock_compiler::Cpu;
-use dunnock_compiler::tooling::{Port, Program};
+use dunnock_compiler::tooling::{Isa, Target};
 
 use super::Verdict;
 use crate::model::{Model, cpu_parser};
 use crate::text::identifier;
 use crate::{files, terminal};
-
-/// Joins the model with every library routine that it calls, into one relocatable object.
-const LINKER_SCRIPT: &str = "SECTIONS {
-  .text.NAME : { *(.text .text.*) }
-  .rodata.NAME : { *(.rodata .rodata.*) }
-  .data.NAME : { *(.data .data.*) }
-  .bss.NAME : { *(.bss .bss.*) }
-  /DISCARD/ : { *(.ARM.exidx*) *(.llvm*) *(.comment) *(.note.GNU-stack) }
-}
-";
 
 #[derive(clap::Args)]
 pub struct Export {
@@ -40,18 +30,12 @@ pub struct Export {
     /// The -mfloat-abi of your firmware [default: hard if the core can have an FPU]
     #[arg(long, value_name = "ABI")]
     float_abi: Option<FloatAbi>,
+    /// Make no unaligned access, for UNALIGN_TRP or an arena in an STM32's SDRAM
+    #[arg(long)]
+    strict_align: bool,
     /// The name of the files, and the prefix of every symbol [default: the model file's name]
     #[arg(long, value_parser = parse_name)]
     name: Option<String>,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum FloatAbi {
-    /// Needs no FPU; also links with softfp
-    #[value(alias = "softfp")]
-    Soft,
-    /// Uses the FPU
-    Hard,
 }
 
 fn parse_name(name: &str) -> Result<String, &'static str> {
@@ -60,35 +44,24 @@ fn parse_name(name: &str) -> Result<String, &'static str> {
     valid.then(|| name.into()).ok_or("use a letter, and then letters, digits and underscores")
 }
 
-/// An input or output, with the word that names it in C.
-struct Slot<'a> {
-    word: String,
-    port: &'a Port,
-    writable: bool,
-}
-
-fn slots(program: &Program) -> Vec<Slot<'_>> {
-    let sides = [("input", &program.inputs), ("output", &program.outputs)];
-    let slots = sides.into_iter().flat_map(|(role, ports)| {
-        ports.iter().enumerate().map(move |(index, port)| {
-            let word = if ports.len() == 1 { role.into() } else { format!("{role}_{index}") };
-            Slot { word, port, writable: role == "input" }
-        })
-    });
-    slots.collect()
-}
-
 impl Export {
     pub fn execute(&self) -> Result<Verdict> {
         let name = self.name.clone().unwrap_or_else(|| identifier(&self.model.stem()));
-        let (toolchain, abi) = self.toolchain()?;
-        let program = self.model.compile(self.cpu)?;
-        let message = format!("Building for {}; the first build takes a minute", self.cpu);
-        let library = terminal::with_progress(message, || build(&program, &name, &toolchain))?;
-        let built_for = format!("{} with -mfloat-abi={abi}", self.cpu);
+        let (library_file, header_file) = (format!("lib{name}.a"), format!("{name}.h"));
+        self.check_replaceable(&library_file, |file| library::is_ours(file, &name))?;
+        self.check_replaceable(&header_file, header::is_ours)?;
+
+        let toolchain = Toolchain::new(self.cpu, self.float_abi, self.strict_align)?;
+        let program = self.model.compile(self.target(toolchain.abi()))?;
+        let message = format!("Building for {}; the first build takes longer", self.cpu);
+        let library =
+            terminal::with_progress(message, || library::build(&program, &name, &toolchain))?;
+        let abi = format!("{:?}", toolchain.abi()).to_lowercase();
+        let alignment = if self.strict_align { " -mno-unaligned-access" } else { "" };
+        let built_for = format!("{} with -mfloat-abi={abi}{alignment}", self.cpu);
         let header = header::write(&program, &name, &built_for)?;
 
-        let outputs = [(format!("lib{name}.a"), library), (format!("{name}.h"), header.into())];
+        let outputs = [(library_file, library), (header_file, header.into())];
         files::write_all(&self.output_dir, &outputs)?;
         let [library, header] = outputs.map(|(file, _)| self.output_dir.join(file));
         let (library, header) = (library.display(), header.display());
@@ -96,48 +69,28 @@ impl Export {
         Ok(Verdict::Passed)
     }
 
-    fn toolchain(&self) -> Result<(Toolchain<'static>, &'static str)> {
-        let cpu = Some(self.cpu);
-        let target = Machine::of(self.cpu)?.target;
-        Ok(match (target.strip_suffix("hf"), self.float_abi) {
-            (None, Some(FloatAbi::Hard)) => {
-                bail!("{} has no FPU; use `--float-abi soft`", self.cpu)
-            }
-            (None, _) => (Toolchain { target, cpu }, "soft"),
-            (Some(target), Some(FloatAbi::Soft)) => (Toolchain { target, cpu: None }, "soft"),
-            // The other cores' names would also assume double precision.
-            (Some(_), _) if !matches!(self.cpu, Cpu::CortexM4 | Cpu::CortexM33) => {
-                (Toolchain { target, cpu: None }, "hard")
-            }
-            (Some(_), _) => (Toolchain { target, cpu }, "hard"),
-        })
-    }
-}
-
-fn build(program: &Program, name: &str, toolchain: &Toolchain<'_>) -> Result<Vec<u8>> {
-    let mut functions = vec![
-        ("run".to_owned(), "(arena: *mut Arena) -> i32 { unsafe { run(arena) } }".to_owned()),
-        ("reset".to_owned(), "() { unsafe { reset() } }".to_owned()),
-    ];
-    functions.extend(slots(program).into_iter().map(|Slot { word, port, .. }| {
-        (word, format!("(arena: *mut u8) -> *mut u8 {{ arena.wrapping_add({}) }}", port.span.start))
-    }));
-    let (mut source, mut symbols) = (String::new(), Vec::new());
-    for (word, definition) in functions {
-        writeln!(source, "#[unsafe(no_mangle)] unsafe extern \"C\" fn {name}_{word}{definition}")?;
-        symbols.push(format!("{name}_{word}"));
+    fn check_replaceable(&self, file: &str, is_ours: impl Fn(&[u8]) -> bool) -> Result<()> {
+        let path = self.output_dir.join(file);
+        // `write_all` refuses whatever is not a plain file.
+        ensure!(
+            !path.is_file() || is_ours(&files::read(&path, u32::MAX.into())?),
+            "{} is not from dunnock, so nothing was written; choose another `--name` or \
+             `--output-dir`",
+            path.display()
+        );
+        Ok(())
     }
 
-    let folder = tempfile::tempdir()?;
-    let files = [
-        ("main.rs", include_str!("../../../firmware/library.rs")),
-        ("symbols.rs", &source),
-        ("library.ld", &LINKER_SCRIPT.replace("NAME", name)),
-    ];
-    sources::write(folder.path(), &files)?;
-    write_model(folder.path(), program)?;
-    let mut arguments =
-        ["--relocatable", "--strip-debug", "-Tlibrary.ld"].map(String::from).to_vec();
-    arguments.extend(symbols.iter().map(|symbol| format!("--undefined={symbol}")));
-    archive::write(&toolchain.compile(folder.path(), &arguments)?, &symbols)
+    fn target(&self, abi: FloatAbi) -> Target {
+        let mut target = Target { strict_align: self.strict_align, ..self.cpu.into() };
+        target.fpu &= abi != FloatAbi::Soft;
+        if target.isa == Isa::Helium && !target.fpu {
+            target.isa = Isa::Dsp;
+            terminal::note(
+                "soft-float firmware leaves Helium switched off, so the model gets the slower DSP \
+                 kernels; use `--float-abi softfp` or `hard` if your firmware switches the FPU on",
+            );
+        }
+        target
+    }
 }

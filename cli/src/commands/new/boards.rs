@@ -1,5 +1,6 @@
 //! What a project needs to know of each board.
 
+use dunnock_cli::harness::{HEADLESS, QEMU, SEMIHOSTING};
 use dunnock_compiler::Cpu;
 
 /// Where a memory starts, and its size in KiB.
@@ -113,11 +114,7 @@ impl Board {
     pub fn runner(&self) -> String {
         match self.chip {
             Some(chip) => format!("probe-rs run --chip {chip}"),
-            None => format!(
-                "qemu-system-arm -M {} {} -kernel",
-                self.name,
-                dunnock_cli::harness::HEADLESS
-            ),
+            None => format!("{QEMU} -M {} {HEADLESS} {SEMIHOSTING} -kernel", self.name),
         }
     }
 }
