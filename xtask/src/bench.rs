@@ -8,14 +8,27 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
-use xtask::command::{cargo, read};
+use xtask::command::{cargo, read, root};
 
 const BASELINE: &str = include_str!("../baseline.csv");
 const CORES: [&str; 6] = ["m0plus", "m3", "m4", "m7", "m33", "m55"];
+/// The models of the README's table.
+const SEVEN: [&str; 7] = ["kws", "vww", "resnet", "ad", "str_ww", "micro_speech", "person_detect"];
 
 /// One inference's time, and the bytes of RAM (stack included) and of flash.
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Figures([u64; 3]);
+
+/// A model's name, our figures and the baseline's.
+type Row<'a> = (&'a str, Figures, Option<Figures>);
+
+impl Figures {
+    /// Time as a speed-up over the baseline, and sizes as a share of its.
+    fn ratios(self, Self([time, ram, flash]): Self) -> [f64; 3] {
+        let ours = self.0.map(|figure| figure as f64);
+        [time as f64 / ours[0], ours[1] / ram as f64, ours[2] / flash as f64]
+    }
+}
 
 struct Model {
     name: String,
@@ -23,7 +36,8 @@ struct Model {
     input: Option<PathBuf>,
 }
 
-/// Prints a table for each of `cores`, or for all that the baseline has.
+/// Prints a table for each of `cores`, or for all that the baseline has. Where the seven
+/// benchmark models were measured, it writes the core's row in the README.
 pub fn run(folder: &Path, cores: &[&str]) -> Result<()> {
     let models = models(
         &fs::canonicalize(folder).with_context(|| format!("cannot open {}", folder.display()))?,
@@ -39,6 +53,11 @@ pub fn run(folder: &Path, cores: &[&str]) -> Result<()> {
             rows.push((model.name.as_str(), ours, baseline(&model.name, core)?));
         }
         println!("### cortex-{core}\n\n{}", table(&rows, unit));
+        rows.retain(|(name, _, theirs)| SEVEN.contains(name) && theirs.is_some());
+        if rows.len() == SEVEN.len() {
+            let readme = root().join("README.md");
+            fs::write(&readme, with_summary(&fs::read_to_string(&readme)?, core, &rows, unit)?)?;
+        }
     }
     Ok(())
 }
@@ -93,34 +112,45 @@ fn baseline(model: &str, core: &str) -> Result<Option<Figures>> {
     Ok(None)
 }
 
-fn table(rows: &[(&str, Figures, Option<Figures>)], unit: &str) -> String {
+/// The geometric mean of each ratio, if several models have a baseline.
+fn means(rows: &[Row<'_>]) -> Option<[f64; 3]> {
+    let ratios =
+        Vec::from_iter(rows.iter().filter_map(|&(_, ours, theirs)| Some(ours.ratios(theirs?))));
+    let logarithm = |column: usize| ratios.iter().map(|ratios| ratios[column].ln()).sum::<f64>();
+    (ratios.len() > 1)
+        .then(|| [0, 1, 2].map(|column| (logarithm(column) / ratios.len() as f64).exp()))
+}
+
+fn table(rows: &[Row<'_>], unit: &str) -> String {
     let mut text = format!(
         "| Model | {unit} | TFLM | Speed-up | RAM | TFLM | Ratio | Flash | TFLM | Ratio |\n|---|{}\n",
         "--:|".repeat(9)
     );
-    let (mut logarithms, mut compared) = ([0.0; 3], 0);
-    for (name, Figures(ours), theirs) in rows {
+    for &(name, ours, theirs) in rows {
         text += &format!("| `{}` |", name.replace('|', "\\|"));
-        for (column, &ours) in ours.iter().enumerate() {
-            let Some(theirs) = theirs.map(|Figures(theirs)| theirs[column]) else {
-                text += &format!(" {} | | |", grouped(ours));
-                continue;
-            };
-            // Time is given as a speed-up, and sizes as a share of the baseline's.
-            let share = ours as f64 / theirs as f64;
-            let ratio = if column == 0 { share.recip() } else { share };
-            logarithms[column] += ratio.ln();
-            text += &format!(" {} | {} | {ratio:.2} |", grouped(ours), grouped(theirs));
+        for column in 0..3 {
+            text += &format!(" {} |", grouped(ours.0[column]));
+            text += &theirs.map_or(" | |".into(), |theirs| {
+                format!(" {} | {:.2} |", grouped(theirs.0[column]), ours.ratios(theirs)[column])
+            });
         }
-        compared += u32::from(theirs.is_some());
         text += "\n";
     }
-    if compared > 1 {
-        let means =
-            logarithms.map(|sum| format!(" | | **{:.2}** |", (sum / f64::from(compared)).exp()));
+    if let Some(means) = means(rows) {
+        let means = means.map(|mean| format!(" | | **{mean:.2}** |"));
         text += &format!("| Geometric mean |{}\n", means.concat());
     }
     text
+}
+
+/// The README with a new row for `core`.
+fn with_summary(readme: &str, core: &str, rows: &[Row<'_>], unit: &str) -> Result<String> {
+    let start = format!("| Cortex-{} |", core.replace("plus", "+").to_uppercase());
+    let old = readme.lines().find(|line| line.starts_with(&start));
+    let old = old.with_context(|| format!("README.md has no row that starts with {start}"))?;
+    let [speed, ram, flash] = means(rows).context("too few models")?;
+    let (ram, flash) = (100.0 * ram, 100.0 * flash);
+    Ok(readme.replace(old, &format!("{start} {speed:.1} | {unit} | {ram:.0}% | {flash:.0}% |")))
 }
 
 fn grouped(number: u64) -> String {
@@ -139,6 +169,18 @@ mod tests {
         assert_eq!(baseline("ad", "m4").unwrap(), Some(Figures([715_619, 3424, 304_336])));
         assert_eq!(baseline("ad", "m55").unwrap().unwrap().0[0], 63_302);
         assert_eq!(baseline("digits", "m4").unwrap(), None);
+    }
+
+    #[test]
+    fn each_core_has_a_row_of_its_own_in_the_readme() {
+        let readme = include_str!("../../README.md");
+        let rows = [("a", Figures([10, 1, 1]), Some(Figures([123, 4, 5]))); 2];
+        for core in CORES {
+            let written = with_summary(readme, core, &rows, "Instructions").unwrap();
+            let changed = written.lines().zip(readme.lines()).filter(|(new, old)| new != old);
+            let [(row, _)] = Vec::from_iter(changed)[..] else { panic!("{written}") };
+            assert!(row.ends_with(" | 12.3 | Instructions | 25% | 20% |"), "{row}");
+        }
     }
 
     #[test]

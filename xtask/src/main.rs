@@ -1,15 +1,17 @@
 //! The project's own commands: `cargo xtask`.
 
 mod bench;
+mod fuzz;
 mod setup;
 
+use std::collections::BTreeSet;
 use std::panic::resume_unwind;
 use std::path::Path;
 use std::process::ExitCode;
 use std::thread;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use xtask::command::{cargo, run};
 use xtask::project::Project;
 use xtask::qemu::Qemu;
@@ -20,7 +22,9 @@ Usage: cargo xtask COMMAND
   demo                  Classify digits on a Cortex-M4 in QEMU
   test [FILTER]         Build every board and run every test, those in QEMU too
   lint                  Check the formatting, clippy and rustdoc of every project
-  bench DIR [CORE ...]  Profile the models in DIR beside TensorFlow Lite Micro, as Markdown
+  fuzz SECONDS          Feed the compiler with mutated models
+  bench DIR [CORE ...]  Profile the models in DIR beside TensorFlow Lite Micro, as Markdown,
+                        and renew the README's table if DIR has the seven benchmark models
   setup                 Only install QEMU, the Arm C compiler and the Rust targets
   qemu MACHINE FIRMWARE [QEMU OPTION ...]
                         Run firmware and decode its defmt log; the boards' Cargo runner
@@ -36,8 +40,12 @@ fn main() -> Result<ExitCode> {
         ["test", ref filter @ ..] => test(filter)?,
         ["lint"] => lint()?,
         ["bench", folder, ref cores @ ..] => {
-            setup::ensure(&[setup::QEMU], &setup::TARGETS)?;
+            setup::ensure(&[setup::QEMU], &setup::targets())?;
             bench::run(Path::new(folder), cores)?;
+        }
+        ["fuzz", seconds] => {
+            setup::ensure(&[setup::HOST_CXX], &[])?;
+            fuzz::for_seconds(seconds.parse().context("SECONDS must be a whole number")?)?;
         }
         ["setup"] => set_up_everything()?,
         ["qemu", machine, firmware, ref options @ ..] => {
@@ -53,7 +61,7 @@ fn main() -> Result<ExitCode> {
 }
 
 fn set_up_everything() -> Result<()> {
-    setup::ensure(&[setup::QEMU, setup::ARM_GCC], &setup::TARGETS)
+    setup::ensure(&[setup::QEMU, setup::ARM_GCC], &setup::targets())
 }
 
 fn demo() -> Result<()> {
@@ -72,20 +80,31 @@ fn emulate(machine: &str, firmware: &Path, options: &[&str]) -> Result<()> {
 fn test(filter: &[&str]) -> Result<()> {
     set_up_everything()?;
     if filter.is_empty() {
-        let build = |board: &Project| {
-            eprintln!("Building {}", board.folder.display());
-            run(&mut board.cargo(&["build", "--release"]))
-        };
-        side_by_side(
-            || run(&mut cargo(&["test", "--workspace", "--no-run"])),
-            || Project::boards()?.iter().try_for_each(build),
-        )?;
+        side_by_side(|| run(&mut cargo(&["test", "--workspace", "--no-run"])), build_firmware)?;
     }
     run(cargo(&["test", "--workspace", "--no-fail-fast", "--", "--include-ignored"]).args(filter))
 }
 
+/// Fails unless all firmware has shared one build of the compiler, which is the slowest of its crates.
+fn build_firmware() -> Result<()> {
+    let mut compilers = BTreeSet::new();
+    for project in Project::boards()?.into_iter().chain([Project::for_tests()]) {
+        eprintln!("Building {}", project.folder.display());
+        let artifacts = project.artifacts(&["--release"])?.into_iter();
+        let builds = artifacts.filter(|artifact| artifact.target.name == "dunnock_compiler");
+        compilers.extend(builds.map(|artifact| artifact.filenames));
+        ensure!(
+            compilers.len() == 1,
+            "{} needs another build of the compiler; compare `cargo tree --edges build,features` there \
+             with the other boards'",
+            project.folder.display()
+        );
+    }
+    Ok(())
+}
+
 fn lint() -> Result<()> {
-    setup::ensure(&[], &setup::TARGETS)?;
+    setup::ensure(&[], &setup::targets())?;
     side_by_side(lint_workspace, lint_firmware)
 }
 
@@ -95,9 +114,10 @@ fn lint_workspace() -> Result<()> {
     let mut doc = cargo(&["doc", "--workspace", "--all-features", "--no-deps"]);
     run(doc.env("RUSTDOCFLAGS", "--deny warnings"))?;
     // The assembly and the code around it are compiled only for the cores that run them.
-    for target in setup::TARGETS {
-        run(cargo(&["clippy", "--package", "dunnock-kernels", "--target", target]).args(STRICT))?;
-    }
+    let mut kernels = cargo(&["clippy", "--package=dunnock-kernels", "--no-default-features"]);
+    // A hard-float target has the same code as its soft-float one.
+    let targets = setup::targets().into_iter().filter(|target| !target.ends_with("hf"));
+    run(kernels.args(targets.flat_map(|target| ["--target", target])).args(STRICT))?;
     let fuzz = ["--manifest-path", "fuzz/Cargo.toml"];
     run(cargo(&["fmt", "--check"]).args(fuzz))?;
     run(cargo(&["clippy", "--no-default-features", "--target-dir", "target"])

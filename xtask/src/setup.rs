@@ -13,7 +13,7 @@ pub struct Tool {
 }
 
 pub const QEMU: Tool = Tool {
-    program: xtask::qemu::QEMU,
+    program: xtask::launch::QEMU,
     packages: ["qemu-system-arm", "qemu-system-arm", "qemu-system-arm", "qemu"],
 };
 
@@ -28,6 +28,9 @@ pub const ARM_GCC: Tool = Tool {
     ],
 };
 
+/// For libFuzzer, which the fuzz target builds from source.
+pub const HOST_CXX: Tool = Tool { program: "c++", packages: ["g++", "gcc-c++", "gcc", "gcc"] };
+
 const MANAGERS: [(&str, &str); 4] = [
     ("apt-get", "install --yes --no-install-recommends"),
     ("dnf", "install --assumeyes"),
@@ -39,14 +42,9 @@ const MANAGERS: [(&str, &str); 4] = [
 pub const CORTEX_M4: &str = "thumbv7em-none-eabihf";
 
 /// The targets of all boards and tests.
-pub const TARGETS: [&str; 6] = [
-    "thumbv6m-none-eabi",
-    "thumbv7m-none-eabi",
-    "thumbv7em-none-eabi",
-    CORTEX_M4,
-    "thumbv8m.base-none-eabi",
-    "thumbv8m.main-none-eabihf",
-];
+pub fn targets() -> Vec<&'static str> {
+    include_str!("../targets.txt").lines().collect()
+}
 
 /// Installs whichever of these are missing.
 pub fn ensure(tools: &[Tool], targets: &[&str]) -> Result<()> {
