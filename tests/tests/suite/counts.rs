@@ -1,6 +1,8 @@
 //! What networks cost as release firmware is a snapshot, so no change in speed or size goes unseen.
 
 use std::fmt::Write;
+use std::path::Path;
+use std::{env, fs};
 
 use dunnock_cli::harness::{Firmware, Machine, Settings};
 use dunnock_compiler::Cpu;
@@ -9,6 +11,12 @@ use dunnock_tests::measured;
 
 const COLUMNS: [&str; 8] =
     ["instructions", "cycles", "arena", "state", "stack", "linked", "constants", "crc32"];
+
+/// The compiler's choices and the order of functions follow hashes of the folder that the runtime is
+/// built in. That moves these counts by up to about 0.2% from one machine to the next.
+const UNSTEADY: [&str; 3] = ["instructions", "cycles", "linked"];
+/// The share by which they may differ from the snapshot.
+const SLACK: f64 = 0.005;
 
 fn row(table: &mut String, name: &str, cells: [impl AsRef<str>; COLUMNS.len()]) {
     write!(table, "{name:28}").unwrap();
@@ -47,26 +55,66 @@ fn counts(cpu: Cpu) -> String {
     table
 }
 
+/// Whether two tables are equal but for the slack.
+fn agree(stored: &str, measured: &str) -> bool {
+    let is_close = |(column, (old, new)): (&str, (&str, &str))| match (old.parse(), new.parse()) {
+        (Ok::<f64, _>(old), Ok::<f64, _>(new)) if UNSTEADY.contains(&column) => {
+            (new - old).abs() <= SLACK * old
+        }
+        _ => old == new,
+    };
+    let [stored, measured] =
+        [stored, measured].map(|table| Vec::from_iter(table.split_whitespace()));
+    let columns = ["network"].into_iter().chain(COLUMNS).cycle();
+    stored.len() == measured.len() && columns.zip(stored.into_iter().zip(measured)).all(is_close)
+}
+
+fn assert_counts(name: &str, cpu: Cpu) {
+    let measured = counts(cpu);
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/suite/snapshots");
+    let file = fs::read_to_string(folder.join(format!("suite__counts__{name}.snap")));
+    let stored = file.as_deref().ok().and_then(|file| file.rsplit("---\n").next());
+    let is_accepting = env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always");
+    if is_accepting || !stored.is_some_and(|stored| agree(stored, &measured)) {
+        insta::assert_snapshot!(name, measured, &format!("counts(Cpu::{cpu:?})"));
+    }
+}
+
+#[test]
+fn only_the_unsteady_counts_have_slack() {
+    let stored = "net 1000 - 1000 0 800 1000 1000 00000123";
+    assert!(agree(stored, "net 1005 - 1000 0 800 995 1000 00000123"));
+    for changed in [
+        "net 1006 - 1000 0 800 1000 1000 00000123",
+        "net 1000 - 1000 0 800 994 1000 00000123",
+        "net 1000 - 1001 0 800 1000 1000 00000123",
+        "net 1000 - 1000 0 800 1000 1000 00000124",
+        "",
+    ] {
+        assert!(!agree(stored, changed), "{changed}");
+    }
+}
+
 #[test]
 #[ignore = "needs QEMU"]
 fn m0plus() {
-    insta::assert_snapshot!(counts(Cpu::CortexM0Plus));
+    assert_counts("m0plus", Cpu::CortexM0Plus);
 }
 
 #[test]
 #[ignore = "needs QEMU"]
 fn m3() {
-    insta::assert_snapshot!(counts(Cpu::CortexM3));
+    assert_counts("m3", Cpu::CortexM3);
 }
 
 #[test]
 #[ignore = "needs QEMU"]
 fn m4() {
-    insta::assert_snapshot!(counts(Cpu::CortexM4));
+    assert_counts("m4", Cpu::CortexM4);
 }
 
 #[test]
 #[ignore = "needs QEMU"]
 fn m55() {
-    insta::assert_snapshot!(counts(Cpu::CortexM55));
+    assert_counts("m55", Cpu::CortexM55);
 }
