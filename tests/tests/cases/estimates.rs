@@ -18,7 +18,6 @@ const MISSES: &[(Cpu, &str)] = &[
     (Cpu::CortexM0Plus, "state/lstm-int8-wide"),
     (Cpu::CortexM3, "public/ad"),
     (Cpu::CortexM3, "state/lstm-int8-wide"),
-    (Cpu::CortexM55, "nets/autoencoder"),
     (Cpu::CortexM55, "state/lstm-int8-wide"),
 ];
 

@@ -16,6 +16,8 @@ use crate::task::Cost;
 const MOST_MERGED_CHANNELS: usize = 16;
 /// What it takes to start on a tile, besides the groups of channels.
 const TILE_OVERHEAD: f64 = 100.0;
+/// The part of that which a pointwise layer saves, as it gathers nothing.
+const GATHER_OVERHEAD: f64 = 80.0;
 /// What it takes to start on a group of channels.
 const GROUP_OVERHEAD: f64 = 13.0;
 
@@ -76,10 +78,13 @@ fn pointwise(spec: &ConvSpec) -> Option<Candidate> {
     let run = spec.input_channels;
     let Packed { gemm, gemv, limits, stream, per_tile, per_pixel } =
         pack(spec, Im2col { rows: 1, columns: 1, run }, run)?;
+    // Fewer than four channels are stored a byte at a time.
+    let channels = gemm.shape().channels;
+    let per_unit = per_pixel + if channels < 4 { 2.0 * channels as f64 } else { 0.0 };
     Some(Candidate {
         kernel: Rc::new(Pointwise { gemm, gemv, limits }),
         units: Units::Pointwise,
-        cost: Cost { per_band: per_tile, per_unit: per_pixel, granule: 2 },
+        cost: Cost { per_band: per_tile - GATHER_OVERHEAD, per_unit, granule: 2 },
         constants: vec![stream],
         scratch_bytes: 0,
     })

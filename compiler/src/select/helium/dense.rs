@@ -37,7 +37,8 @@ pub fn candidate(filters: &Filters, width: usize) -> Option<Candidate> {
     Some(Candidate {
         kernel: Rc::new(Dense { gemv, unit_words, limits: packer.limits }),
         units: Units::Runs(run),
-        cost: Cost { per_band: 60.0, per_unit, granule: 1 },
+        // What the schedule is charged for a band covers the call.
+        cost: Cost { per_band: 0.0, per_unit, granule: 1 },
         constants: [packer.bytes].into_iter().chain(shared).collect(),
         scratch_bytes: 0,
     })

@@ -56,13 +56,16 @@ fn pool(spec: &PoolSpec) -> Vec<Candidate> {
         };
         let is_unrolled = pool.shape().unrolled.is_some();
         let loops = if is_unrolled { 0 } else { 3 * window.rows.filter + window.taps() };
-        let group = per_group + loops + window.rows.filter + per_tap * window.taps();
-        let calls = if window.columns.output == 1 { 0 } else { 100 / window.columns.output };
+        // Channels that do not fill the last group put every access under a predicate.
+        let is_short = !channels.is_multiple_of(reduction.lanes());
+        let predicates = if is_short { window.taps() + 2 } else { 0 };
+        let group = per_group + loops + predicates + window.rows.filter + per_tap * window.taps();
+        let calls = if window.columns.output == 1 { 0 } else { 140 / window.columns.output };
         let per_unit = (4 + calls + channels.div_ceil(reduction.lanes()) * group) as f64;
         Some(Candidate {
             kernel: Rc::new(Pool { window, pool, min, max }),
             units: Units::Pixels,
-            cost: Cost { per_band: 100.0, per_unit, granule: 1 },
+            cost: Cost { per_band: 120.0, per_unit, granule: 1 },
             constants: Vec::new(),
             scratch_bytes: 0,
         })
