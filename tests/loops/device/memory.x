@@ -1,4 +1,4 @@
-/* All of this is RAM on the MPS2 and MPS3 boards. src/guards.rs has the same addresses. */
+/* All of this is RAM on QEMU's mps3-an547. src/guards.rs has the same addresses. */
 MEMORY {
   FLASH : ORIGIN = 0x00000000, LENGTH = 320K
   RAM   : ORIGIN = 0x00050000, LENGTH = 192K

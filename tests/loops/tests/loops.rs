@@ -11,6 +11,8 @@ use xtask::command::root;
 use xtask::project::Project;
 use xtask::qemu::Qemu;
 
+const MACHINE: &str = "mps3-an547";
+
 #[derive(Default)]
 struct Host {
     loops: BTreeSet<&'static str>,
@@ -94,22 +96,22 @@ fn a_loop_that_differs_from_its_twin_fails() {
 
 /// Builds the firmware with the cases of `set`, and checks that they pass. Then checks that the
 /// guards catch each faulty loop of `device/src/faulty.rs`.
-fn assert_passes_in_qemu(set: &str, target: &str, machine: &str) -> Result<()> {
+fn assert_passes_in_qemu(set: &str, target: &str) -> Result<()> {
     let options = ["--release", "--features", set, "--target", target];
     let firmware = Project::for_loops().build("loops", &options)?;
-    let log = Qemu::with_defmt(machine, &firmware, &[])?.finish()?;
+    let log = Qemu::with_defmt(MACHINE, &firmware, &[])?.finish()?;
     assert!(log.last().is_some_and(|line| line.ends_with("cases passed")));
 
     let faults = [
-        "stray access at 0x21008000",
-        "stray access at 0x20ffffff",
+        "stray access at 0x80008000",
+        "stray access at 0x7fffffff",
         "r11 did not survive",
         "d15 did not survive",
     ];
     let count = if target.ends_with("hf") { 4 } else { 3 };
     for (choice, fault) in (1..=count).zip(faults) {
         let loader = format!("loader,addr=0x21200000,data={choice},data-len=4");
-        let mut qemu = Qemu::with_defmt(machine, &firmware, &["-device", &loader])?;
+        let mut qemu = Qemu::with_defmt(MACHINE, &firmware, &["-device", &loader])?;
         let log: Vec<_> = std::iter::from_fn(|| qemu.next_line().ok()?).collect();
         assert!(log.last().is_some_and(|line| line.contains(fault)), "no {fault:?} in {log:#?}");
     }
@@ -119,24 +121,23 @@ fn assert_passes_in_qemu(set: &str, target: &str, machine: &str) -> Result<()> {
 #[test]
 #[ignore = "needs QEMU"]
 fn thumb1_loops_keep_to_their_operands_and_equal_their_twins() -> Result<()> {
-    // QEMU's Cortex-M0 has no MPU. The firmware makes this M3 trap unaligned accesses as that does.
-    assert_passes_in_qemu("scalar", "thumbv6m-none-eabi", "mps2-an385")
+    assert_passes_in_qemu("scalar", "thumbv6m-none-eabi")
 }
 
 #[test]
 #[ignore = "needs QEMU"]
 fn thumb2_loops_keep_to_their_operands_and_equal_their_twins() -> Result<()> {
-    assert_passes_in_qemu("scalar", "thumbv7m-none-eabi", "mps2-an385")
+    assert_passes_in_qemu("scalar", "thumbv7m-none-eabi")
 }
 
 #[test]
 #[ignore = "needs QEMU"]
 fn dsp_loops_keep_to_their_operands_and_equal_their_twins() -> Result<()> {
-    assert_passes_in_qemu("dsp", "thumbv7em-none-eabihf", "mps2-an386")
+    assert_passes_in_qemu("dsp", "thumbv7em-none-eabihf")
 }
 
 #[test]
 #[ignore = "needs QEMU"]
 fn helium_loops_keep_to_their_operands_and_equal_their_twins() -> Result<()> {
-    assert_passes_in_qemu("helium", "thumbv8m.main-none-eabihf", "mps3-an547")
+    assert_passes_in_qemu("helium", "thumbv8m.main-none-eabihf")
 }

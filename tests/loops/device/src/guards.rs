@@ -4,14 +4,23 @@ use core::ops::Range;
 use core::{array, slice};
 
 use cortex_m::asm::{dsb, isb};
-use cortex_m::peripheral::{MPU, SCB};
+use cortex_m::peripheral::SCB;
 use dunnock_loop_tests::{ROOM_BYTES, ROOMS};
 
 const FIRMWARE: Range<u32> = 0..512 << 10;
 /// Where `memory.x` puts the assembly.
 pub const LOOPS: Range<u32> = 0x2000_0000..0x2008_0000;
-const FIRST_ROOM: u32 = 0x2100_0000;
+/// Addresses change their sign here, which shows a loop that compares them as signed.
+const FIRST_ROOM: u32 = 0x8000_0000;
 const ROOM_PITCH: u32 = 4 * ROOM_BYTES as u32;
+
+// The MPU of Armv8-M, whatever architecture the firmware is built for.
+const MPU_CTRL: *mut u32 = 0xE000_ED94_usize as _;
+const MPU_RNR: *mut u32 = 0xE000_ED98_usize as _;
+const MPU_RBAR: *mut u32 = 0xE000_ED9C_usize as _;
+const MPU_RLAR: *mut u32 = 0xE000_EDA0_usize as _;
+const MPU_MAIR0: *mut u32 = 0xE000_EDC0_usize as _;
+const ENABLE: u32 = 1;
 
 /// Turns the guards on, with the loops closed, and gives the rooms.
 ///
@@ -19,7 +28,7 @@ const ROOM_PITCH: u32 = 4 * ROOM_BYTES as u32;
 ///
 /// It must be called only once.
 pub unsafe fn enable() -> [&'static mut [u8]; ROOMS] {
-    const ENABLE: u32 = 1;
+    const UNCACHED: u32 = 0x44;
     const UNALIGN_TRP: u32 = 1 << 3;
 
     map(0, FIRMWARE, true);
@@ -32,10 +41,12 @@ pub unsafe fn enable() -> [&'static mut [u8]; ROOMS] {
     });
     // SAFETY: the map holds all that the firmware uses.
     unsafe {
-        if cfg!(armv6m) {
+        // Armv6-M, which has no atomic read-modify-write, always traps unaligned accesses.
+        if cfg!(not(target_has_atomic = "32")) {
             (*SCB::PTR).ccr.modify(|bits| bits | UNALIGN_TRP);
         }
-        (*MPU::PTR).ctrl.write(ENABLE);
+        MPU_MAIR0.write_volatile(UNCACHED);
+        MPU_CTRL.write_volatile(ENABLE);
     }
     dsb();
     isb();
@@ -47,28 +58,13 @@ pub fn open_loops(open: bool) {
     map(1, LOOPS, open);
 }
 
-/// Makes `range`, an aligned power of two, normal memory that can be read and written.
+/// Makes `range` normal memory that can be read and written.
 fn map(region: u32, range: Range<u32>, executable: bool) {
-    let never_execute = u32::from(!executable);
     // SAFETY: nothing else uses the MPU.
     unsafe {
-        let mpu = &*MPU::PTR;
-        mpu.rnr.write(region);
-        cfg_select! {
-            armv8m => {
-                const UNCACHED: u32 = 0x44;
-                mpu.mair[0].write(UNCACHED);
-                mpu.rbar.write(range.start | never_execute);
-                mpu.rlar.write((range.end - 32) | 1);
-            }
-            _ => {
-                const FULL_ACCESS: u32 = 0b011 << 24;
-                const UNCACHED: u32 = 0b001 << 19;
-                let size = range.len().ilog2() - 1;
-                mpu.rbar.write(range.start);
-                mpu.rasr.write(never_execute << 28 | FULL_ACCESS | UNCACHED | size << 1 | 1);
-            }
-        }
+        MPU_RNR.write_volatile(region);
+        MPU_RBAR.write_volatile(range.start | u32::from(!executable));
+        MPU_RLAR.write_volatile((range.end - 32) | ENABLE);
     }
     dsb();
     isb();

@@ -1,4 +1,6 @@
 //! Runs the cases of the sets that its features name. The log's last lines say which case failed.
+//!
+//! Every target runs on QEMU's Cortex-M55: it has all their instructions, an MPU, and RAM at 2^31.
 #![no_std]
 #![no_main]
 

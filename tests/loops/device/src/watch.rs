@@ -44,7 +44,7 @@ extern "C" fn divert(frame: &mut ExceptionFrame) {
     const IACCVIOL: u32 = 1;
     const MMARVALID: u32 = 1 << 7;
 
-    // SAFETY: every core that runs this has the two registers.
+    // SAFETY: the Cortex-M55 has the two registers.
     let (status, address) = unsafe { (CFSR.read_volatile(), MMFAR.read_volatile()) };
     let pc = frame.pc();
     if status & MMARVALID != 0 {
