@@ -40,7 +40,7 @@ pub fn extract(
     };
     let name = chosen.with_context(|| {
         format!(
-            "it has no array of that name, but {}; choose one with `{option}{}:ARRAY`",
+            "none of its arrays has that name: it has {}; choose one with `{option}{}:ARRAY`",
             Vec::from_iter(names.iter().map(|name| quoted(name))).join(", "),
             source.path.display()
         )

@@ -1,7 +1,5 @@
 //! CSV and its relatives: one sample a row.
 
-use std::ops::Range;
-
 use anyhow::{Context, Result, bail, ensure};
 use csv::StringRecord;
 
@@ -53,8 +51,7 @@ pub fn parse(
         columns = rows[0].cells.len();
         notes.push(format!("read its {} rows as one sample", rows.len()));
     } else if is_column {
-        let start = headings.last().map_or(first_line, |heading| heading.line);
-        check_for_gaps(&text, delimiter, start..rows[rows.len() - 1].line)?;
+        check_for_gaps(&text, delimiter, headings.last(), &rows)?;
     }
     numbers(&rows, columns, delimiter, hints)
 }
@@ -98,12 +95,14 @@ fn header_names(cells: &StringRecord) -> impl Iterator<Item = &str> {
 }
 
 /// In a single column, a missing value looks like a blank line, and skipping it would move every
-/// later sample up. Blank lines around the `values` are only that.
-fn check_for_gaps(text: &str, delimiter: u8, values: Range<usize>) -> Result<()> {
+/// later sample up. A quoted empty cell is one even before the first row or after the last.
+fn check_for_gaps(text: &str, delimiter: u8, header: Option<&Row>, rows: &[Row]) -> Result<()> {
+    let header = header.map(|header| header.line);
+    let values = header.unwrap_or(rows[0].line)..rows[rows.len() - 1].line;
     let is_filler = |letter: char| {
         letter.is_whitespace() || [b'"', delimiter].map(char::from).contains(&letter)
     };
-    for (number, line) in (1..).zip(text.lines()) {
+    for (number, line) in (1..).zip(text.lines()).skip(header.unwrap_or(0)) {
         ensure!(
             !(line.chars().all(is_filler) && (values.contains(&number) || line.contains('"'))),
             "line {number} is blank, which in a single column could be a missing value; fill it \
@@ -356,7 +355,7 @@ mod tests {
         {
             assert!(read(file).unwrap_err().to_string().contains("line 2 is blank"), "{file:?}");
         }
-        for file in ["\n5\n7\n\n\n", "Readings\n\nx\n5\n# later\n7\n", "5\r\r\n7\r\r\n"] {
+        for file in ["\n5\n7\n\n\n", "Readings\n\"\"\nx\n5\n# later\n7\n", "5\r\r\n7\r\r\n"] {
             assert_eq!(read(file).unwrap(), [5, 7].map(Number::Integer), "{file:?}");
         }
     }

@@ -1,6 +1,6 @@
 //! Reads a labels file: a name a line, in order or each with its class's number.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// The most classes that a file's numbers can ask for.
 const MAX_CLASSES: usize = 1 << 16;
@@ -77,16 +77,20 @@ fn numbered<'a>(
     counts: &[usize],
 ) -> Result<Option<BTreeMap<usize, &'a str>>, String> {
     let limit = counts.iter().max().map_or(MAX_CLASSES, |&count| count.min(MAX_CLASSES));
-    for (split, needs_zero) in [(number_first as Split, false), (number_last, true)] {
-        let split = |line: &Line<'a>| split(line.text).filter(|&(class, _)| class <= limit);
+    // Spreadsheets keep the separators of an empty row.
+    let lines =
+        Vec::from_iter(lines.iter().filter(|line| !line.text.trim_matches(SEPARATORS).is_empty()));
+    for (split, is_last) in [(number_first as Split, false), (number_last, true)] {
+        let split = |line: &&Line<'a>| split(line.text).filter(|&(class, _)| class <= limit);
         let found = Vec::from_iter(lines.iter().filter_map(split));
-        let has_zero = found.iter().any(|&(class, _)| class == 0);
+        let numbers = BTreeSet::from_iter(found.iter().map(|&(class, _)| class));
+        let has_zero = numbers.contains(&0);
         // In `20 km/h`, `level 0` and `Boeing 737` the number is a part of the name.
         let are_alike = found.len() > 1 && found.iter().all(|(_, name)| *name == found[0].1);
         let titles = lines.iter().take_while(|line| has_zero && split(line).is_none()).count();
         let is_most =
             found.len() * 2 > lines.len() || found.len() > 1 && titles + found.len() == lines.len();
-        if !is_most || are_alike || needs_zero && !has_zero {
+        if !is_most || are_alike || is_last && !(has_zero && numbers.len() == found.len()) {
             continue;
         }
         let mut classes = BTreeMap::new();
@@ -159,7 +163,7 @@ mod tests {
             "0 cat\n1 sea lion\n2 owl",
             "2\towl\n\n0\tcat\n01\tsea lion",
             "0: 'cat',\n1: 'sea lion',\n2: 'owl',",
-            "Animals\nid;name\n0;cat\n1;\"sea lion\"\n2;owl",
+            "Animals\nid;name\n0;cat\n;\n1;\"sea lion\"\n2;owl",
             "1. cat\n2. sea lion\n3. owl",
             "0 - cat\n1 - sea lion\n2 - owl",
             "owl,2\ncat,0\nsea lion,1",
@@ -183,6 +187,7 @@ mod tests {
             "1 euro\n2 euro\n5 euro",
             "level 2\nlevel 1\nlevel 0",
             "cola\n7 up\n3D",
+            "walk 0\nwalk 1\nrun 0",
             "0.5 l\n1.5 l\n2 l",
         ];
         for text in files {
