@@ -1,6 +1,6 @@
 //! From an accumulator to an output byte, with TFLM's two roundings in three to seven instructions.
 
-use core::mem::offset_of;
+use crate::tuned::routine::in_order;
 
 /// The instructions that requantize a layer's sums. The compiler takes the first that is exact.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,13 +40,7 @@ pub struct Scale {
 }
 dunnock_core::pod!(Scale { multiplier, offset, shifts });
 
-const _: () = assert!(
-    matches!(
-        [offset_of!(Scale, offset), offset_of!(Scale, shifts), size_of::<Scale>()],
-        [4, 8, 12]
-    ),
-    "LDRD and LDM load its words in order"
-);
+const _: () = assert!(in_order!(Scale: multiplier, offset, shifts));
 
 impl Scale {
     /// The twin of the `requantize` macro. A `high` sum is 256 times the accumulator.

@@ -1,6 +1,5 @@
 //! The inner loop of 3x3 depthwise filters: one channel's weights stay in registers along a row.
 
-use core::mem::offset_of;
 use core::ops::Range;
 
 use dunnock_core::Fault;
@@ -9,7 +8,7 @@ use super::{MAX_DISTANCE, extent, holds, near};
 use crate::base::from;
 use crate::tuned::Routine;
 use crate::tuned::dsp::requantize::saturate;
-use crate::tuned::routine::{checked, routine, span, times};
+use crate::tuned::routine::{checked, in_order, routine, span, times};
 
 /// Computes rows of outputs, channel by channel. Each column of the input is loaded once, and added
 /// to the sums of the windows that it lies in.
@@ -83,13 +82,7 @@ pub struct Record {
 }
 dunnock_core::pod!(Record { weights, shift, last_weight, multiplier, start });
 
-const _: () = assert!(
-    matches!(
-        [offset_of!(Record, shift), offset_of!(Record, multiplier), size_of::<Record>()],
-        [8, 12, 20]
-    ),
-    "one LDM loads its five words in order"
-);
+const _: () = assert!(in_order!(Record: weights, shift, last_weight, multiplier, start));
 
 impl Record {
     /// Which weights, counted along the rows, [`weights`](Self::weights) holds.

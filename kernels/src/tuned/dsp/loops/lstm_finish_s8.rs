@@ -1,10 +1,12 @@
 //! From the sums of an LSTM's gates to its new state.
 
+#[cfg(dsp)]
 use core::mem::offset_of;
 
 use dunnock_core::Fault;
 
 use crate::general::recurrent::{CHUNK, Finish, GATES, Rescale};
+use crate::tuned::routine::in_order;
 
 /// Updates up to [`CHUNK`] cells. `sums` has the input's row for each, and [`CHUNK`] rows after that
 /// the hidden state's; it is overwritten.
@@ -75,17 +77,7 @@ static SEGMENTS: [Segment; 256] = {
     segments
 };
 
-const _: () = assert!(
-    matches!(
-        [
-            offset_of!(Rescale, fraction),
-            offset_of!(Rescale, minus_half),
-            offset_of!(Rescale, right)
-        ],
-        [4, 8, 12]
-    ) && size_of::<Rescale>() == 16,
-    "one LDM loads the words of two in order"
-);
+const _: () = assert!(in_order!(Rescale: left, fraction, minus_half, right));
 
 #[cfg(dsp)]
 #[unsafe(naked)]
