@@ -40,16 +40,18 @@ pub fn plain(value: &(impl Literal + ?Sized)) -> String {
 
 /// Implements [`Literal`] and [`TypePath`] for a struct of `dunnock_kernels`, given its path there
 /// and every field; a forgotten field fails to compile. `..marker` names a `PhantomData` field.
+/// A `const fn` that returns the struct may follow, to check it in the firmware's build.
 ///
 /// ```text
 /// literal!(base::Window { rows, columns });
 /// literal!(general::weighted::Dense<A: Literal> { arithmetic });
 /// literal!(cast::Cast<From, To> { rounding, ..types });
+/// literal!(tuned::scalar::Pool { window, channels, clamp }.checked());
 /// ```
 macro_rules! literal {
     ($($path:ident)::+ $(<$($generic:ident $(: $bound:path)?),+>)? {
         $($field:ident),* $(,)? $(..$marker:ident)?
-    }) => {
+    } $(.$method:ident())?) => {
         impl$(<$($generic: $crate::task::TypePath $(+ $bound)?),+>)? $crate::task::TypePath
             for dunnock_kernels$(::$path)+$(<$($generic),+>)?
         {
@@ -71,7 +73,7 @@ macro_rules! literal {
                 $crate::task::struct_literal(<Self as $crate::task::TypePath>::type_path(), &[
                     $((stringify!($field), $crate::task::Literal::literal($field, markers)),)*
                     $((stringify!($marker), "core::marker::PhantomData".to_owned()))?
-                ])
+                ]) $(+ concat!(".", stringify!($method), "()"))?
             }
         }
     };

@@ -12,6 +12,15 @@
 //!
 //! Generated code names an instance by a [`Marker`], as in `Gemm::routine::<Gemm0>()`, and firmware
 //! links no other. A shape without a reach fails that build.
+//!
+//! # Counts at run time
+//!
+//! The [`scalar`](super::scalar) loops take their counts in registers, so that all layers share one
+//! copy of the code. They have no marker and no [`Routine`]: the shape is its own handle, a layer
+//! makes one for each call, and `run` works out the reach each time. A layer's `fits` asks for the
+//! reach of the largest shapes that it will make. The packer offers only layers that fit, and
+//! generated code ends each in `.checked()`, which fails the build for one that does not. A layer
+//! whose counts are just the lengths of its operands has nothing to check.
 
 #![allow(unused)]
 

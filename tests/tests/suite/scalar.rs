@@ -3,7 +3,8 @@
 
 use dunnock_compiler::Cpu;
 use dunnock_compiler::tooling::Isa;
-use dunnock_tests::layers::{self, Activation, Kind, Layer, Weights};
+use dunnock_kernels::tuned::scalar::{Conv, Elements, Pixels, Runs};
+use dunnock_tests::layers::{self, Activation, Kind, Layer, Selection, Weights};
 
 fn convolutions() -> Vec<Layer> {
     // Entries into the unrolled loops, with each number of pixels in a tile.
@@ -41,7 +42,7 @@ fn dense() -> Vec<Layer> {
     let mut layers: Vec<_> =
         depths.into_iter().zip(outputs).map(|(k, n)| Layer::dense(k, n)).collect();
     layers.extend(depths.map(|depth| Layer::dense(depth, 9).weights(Weights::Minus128)));
-    // One scale for all channels, on both sides of what is rescaled at a time.
+    // One scale for all channels, on both sides of what is requantized at a time.
     layers.extend([1, 11, 12, 13, 25, 30].map(|n| Layer::dense(21, n).weights(Weights::PerTensor)));
     layers.push(Layer::dense(1, 7));
     layers
@@ -49,7 +50,7 @@ fn dense() -> Vec<Layer> {
 
 fn depthwise() -> Vec<Layer> {
     let mut layers = Vec::new();
-    // Each mix of padded sides, and rows on both sides of what is rescaled at a time.
+    // Each mix of padded sides, and rows on both sides of what is requantized at a time.
     for width in [1, 2, 3, 4, 12, 13, 26] {
         let layer = Layer::depthwise([4, width, 3], [3, 3], 1);
         layers.extend([layer, layer.stride(2, 2)]);
@@ -69,7 +70,7 @@ fn depthwise() -> Vec<Layer> {
 }
 
 /// Channels with a line and without, alone and mixed.
-fn rescaling() -> Vec<Layer> {
+fn requantizing() -> Vec<Layer> {
     let shifts = [2, 0, -1, -10, -12, -14, -23].map(Weights::Shifted);
     let kinds = shifts.into_iter().chain([Weights::Ties, Weights::Extreme, Weights::DeadChannels]);
     let layer = |weights| Layer::conv([7, 1, 200], [1, 1], 7).weights(weights);
@@ -97,7 +98,7 @@ fn pools_and_sums() -> Vec<Layer> {
 
 fn boundaries() -> Vec<Layer> {
     let activations = [Activation::Relu, Activation::None, Activation::ReluN1To1];
-    let all = [convolutions(), dense(), depthwise(), rescaling(), pools_and_sums()].concat();
+    let all = [convolutions(), dense(), depthwise(), requantizing(), pools_and_sums()].concat();
     let with = |(layer, activation)| Layer { activation, ..layer };
     all.into_iter().zip(activations.into_iter().cycle()).map(with).collect()
 }
@@ -110,9 +111,6 @@ fn every_path_is_exact_on_the_host() {
 #[test]
 fn the_cases_reach_every_kernel() {
     let kernels = [
-        "scalar::Pixels",
-        "scalar::Runs",
-        "scalar::Elements",
         "scalar::Dense",
         "scalar::PerTensorDense",
         "scalar::Depthwise",
@@ -121,15 +119,20 @@ fn the_cases_reach_every_kernel() {
         "scalar::MaxPool",
         "scalar::AveragePool",
     ];
-    layers::assert_reach(&boundaries(), Isa::Thumb1, &kernels);
+    let selection = Selection::new(&boundaries(), Isa::Thumb1);
+    selection.assert_has(&kernels);
+    assert!(selection.kernels::<Conv<Pixels>>().next().is_some());
+    assert!(selection.kernels::<Conv<Runs>>().next().is_some());
+    assert!(selection.kernels::<Conv<Elements>>().next().is_some());
 }
 
 #[test]
 fn scratch_shrinks_only_where_it_would_add_much_to_the_ram() {
     let deep = Layer::conv([12, 12, 8], [3, 4], 16);
     let tile = |layers: &[Layer]| {
-        let code = layers::assert_reach(layers, Isa::Thumb1, &["scalar::Conv"]);
-        [2, 4, 6].into_iter().find(|tile| code.contains(&format!("tile: {tile},")))
+        let selection = Selection::new(layers, Isa::Thumb1);
+        let in_runs = selection.kernels::<Conv<Runs>>().map(|conv| conv.tile);
+        in_runs.chain(selection.kernels::<Conv<Elements>>().map(|conv| conv.tile)).next()
     };
     assert_eq!(tile(&[deep]), Some(4));
     assert_eq!(tile(&[deep, Layer::add(8000)]), Some(6));

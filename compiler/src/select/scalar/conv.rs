@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use dunnock_kernels::base::{Axis, Window};
+use dunnock_kernels::base::Window;
 use dunnock_kernels::tuned::scalar::{Conv, Elements, Gather, Pixels, Runs, TILE};
 
-use super::{Timing, bytes, even_blocks, is_within_limits, overflows_lane, scale};
-use crate::select::{Candidate, ConvSpec, Filters, Units};
+use super::{Timing, bytes, even_blocks, is_within_limits, overflows_lane, requantize};
+use crate::select::{Candidate, ConvSpec, Filters, Units, edge_share};
 use crate::task::{Cost, Kernel, Literal, literal};
 
 literal!(tuned::scalar::Pixels { channels });
@@ -14,7 +14,7 @@ literal!(tuned::scalar::Runs { window, channels, run, row_run });
 literal!(tuned::scalar::Elements { window, channels, zero_point });
 literal!(tuned::scalar::Conv<G: Literal> {
     gather, steps, tile, block, group_inputs, group_outputs, output
-});
+}.checked());
 
 /// A deeper layer takes fewer pixels to a tile, so that its patches stay within this.
 const PATCH_BYTES: usize = 8 << 10;
@@ -30,17 +30,19 @@ pub fn candidates(spec: &ConvSpec, timing: &Timing) -> Vec<Candidate> {
         return Vec::new();
     }
     let (run, zero_point) = (channels / groups, filters.input_zero_point as i8);
-    let layer = Packer { spec, timing, scales: scale::pack(filters, 0..filters.channels.len(), 0) };
-    let edge = edge_share(&window);
+    let layer =
+        Packer { spec, timing, scales: requantize::pack(filters, 0..filters.channels.len(), 0) };
+    let edge = edge_share(window);
     let mut candidates = Vec::new();
 
     let in_runs = steps_in_runs(filters.depth(), run);
     let runs_fit = in_runs.iter().all(|&step| fits_lanes(filters, step));
     let pointwise = spec.is_pointwise() && groups == 1;
-    let copying = timing.run * filters.depth() as f64;
+    let copying = timing.im2col * filters.depth() as f64;
     if runs_fit && pointwise {
         let cycles = copying + timing.call / 4.0;
-        let tiles = layer.candidates(Pixels { channels }, &in_runs, None, cycles);
+        let tiles =
+            layer.candidates(Pixels { channels }, Conv::<Pixels>::fits, &in_runs, None, cycles);
         candidates.extend(tiles.into_iter().map(|it| Candidate { units: Units::Pointwise, ..it }));
     } else if runs_fit {
         let Window { rows, columns } = window;
@@ -51,15 +53,27 @@ pub fn candidates(spec: &ConvSpec, timing: &Timing) -> Vec<Candidate> {
         let cycles = copying + timing.call * (calls * (1.0 + rows.filter as f64 / 6.0) + 0.5) / 2.0;
         let gather = Runs { window, channels, run, row_run };
         let padding = vec![zero_point as u8; if joined { row_run } else { run }];
-        candidates.extend(layer.candidates(gather, &in_runs, Some(padding), cycles));
+        candidates.extend(layer.candidates(
+            gather,
+            Conv::<Runs>::fits,
+            &in_runs,
+            Some(padding),
+            cycles,
+        ));
     }
 
     if !runs_fit || (!pointwise && run < LONG_RUN) {
         let steps = steps_that_fit(filters);
-        let each = timing.element[0] * (1.0 - edge) + timing.element[1] * edge;
+        let each = timing.pick[0] * (1.0 - edge) + timing.pick[1] * edge;
         let cycles = each * (2 * steps.len()) as f64 + timing.call;
         let (gather, table) = (Elements { window, channels, zero_point }, offsets(spec, &steps));
-        candidates.extend(layer.candidates(gather, &steps, Some(table), cycles));
+        candidates.extend(layer.candidates(
+            gather,
+            Conv::<Elements>::fits,
+            &steps,
+            Some(table),
+            cycles,
+        ));
     }
     candidates
 }
@@ -103,15 +117,6 @@ fn offsets(spec: &ConvSpec, steps: &[Step]) -> Vec<u8> {
     }))
 }
 
-/// The share of the output pixels whose windows reach into the padding.
-fn edge_share(window: &Window) -> f64 {
-    let inner = |axis: &Axis| {
-        let inside = |&output: &usize| axis.covered(output).len() == axis.extent();
-        (0..axis.output).filter(inside).count() as f64 / axis.output as f64
-    };
-    1.0 - inner(&window.rows) * inner(&window.columns)
-}
-
 /// What the candidates for one layer have in common.
 struct Packer<'a> {
     spec: &'a ConvSpec,
@@ -125,6 +130,7 @@ impl Packer<'_> {
     fn candidates<G: Gather + Copy>(
         &self,
         gather: G,
+        fits: fn(&Conv<G>) -> bool,
         order: &[Step],
         table: Option<Vec<u8>>,
         gathering: f64,
@@ -145,26 +151,19 @@ impl Packer<'_> {
         let mut constants = vec![weights(filters, order), self.scales.clone()];
         constants.extend(table);
         let candidate = |tile: usize| {
-            let products = timing.conv[tile / 2 - 1] * (2 * steps * group_outputs) as f64;
+            let products = timing.gemm[tile / 2 - 1] * (2 * steps * group_outputs) as f64;
             let outputs = (timing.outputs(tile, group_outputs, block) + timing.call) / tile as f64;
             let per_unit = (gathering + products + outputs) * groups as f64;
-            Candidate {
-                kernel: Rc::new(Conv {
-                    gather,
-                    steps,
-                    tile,
-                    block,
-                    group_inputs,
-                    group_outputs,
-                    output,
-                }),
+            let kernel = Conv { gather, steps, tile, block, group_inputs, group_outputs, output };
+            fits(&kernel).then(|| Candidate {
+                kernel: Rc::new(kernel),
                 units: Units::Pixels,
                 cost: Cost { per_band: 2.0 * timing.call * groups as f64, per_unit, granule: tile },
                 constants: constants.clone(),
                 scratch_bytes: 4 * tile * (steps + block),
-            }
+            })
         };
-        tiles.map(candidate).collect()
+        tiles.filter_map(candidate).collect()
     }
 }
 

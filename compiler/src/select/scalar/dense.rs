@@ -1,39 +1,42 @@
 use std::rc::Rc;
 
-use dunnock_kernels::tuned::scalar::{Dense, PerTensorDense, STEP_BIAS};
+use dunnock_kernels::tuned::scalar::loops::Gemv;
+use dunnock_kernels::tuned::scalar::loops::gemv_s8::STEP_BIAS;
+use dunnock_kernels::tuned::scalar::{Dense, PerTensorDense};
 
-use super::{Timing, biased, bytes, scale};
+use super::{Timing, biased, bytes, requantize};
 use crate::select::{Candidate, Filters, Units};
 use crate::task::{Cost, Kernel, literal};
 
 literal!(tuned::scalar::Dense { output });
 literal!(tuned::scalar::PerTensorDense { output });
 
-/// Any layer with two inputs or more.
-pub fn candidate(filters: &Filters, timing: &Timing) -> Candidate {
+/// The loop takes its inputs in twos, so a layer of one has no candidate.
+pub fn candidate(filters: &Filters, timing: &Timing) -> Option<Candidate> {
     let (depth, channels) = (filters.depth(), filters.channels.len());
+    Gemv { steps: depth / 2, pairs: Dense::GROUP / 2 }.reach()?;
     let excess = STEP_BIAS.wrapping_mul(depth.div_ceil(2) as i32);
-    let per_output = timing.dense * depth as f64 + timing.rescale + timing.channel / 2.0;
+    let per_output = timing.gemv * depth as f64 + timing.requantize + timing.channel / 2.0;
     let per_unit = per_output * Dense::GROUP as f64 + 1.5 * timing.call;
     let (output, mut constants) = (filters.output, vec![weights(filters)]);
-    let kernel: Rc<dyn Kernel> = match scale::shared(filters) {
+    let kernel: Rc<dyn Kernel> = match requantize::shared(filters) {
         Some(scale) => {
             let bias = |channel| filters.folded_bias(channel).wrapping_sub(excess).cast_unsigned();
             constants.extend([bytemuck::bytes_of(&scale).to_vec(), bytes((0..channels).map(bias))]);
             Rc::new(PerTensorDense { output })
         }
         None => {
-            constants.push(scale::pack(filters, 0..channels, excess));
+            constants.push(requantize::pack(filters, 0..channels, excess));
             Rc::new(Dense { output })
         }
     };
-    Candidate {
+    Some(Candidate {
         kernel,
         units: Units::Runs(Dense::GROUP),
         cost: Cost { per_band: timing.call, per_unit, granule: 1 },
         constants,
         scratch_bytes: 0,
-    }
+    })
 }
 
 /// For each group, each two inputs and each of its channels, two weights. An odd input or channel

@@ -5,20 +5,23 @@ mod conv;
 mod dense;
 mod depthwise;
 mod pool;
-mod scale;
+mod requantize;
 mod timing;
 
 use std::rc::Rc;
 
 use dunnock_kernels::base::{Axis, Window};
-use dunnock_kernels::tuned::scalar::{Add, LIMIT};
+use dunnock_kernels::tuned::scalar::Add;
 
 use self::timing::Timing;
 use super::{AddSpec, Candidate, ConvSpec, Filters, LinearAdd, Spec, Units};
 use crate::target::{Isa, Target};
 use crate::task::{Cost, literal};
 
-literal!(tuned::scalar::Add { slopes, offset, shift, min, max });
+literal!(tuned::scalar::Add { form });
+
+/// The most weights to a channel of a windowed layer, whose scratch grows with them.
+const MAX_DEPTH: usize = (1 << 14) - 1;
 
 pub fn offer(spec: &Spec<'_>, target: &Target) -> Vec<Candidate> {
     let timing =
@@ -26,7 +29,9 @@ pub fn offer(spec: &Spec<'_>, target: &Target) -> Vec<Candidate> {
     match *spec {
         Spec::Conv(spec) => conv::candidates(spec, timing),
         Spec::Depthwise(spec) => depthwise::candidates(spec, timing),
-        Spec::Dense(filters) if filters.depth() > 1 => vec![dense::candidate(filters, timing)],
+        Spec::Dense(filters) if filters.depth() > 1 => {
+            Vec::from_iter(dense::candidate(filters, timing))
+        }
         // The dense loop takes its inputs in twos.
         Spec::Dense(filters) => {
             let window = Window { rows: Axis::pointwise(1), columns: Axis::pointwise(1) };
@@ -42,8 +47,8 @@ pub fn offer(spec: &Spec<'_>, target: &Target) -> Vec<Candidate> {
 
 fn add(spec: &AddSpec, timing: &Timing) -> Vec<Candidate> {
     const RUN: usize = 16;
-    let candidate = |LinearAdd { slopes, offset, shift }| Candidate {
-        kernel: Rc::new(Add { slopes, offset, shift, min: spec.output.min, max: spec.output.max }),
+    let candidate = |sum: LinearAdd| Candidate {
+        kernel: Rc::new(Add { form: sum.clamped(&spec.output) }),
         units: Units::Runs(RUN),
         cost: Cost { per_band: timing.call, per_unit: timing.add * RUN as f64, granule: 1 },
         constants: Vec::new(),
@@ -52,12 +57,11 @@ fn add(spec: &AddSpec, timing: &Timing) -> Vec<Candidate> {
     LinearAdd::find(spec).map(candidate).into_iter().collect()
 }
 
-/// Whether a layer's counts are below the kernels' [`LIMIT`], and its windows stay so near the
-/// input that no 32-bit offset in the padding can wrap back into it.
+/// Whether a layer is no deeper than [`MAX_DEPTH`], and its windows stay so near the input that no
+/// 32-bit offset in the padding can wrap back into it.
 fn is_within_limits(window: &Window, input_channels: usize, filters: &Filters) -> bool {
     let reach = |axis: Axis| (axis.input + axis.extent() + axis.output * axis.stride) as f64;
-    let counts = [input_channels, filters.channels.len(), 2 * filters.depth()];
-    counts.iter().all(|&count| count < LIMIT)
+    filters.depth() <= MAX_DEPTH
         && reach(window.rows) * reach(window.columns) * (input_channels as f64) < f64::from(1 << 30)
 }
 

@@ -7,7 +7,7 @@ use super::{Timing, even_blocks};
 use crate::select::{Candidate, PoolSpec, Units};
 use crate::task::{Cost, Kernel, literal};
 
-literal!(tuned::scalar::Pool { window, channels, clamp });
+literal!(tuned::scalar::Pool { window, channels, clamp }.checked());
 literal!(tuned::scalar::MaxPool { pool });
 literal!(tuned::scalar::AveragePool { pool, tile, block });
 
@@ -26,12 +26,12 @@ pub fn candidate(spec: &PoolSpec, timing: &Timing) -> Option<Candidate> {
         return None;
     }
 
-    let pool = Pool { window, channels, clamp: [min, max] };
+    let pool = Some(Pool { window, channels, clamp: [min, max] }).filter(Pool::fits)?;
     let block = if average { even_blocks(channels, SUMS) } else { channels };
     let run = if window.columns.output == 1 { window.rows.output } else { window.columns.output };
     let tile = if average { (SUMS / channels).clamp(1, run) } else { run };
     let calls = channels.div_ceil(block) as f64 / tile as f64;
-    let pass = timing.fold * (channels as f64 + 0.5) + timing.call * calls;
+    let pass = timing.pool * (channels as f64 + 0.5) + timing.call * calls;
     // An average's division costs about as much as a pass.
     let passes = if average { taps.div_ceil(4) + 1 } else { (taps - 1).div_ceil(3).max(1) };
     let per_band = timing.call * (1 + passes) as f64;

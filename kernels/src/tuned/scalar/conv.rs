@@ -3,11 +3,9 @@ use core::ops::Range;
 
 use dunnock_core::Fault;
 
-use super::gather::Gather;
-use super::loops::rescale::{self, Layout, Scale};
-use super::loops::tile;
-use super::{from, from_mut};
-use crate::base::{Layer, Operands, OutputRange, part};
+use super::loops::{Gemm, Requantize};
+use super::{Elements, Gather, Pixels, Runs, Scale};
+use crate::base::{Layer, Operands, OutputRange, from, from_mut, part};
 
 /// A convolution in tiles of up to six pixels. `gather` interleaves a tile's inputs into scratch,
 /// and each channel's weights then pass over them once.
@@ -22,7 +20,7 @@ pub struct Conv<G> {
     pub steps: usize,
     /// The pixels of a full tile: 2, 4 or 6.
     pub tile: usize,
-    /// The channels that are summed and then rescaled together.
+    /// The channels that are summed and then requantized together.
     pub block: usize,
     /// The input channels that one group reads.
     pub group_inputs: usize,
@@ -75,18 +73,56 @@ impl<G> Conv<G> {
     /// Turns the patches into the group's outputs for `pixels`, from the band's `pixel` on.
     #[inline(always)]
     fn multiply(&self, tiles: &mut Tiles<'_>, pixel: usize, pixels: usize) -> Result<(), Fault> {
-        let (pairs, pixel_stride) = (pixels.div_ceil(2), tiles.scales.len());
-        let layout = Layout { pixels, pitch: pairs << 1, pixel_stride, channel_stride: 1 };
+        let (pairs, outputs) = (pixels.div_ceil(2), tiles.scales.len());
+        let requantize = requantize(pixels, outputs);
         let (mut first, mut left) = (tiles.channel, self.group_outputs);
         while left > 0 {
             let channels = self.block.min(left);
             let weights = from(tiles.weights, first.wrapping_mul(self.steps.div_ceil(2)))?;
-            tile::sum(tiles.patches, weights, tiles.sums, &[self.steps, pairs, channels])?;
+            Gemm { steps: self.steps, pairs, channels }.run(tiles.patches, weights, tiles.sums)?;
             let scales = part(tiles.scales, first, channels)?;
-            let at = pixel.wrapping_mul(layout.pixel_stride).wrapping_add(first);
-            rescale::block(scales, &self.output, tiles.sums, from_mut(tiles.output, at)?, &layout)?;
+            let output = from_mut(tiles.output, pixel.wrapping_mul(outputs).wrapping_add(first))?;
+            requantize.run(scales, &self.output, tiles.sums, output)?;
             (first, left) = (first.wrapping_add(channels), left - channels);
         }
         Ok(())
+    }
+
+    /// Whether the loops can take a full tile and block, for an input pixel of `inputs` channels.
+    const fn tiles_fit(&self, inputs: usize) -> bool {
+        let Some(groups) = inputs.checked_div(self.group_inputs) else { return false };
+        let outputs = groups.saturating_mul(self.group_outputs);
+        Gemm { steps: self.steps, pairs: self.tile.div_ceil(2), channels: self.block }
+            .reach()
+            .is_some()
+            && requantize(self.tile, outputs).reach(self.block).is_some()
+    }
+}
+
+/// A tile of `pixels`, which each have `outputs` channels.
+#[inline(always)]
+const fn requantize(pixels: usize, outputs: usize) -> Requantize {
+    let pitch = pixels.div_ceil(2) << 1;
+    Requantize { pixels, pitch, pixel_stride: outputs, channel_stride: 1 }
+}
+
+impl Conv<Pixels> {
+    /// Whether each loop has a reach for the largest shape that the layer gives it.
+    pub const fn fits(&self) -> bool {
+        self.tiles_fit(self.gather.channels) && self.gather.im2col(self.tile).reach().is_some()
+    }
+}
+
+impl Conv<Runs> {
+    /// Whether each loop has a reach for the largest shape that the layer gives it.
+    pub const fn fits(&self) -> bool {
+        self.tiles_fit(self.gather.channels) && self.gather.fits(self.tile)
+    }
+}
+
+impl Conv<Elements> {
+    /// Whether each loop has a reach for the largest shape that the layer gives it.
+    pub const fn fits(&self) -> bool {
+        self.tiles_fit(self.gather.channels) && self.gather.fits(self.steps, self.tile)
     }
 }

@@ -4,7 +4,7 @@ use crate::base::Window;
 
 /// Where a window starts, in bytes of a band's input. In the padding above or to the left, these
 /// have wrapped below zero, so one unsigned comparison finds padding on either side.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Corner {
     /// From the start of the input.
     pub offset: usize,
@@ -15,7 +15,7 @@ pub struct Corner {
 impl Corner {
     /// The offset of what lies `across` bytes to the right, unless that is beside the image.
     #[inline(always)]
-    pub fn tap(self, across: usize, row_bytes: usize) -> Option<usize> {
+    pub(super) fn tap(self, across: usize, row_bytes: usize) -> Option<usize> {
         (self.column.wrapping_add(across) < row_bytes).then_some(self.offset.wrapping_add(across))
     }
 }

@@ -2,8 +2,8 @@ use core::ops::Range;
 
 use dunnock_core::Fault;
 
-use super::loops::dot;
-use super::loops::rescale::{self, Layout, Scale};
+use super::Scale;
+use super::loops::{Gemv, Requantize, gemv_s8};
 use crate::base::{Layer, Operands, OutputRange, keep_rolled, part, part_mut};
 
 /// One input vector times packed weights; the inputs are `[values, weights, scales]`. A unit is
@@ -21,10 +21,11 @@ impl Dense {
 
 impl Layer for Dense {
     fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
-        const LAYOUT: Layout = Layout { pixels: 1, pitch: 1, pixel_stride: 0, channel_stride: 1 };
+        const CHANNELS: Requantize =
+            Requantize { pixels: 1, pitch: 1, pixel_stride: 0, channel_stride: 1 };
         let scales = operands.input::<Scale>(2)?;
         each_block(band, operands, |first, sums, output| {
-            rescale::block(part(scales, first, output.len())?, &self.output, sums, output, &LAYOUT)
+            CHANNELS.run(part(scales, first, output.len())?, &self.output, sums, output)
         })
     }
 }
@@ -49,10 +50,14 @@ impl Layer for PerTensorDense {
                     keep_rolled();
                     *sum = sum.wrapping_add(bias);
                 }
-                // The channels are rescaled as if they were one channel's pixels.
-                let layout =
-                    Layout { pixels: output.len(), pitch: 0, pixel_stride: 1, channel_stride: 0 };
-                rescale::block(scale, &self.output, sums, output, &layout)
+                // The channels are requantized as if they were one channel's pixels.
+                let pixels = output.len();
+                Requantize { pixels, pitch: 0, pixel_stride: 1, channel_stride: 0 }.run(
+                    scale,
+                    &self.output,
+                    sums,
+                    output,
+                )
             },
         )
     }
@@ -65,7 +70,7 @@ fn each_block(
     operands: &mut Operands<'_>,
     finish: impl Fn(usize, &mut [i32], &mut [i8]) -> Result<(), Fault>,
 ) -> Result<(), Fault> {
-    const BLOCK: usize = rescale::UNROLL / Dense::GROUP * Dense::GROUP;
+    const BLOCK: usize = Requantize::PIXELS / Dense::GROUP * Dense::GROUP;
     let (input, output) = (operands.input::<i8>(0)?, operands.output::<i8>(0)?);
     let weights = operands.input::<u32>(1)?;
     let (steps, (pairs, odd)) = (input.len().div_ceil(2), input.as_chunks::<2>());
@@ -78,11 +83,11 @@ fn each_block(
         for sums in sums.chunks_mut(Dense::GROUP / 2) {
             let words = part(weights, next, steps.wrapping_mul(sums.len()))?;
             next = next.wrapping_add(words.len());
-            dot::sum(pairs, words, sums)?;
+            Gemv { steps: pairs.len(), pairs: sums.len() }.run(pairs, words, sums)?;
             if let &[last] = odd {
                 for (sums, &word) in sums.iter_mut().rev().zip(words.iter().rev()) {
-                    let [low, high] = dot::step([last, 0], word);
-                    *sums = [sums[0].wrapping_add(low), sums[1].wrapping_add(high)];
+                    keep_rolled();
+                    gemv_s8::add_step(sums, [last, 0], word);
                 }
             }
         }

@@ -9,12 +9,12 @@ use core::ops::Range;
 use dunnock_core::Fault;
 
 use super::corners::{Corner, Corners};
-use super::loops::line::{self, Line};
-use super::loops::rescale::{self, Layout, Scale};
-use super::loops::strips::OUTSIDE;
-use super::loops::taps::Table;
-use super::{TILE, from, from_mut};
-use crate::base::{Layer, Operands, OutputRange, Window, cut, part, part_mut};
+use super::loops::dw_s8::Table;
+use super::loops::dw3x3_s8::Weights;
+use super::loops::im2col_s8::OUTSIDE;
+use super::loops::{Dw, Dw3x3, Requantize};
+use super::{Scale, TILE};
+use crate::base::{Layer, Operands, OutputRange, Window, cut, from, from_mut, part, part_mut};
 
 /// How a depthwise layer's channels are divided.
 #[derive(Clone, Copy, Debug)]
@@ -23,7 +23,7 @@ pub struct Channels {
     pub inputs: usize,
     /// The output channels that each input channel feeds.
     pub multiplier: usize,
-    /// The channels that are summed and then rescaled together.
+    /// The channels that are summed and then requantized together.
     pub block: usize,
 }
 
@@ -39,6 +39,13 @@ struct Block {
 }
 
 impl Channels {
+    /// Whether a full block of `pixels` can be requantized.
+    const fn fit(&self, pixels: usize, pitch: usize) -> bool {
+        let (pixel_stride, channel_stride) =
+            (self.inputs.saturating_mul(self.multiplier), self.multiplier);
+        Requantize { pixels, pitch, pixel_stride, channel_stride }.reach(self.block).is_some()
+    }
+
     #[inline(always)]
     fn each_block(&self, mut work: impl FnMut(Block) -> Result<(), Fault>) -> Result<(), Fault> {
         let mut index = 0;
@@ -68,6 +75,14 @@ pub struct Depthwise {
 }
 
 impl Depthwise {
+    /// Whether each loop has a reach for the largest shape that the layer gives it.
+    pub const fn fits(&self) -> bool {
+        let taps = self.window.rows.filter.saturating_mul(self.window.columns.filter);
+        let Channels { inputs: first, block: channels, .. } = self.channels;
+        Dw { taps, pairs: TILE / 2, first, channels }.reach().is_some()
+            && self.channels.fit(TILE, TILE)
+    }
+
     /// Enters each tap of the next `pixels`, column by column; an odd one out is entered twice.
     #[inline(never)]
     fn enter(
@@ -112,16 +127,17 @@ impl Layer for Depthwise {
         while left > 0 {
             let pixels = left.min(TILE);
             let pairs = pixels.div_ceil(2);
-            let layout = Layout { pixels, pitch: pairs << 1, pixel_stride, channel_stride };
+            let requantize = Requantize { pixels, pitch: pairs << 1, pixel_stride, channel_stride };
             let tile = cut(&mut output, pixels.wrapping_mul(pixel_stride))?;
             let mut table = Table::new(input, padding, entries);
             self.enter(&mut table, &mut corners, pixels)?;
             self.channels.each_block(|block| {
                 let weights = from(weights, block.index.wrapping_mul(taps))?;
-                table.sum(weights, sums, [taps, pairs, block.input, block.count])?;
-                let output = from_mut(tile, block.output)?;
-                let scales = part(scales, block.index, block.count)?;
-                rescale::block(scales, &self.output, sums, output, &layout)
+                Dw { taps, pairs, first: block.input, channels: block.count }
+                    .run(&table, weights, sums)?;
+                let (scales, output) =
+                    (part(scales, block.index, block.count)?, from_mut(tile, block.output)?);
+                requantize.run(scales, &self.output, sums, output)
             })?;
             left -= pixels;
         }
@@ -143,24 +159,38 @@ pub struct Depthwise3x3 {
     pub output: OutputRange,
 }
 
+impl Depthwise3x3 {
+    /// Whether each loop has a reach for the largest shape that the layer gives it.
+    pub const fn fits(&self) -> bool {
+        // The reach is longest with no padding.
+        let row = self.dw3x3([false; 2]);
+        row.reach().is_some() && self.channels.fit(Requantize::PIXELS, row.outputs)
+    }
+
+    /// A row of a full block.
+    #[inline(always)]
+    const fn dw3x3(&self, padded: [bool; 2]) -> Dw3x3 {
+        Dw3x3 {
+            outputs: self.window.columns.output,
+            stride: self.window.columns.stride,
+            pixel_stride: self.channels.inputs,
+            channels: self.channels.block,
+            padded,
+            zero_point: self.zero_point,
+        }
+    }
+}
+
 impl Layer for Depthwise3x3 {
     fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
-        let (input, weights) = (operands.input::<i8>(0)?, operands.input::<line::Weights>(1)?);
+        let (input, weights) = (operands.input::<i8>(0)?, operands.input::<Weights>(1)?);
         let (scales, padding) = (operands.input::<Scale>(2)?, operands.input::<i8>(3)?);
         let (mut output, sums) = (operands.output::<i8>(0)?, operands.output::<i32>(1)?);
         let Window { rows, columns } = &self.window;
-        let line = Line {
-            outputs: columns.output,
-            stride: columns.stride,
-            channels: self.channels.inputs,
-            padded: [
-                columns.padding > 0,
-                columns.position(columns.output.wrapping_sub(1), 2).is_none(),
-            ],
-            zero_point: self.zero_point,
-        };
+        let right_padded = columns.position(columns.output.wrapping_sub(1), 2).is_none();
+        let mut line = self.dw3x3([columns.padding > 0, right_padded]);
         let (pixel_stride, channel_stride) = (scales.len(), self.channels.multiplier);
-        let row_bytes = columns.input.wrapping_mul(line.channels);
+        let row_bytes = columns.input.wrapping_mul(line.pixel_stride);
         let first_row = rows.covered(band.start).start;
         for row in band {
             let input_row = |tap| match rows.position(row, tap) {
@@ -177,16 +207,20 @@ impl Layer for Depthwise3x3 {
                     from(middle, block.input)?,
                     from(bottom, block.input)?,
                 ];
-                let weights = part(weights, block.index, block.count)?;
-                line::sum(&line, &rows, weights, sums)?;
+                line.channels = block.count;
+                line.run(&rows, from(weights, block.index)?, sums)?;
                 let (scales, mut first) = (part(scales, block.index, block.count)?, 0);
                 while first < line.outputs {
-                    let pixels = rescale::UNROLL.min(line.outputs - first);
-                    let layout =
-                        Layout { pixels, pitch: line.outputs, pixel_stride, channel_stride };
+                    let pitch = line.outputs;
+                    let pixels = Requantize::PIXELS.min(pitch - first);
                     let at = first.wrapping_mul(pixel_stride).wrapping_add(block.output);
                     let (sums, output) = (from(sums, first)?, from_mut(output, at)?);
-                    rescale::block(scales, &self.output, sums, output, &layout)?;
+                    Requantize { pixels, pitch, pixel_stride, channel_stride }.run(
+                        scales,
+                        &self.output,
+                        sums,
+                        output,
+                    )?;
                     first += pixels;
                 }
                 Ok(())

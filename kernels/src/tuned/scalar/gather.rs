@@ -3,10 +3,11 @@
 use dunnock_core::Fault;
 
 use super::corners::{Corner, Corners};
-use super::from_mut;
-use super::loops::elements::Table;
-use super::loops::strips::{self, OUTSIDE, Strips};
-use crate::base::{Operands, Window};
+use super::loops::im2col_s8::{OUTSIDE, Source};
+use super::loops::pick_s8::Table;
+use super::loops::{Im2col, Pick};
+use crate::base::{Operands, Window, from_mut};
+use crate::tuned::routine::times;
 
 /// Fills patches: for each step and each pair of pixels, two words with a pixel in each lane.
 pub trait Gather: Sync {
@@ -64,19 +65,16 @@ impl Pixels {
     #[inline(always)]
     fn fill(&self, input: &mut &[i8], pixels: usize, patches: &mut [i32]) -> Result<(), Fault> {
         let tile = input.split_off(..pixels.wrapping_mul(self.channels)).ok_or(Fault::Buffer)?;
-        let pairs = pixels.div_ceil(2);
-        // Each pair is a row, and the first pixel stands in for a last one that is missing.
-        let strips = Strips {
-            input: tile,
-            padding: tile,
-            starts: [0, self.channels],
-            count: self.channels,
-            rows: pairs,
-            down: self.channels << 1,
-            pitch: pairs << 1,
-            advance: 2,
-        };
-        strips::interleave(&strips, patches)
+        // The first pixel stands in for a last one that is missing.
+        let source = Source { input: tile, padding: tile, starts: [0, self.channels] };
+        self.im2col(pixels).run(&source, patches)
+    }
+
+    /// Each pair of `pixels` is a row.
+    #[inline(always)]
+    pub(super) const fn im2col(&self, pixels: usize) -> Im2col {
+        let (run, pairs) = (self.channels, pixels.div_ceil(2));
+        Im2col { run, rows: pairs, down: run << 1, pitch: pairs << 1, advance: 2 }
     }
 }
 
@@ -118,38 +116,47 @@ impl Runs {
         pixels: usize,
         patches: &mut [i32],
     ) -> Result<(), Fault> {
-        let (Window { rows, columns }, row_bytes) = (&self.window, corners.row_bytes);
+        let (columns, row_bytes) = (&self.window.columns, corners.row_bytes);
         let inner_columns = row_bytes.wrapping_add(1).saturating_sub(self.row_run);
         each_pair(pixels, patches, |left, patches, pitch| {
             let [low, high] = corners.take_pair(left);
-            let tap_words = self.run.div_ceil(2).wrapping_mul(pitch);
-            let mut strips = Strips {
-                input,
-                padding,
-                starts: [low.offset, high.offset],
-                count: self.row_run,
-                rows: rows.filter,
-                down: rows.dilation.wrapping_mul(row_bytes),
-                pitch,
-                advance: tap_words.wrapping_mul(columns.filter),
-            };
+            let (rows, tap_words) = self.im2col(row_bytes, pitch);
             if low.column < inner_columns && high.column < inner_columns {
-                return strips::interleave(&strips, patches);
+                let source = Source { input, padding, starts: [low.offset, high.offset] };
+                return Im2col { run: self.row_run, ..rows }.run(&source, patches);
             }
-            strips.count = self.run;
             for tap in 0..columns.filter {
                 let across = tap.wrapping_mul(columns.dilation).wrapping_mul(self.channels);
                 let start = |corner: Corner| corner.tap(across, row_bytes).unwrap_or(OUTSIDE);
-                strips.starts = [start(low), start(high)];
-                strips::interleave(&strips, from_mut(patches, tap.wrapping_mul(tap_words))?)?;
+                let source = Source { input, padding, starts: [start(low), start(high)] };
+                rows.run(&source, from_mut(patches, tap.wrapping_mul(tap_words))?)?;
             }
             Ok(())
         })
     }
+
+    /// One column of taps, and the words from its patches to the next column's.
+    #[inline(always)]
+    const fn im2col(&self, row_bytes: usize, pitch: usize) -> (Im2col, usize) {
+        let Window { rows, columns } = &self.window;
+        let tap_words = self.run.div_ceil(2).wrapping_mul(pitch);
+        let (down, advance) =
+            (rows.dilation.wrapping_mul(row_bytes), tap_words.wrapping_mul(columns.filter));
+        (Im2col { run: self.run, rows: rows.filter, down, pitch, advance }, tap_words)
+    }
+
+    pub(super) const fn fits(&self, tile: usize) -> bool {
+        let Some(row_bytes) = times(self.window.columns.input, self.channels) else { return false };
+        let (column, tap_words) = self.im2col(row_bytes, tile);
+        let whole_rows = Im2col { run: self.row_run, ..column };
+        times(self.window.columns.filter, tap_words).is_some()
+            && column.reach().is_some()
+            && (self.row_run > row_bytes || whole_rows.reach().is_some())
+    }
 }
 
-/// Takes inputs one by one, which suits few channels. For each step, the table has both
-/// inputs' offsets from the window's corner, and then their offsets within their rows.
+/// Takes inputs one by one, which suits few channels. The table has a
+/// [`Step`](super::loops::pick_s8::Step) for each two.
 #[derive(Clone, Copy, Debug)]
 pub struct Elements {
     /// The geometry.
@@ -184,9 +191,15 @@ impl Elements {
         pixels: usize,
         patches: &mut [i32],
     ) -> Result<(), Fault> {
-        let row_bytes = corners.row_bytes;
+        let (row_bytes, zero_point) = (corners.row_bytes, self.zero_point);
         each_pair(pixels, patches, |left, patches, pitch| {
-            table.gather(corners.take_pair(left), (row_bytes, self.zero_point), patches, pitch)
+            let pick = Pick { steps: table.steps(), pitch, row_bytes, zero_point };
+            pick.run(table, corners.take_pair(left), patches)
         })
+    }
+
+    pub(super) const fn fits(&self, steps: usize, tile: usize) -> bool {
+        let Some(row_bytes) = times(self.window.columns.input, self.channels) else { return false };
+        Pick { steps, pitch: tile, row_bytes, zero_point: self.zero_point }.reach().is_some()
     }
 }

@@ -4,9 +4,9 @@ use core::ops::Range;
 
 use dunnock_core::Fault;
 
-use super::from;
-use super::loops::fold::Windows;
-use crate::base::{Layer, Operands, Window, cut, keep_rolled, part_mut};
+use super::loops;
+use super::loops::pool_s8::{Fold, Windows};
+use crate::base::{Layer, Operands, Window, cut, from, keep_rolled, part_mut};
 use crate::tuned::pooling::{Run, each_run, window_step};
 
 /// What both pools have in common. No window is empty.
@@ -48,6 +48,14 @@ impl Taps {
 }
 
 impl Pool {
+    /// Whether the loop has a reach for the longest run of windows.
+    pub const fn fits(&self) -> bool {
+        let Window { rows, columns } = &self.window;
+        let windows = if columns.output == 1 { rows.output } else { columns.output };
+        let step = window_step(&self.window).saturating_mul(self.channels);
+        loops::Pool { windows, step, channels: self.channels }.reach().is_some()
+    }
+
     #[inline(always)]
     fn taps(&self, &Run { rows, columns, .. }: &Run) -> Taps {
         Taps {
@@ -70,7 +78,8 @@ impl Pool {
     ) -> Result<Windows<'a>, Fault> {
         let input = from(input, run.start.wrapping_mul(self.channels).wrapping_add(first))?;
         let step = window_step(&self.window).wrapping_mul(self.channels);
-        Windows::new(input, run.count, step, count).ok_or(Fault::Buffer)
+        Windows::new(loops::Pool { windows: run.count, step, channels: count }, input)
+            .ok_or(Fault::Buffer)
     }
 }
 
@@ -98,7 +107,7 @@ impl MaxPool {
         let (first, mut again) = (taps.next(), false);
         while !again || taps.left > 0 {
             let four = [first, taps.next(), taps.next(), taps.next()];
-            windows.greatest(&four, again, self.pool.clamp, output)?;
+            windows.run(&four, Fold::Max { again, clamp: self.pool.clamp, output })?;
             again = true;
         }
         Ok(())
@@ -155,7 +164,8 @@ impl AveragePool {
     ) -> Result<(), Fault> {
         let (windows, mut taps) = (self.pool.windows(input, run, channels)?, self.pool.taps(run));
         while let count @ 1.. = taps.left {
-            windows.add(&[taps.next(), taps.next(), taps.next(), taps.next()], count, sums)?;
+            let four = [taps.next(), taps.next(), taps.next(), taps.next()];
+            windows.run(&four, Fold::Sum { count, sums })?;
         }
         Ok(())
     }

@@ -1,59 +1,58 @@
-//! The hot loops. Each file has a safe entry, which checks what the assembly relies on, and the
-//! loop's Rust twin, which stands in for the assembly on other targets.
+//! The hot loops. They take their shapes at run time, as [`routine`](crate::tuned::routine)
+//! describes.
 //!
-//! The entries are not inlined: hoisting their checks out of a tile walk only fills its stack frame.
+//! Most `run`s are not inlined: hoisting their checks out of a tile walk only fills its stack frame.
 
 #![allow(unsafe_code)]
 
-pub mod add;
-pub mod dot;
-pub mod elements;
-pub mod fold;
-pub mod line;
-pub mod rescale;
-pub mod strips;
-pub mod taps;
-pub mod tile;
-
-#[cfg(all(thumb1, not(thumb2)))]
-mod thumb1;
-#[cfg(thumb2)]
-mod thumb2;
-#[cfg(all(thumb1, not(thumb2)))]
-use thumb1 as assembly;
-#[cfg(thumb2)]
-use thumb2 as assembly;
+pub mod add_s8;
+pub mod dw3x3_s8;
+pub mod dw_s8;
+pub mod gemm_s8;
+pub mod gemv_s8;
+pub mod im2col_s8;
+pub mod pick_s8;
+pub mod pool_s8;
+pub mod requantize_s8;
 
 use dunnock_core::Fault;
 
-/// Where a job's first field would lie above `sp` once nine registers are saved. A job is passed by
-/// value: its first four words arrive in r0 to r3, and the rest on the stack.
-#[cfg(thumb1)]
-const JOB: usize = 4 * (9 - 4);
+pub use dw_s8::Dw;
+pub use dw3x3_s8::Dw3x3;
+pub use gemm_s8::Gemm;
+pub use gemv_s8::Gemv;
+pub use im2col_s8::Im2col;
+pub use pick_s8::Pick;
+pub use pool_s8::Pool;
+pub use requantize_s8::Requantize;
 
-/// Counts and strides stay below this, so that the checks can multiply and add them without
-/// overflow, and without the long multiply that Thumb-1 lacks.
+/// A reach holds its counts and strides below this, after which their products cannot overflow.
+/// Checking each product would take the long multiply that Thumb-1 lacks.
 pub const LIMIT: usize = 1 << 15;
-
-/// Checks the union of some values' bits against [`LIMIT`].
-#[inline(always)]
-fn require_small(bits: usize) -> Result<(), Fault> {
-    if bits < LIMIT { Ok(()) } else { Err(Fault::Shape) }
-}
 
 #[inline(always)]
 fn require(condition: bool) -> Result<(), Fault> {
     if condition { Ok(()) } else { Err(Fault::Buffer) }
 }
 
+/// `values[index]`, for the twins.
+#[inline(always)]
+fn at<T: Copy>(values: &[T], index: usize) -> Result<T, Fault> {
+    values.get(index).copied().ok_or(Fault::Buffer)
+}
+
+/// The mutable form of [`at`].
+#[inline(always)]
+fn at_mut<T>(values: &mut [T], index: usize) -> Result<&mut T, Fault> {
+    values.get_mut(index).ok_or(Fault::Buffer)
+}
+
 /// Two values in one word, from which one multiply makes both products.
-#[cfg(not(thumb1))]
 fn lanes(low: i8, high: i8) -> i32 {
     i32::from(low).wrapping_add(i32::from(high) << 16)
 }
 
 /// The upper of a word's two signed lanes: rounding repays what a negative lower lane borrowed.
-#[cfg(not(thumb1))]
 fn upper_lane(word: i32) -> i32 {
     (word >> 16).wrapping_add(word >> 15 & 1)
 }

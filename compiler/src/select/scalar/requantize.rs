@@ -1,4 +1,4 @@
-//! Finds for each channel a line that rescales its sums exactly; see [`Scale`].
+//! Finds for each channel a line that requantizes its sums exactly; see [`Scale`].
 //!
 //! The output never falls as the sum rises, and neither does the line. So a line that is right at
 //! both ends of every step is right everywhere, and each end bounds its intercept.
