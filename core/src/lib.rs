@@ -6,6 +6,7 @@
 #![no_std]
 
 mod arena;
+mod double;
 mod dtype;
 mod fault;
 #[cfg(any(test, not(feature = "half")))]
@@ -18,6 +19,8 @@ mod tensor;
 mod view;
 
 pub use arena::Arena;
+#[doc(hidden)]
+pub use double::Double;
 pub use dtype::{DType, Element, UnknownDType};
 pub use fault::Fault;
 #[cfg(feature = "half")]

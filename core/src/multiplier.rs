@@ -21,11 +21,14 @@ impl Multiplier {
 
     /// The nearest factor with a 31-bit fraction. One below 2^-32 becomes zero.
     pub fn from_real(real: f64) -> Self {
-        let (fraction, exponent) = libm::frexp(real);
-        let bits = libm::round(fraction * 2_147_483_648.0) as i64;
-        let (bits, shift) = match bits {
-            0x8000_0000 => (1 << 30, exponent.wrapping_add(1)),
-            _ => (bits as i32, exponent),
+        // Arithmetic on `real` would take instructions that many chips lack; see `Double`.
+        let (high, low) = ((real.to_bits() >> 32) as u32, real.to_bits() as u32);
+        let exponent = (high >> 20 & 0x7FF) as i32 - 1022;
+        let magnitude = (1 << 31 | high << 11 | low >> 21).div_ceil(2);
+        let (bits, shift) = match (high >> 31 == 1, magnitude) {
+            (true, _) => (magnitude.wrapping_neg() as i32, exponent),
+            (false, 0x8000_0000) => (1 << 30, exponent + 1),
+            (false, _) => (magnitude as i32, exponent),
         };
         if shift < -31 { Self::from_bits(0, 0) } else { Self::from_bits(bits, shift) }
     }
@@ -123,5 +126,21 @@ mod tests {
     fn wide_sums_use_sixteen_bits_of_the_fraction() {
         assert_eq!(Multiplier::from_bits(i32::MAX, -20).apply_wide(1 << 35), 32767);
         assert_eq!(Multiplier::from_real(0.25).apply_wide(-6), -1);
+    }
+
+    #[test]
+    fn reals_round_as_tflm_rounds_them() {
+        let spread = (0..2000).map(|step| 1e-11 * libm::pow(1.0237, step.into()));
+        let ties = [1.0 - 0.5 / 2_147_483_648.0, 0.5 + 0.5 / 2_147_483_648.0, 0.0, 1e-310];
+        for real in spread.chain(ties).flat_map(|real| [real, -real]) {
+            let (fraction, exponent) = libm::frexp(real);
+            let expected = match libm::round(fraction * 2_147_483_648.0) as i64 {
+                0x8000_0000 => (1 << 30, exponent + 1),
+                bits => (bits as i32, exponent),
+            };
+            let found = Multiplier::from_real(real);
+            let expected = if expected.1 < -31 { (0, 0) } else { expected };
+            assert_eq!((found.bits(), found.shift()), expected, "{real:e}");
+        }
     }
 }

@@ -1,4 +1,4 @@
-use crate::DType;
+use crate::{DType, Double};
 
 /// The map `real = scale * (integer - zero_point)`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,13 +30,13 @@ impl Affine {
         if dtype.bits() > 16 || !min.is_finite() || !max.is_finite() || min > max {
             return None;
         }
-        let (min, max) = (min.min(0.0) as f64, max.max(0.0) as f64);
-        let scale = (max - min) / greatest.wrapping_sub(least) as f64;
-        if scale as f32 == 0.0 {
+        let (below, above) = (Double::from_f32(-min.min(0.0)), Double::from_f32(max.max(0.0)));
+        let scale = above.plus(below).over(Double::new(greatest.wrapping_sub(least), 0));
+        if scale.to_f32() == 0.0 {
             return None;
         }
-        let steps_below_zero = (-min / scale + 0.5) as i32;
-        Some(Self::new(scale as f32, steps_below_zero.wrapping_add(least as i32)))
+        let steps_below_zero = below.over(scale).plus(Double::new(1, -1)).to_fixed(0) as i32;
+        Some(Self::new(scale.to_f32(), steps_below_zero.wrapping_add(least as i32)))
     }
 
     /// The integer nearest to `real`, with ties away from zero, not yet cut to a type's range.

@@ -25,7 +25,9 @@
 //! ```
 
 use bytemuck::{Pod, Zeroable, try_cast_slice, try_cast_slice_mut};
-use dunnock_core::{Affine, DType, Fault, Multiplier, Quantization, TensorInfo, View, ViewMut};
+use dunnock_core::{
+    Affine, DType, Double, Fault, Multiplier, Quantization, TensorInfo, View, ViewMut,
+};
 
 use crate::base::{Axis, Layer, Operands, OutputRange, Window, part, part_mut};
 use crate::general::weighted::{Channel, Conv, Depthwise, Int8};
@@ -117,7 +119,7 @@ impl Options {
 /// Its weights have one scale, or one for each output channel, and a zero point of 0. A channel's
 /// bias counts steps of the input's scale times its weights' scale.
 ///
-/// The constructors work out the multipliers in `f64`, so build one once and run it many times.
+/// The constructors work out the multipliers in software doubles, so build one once and run it many times.
 /// They give [`Fault::Type`], [`Fault::Shape`] or [`Fault::Quantization`] for descriptors that
 /// break these rules or do not fit each other.
 #[derive(Clone, Debug)]
@@ -261,7 +263,8 @@ fn quantization<const CHANNELS: usize>(
     let mut channels = [Channel::zeroed(); CHANNELS];
     for ((index, channel), &bias) in (0..CHANNELS).zip(&mut channels).zip(bias) {
         let weight = usable(weights.quantization.channel(index))?;
-        let real = f64::from(from.scale) * f64::from(weight.scale) / f64::from(to.scale);
+        let product = Double::from_f32(from.scale).times(Double::from_f32(weight.scale));
+        let real = product.over(Double::from_f32(to.scale)).to_f64();
         *channel = Channel { bias, multiplier: Multiplier::from_real(real) };
         if weight.zero_point != 0 || channel.multiplier.shift() > 30 {
             return Err(Fault::Quantization);

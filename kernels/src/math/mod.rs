@@ -8,6 +8,7 @@ mod fixed;
 mod logarithm;
 mod reciprocal;
 mod sigmoid;
+pub mod wide;
 
 pub use exponential::{exp_of_negative, logistic, tanh};
 pub use fixed::{I1F31, I5F27, I6F26, I13F19};

@@ -1,10 +1,11 @@
 //! Promises about firmware that only a build for a Cortex-M can check. `../device` is that firmware.
 
 use std::fs;
+use std::process::Command;
 
 use anyhow::{Context, Result};
 use object::{Object, ObjectSection};
-use xtask::command::root;
+use xtask::command::{read, root};
 use xtask::project::Project;
 use xtask::qemu::Qemu;
 
@@ -20,15 +21,32 @@ fn figure(log: &[String], name: &str) -> Result<usize> {
     Ok(number.with_context(|| format!("the log has no {name}"))?.parse()?)
 }
 
+/// Naming the M7 or the M55 lets rustc use double-precision instructions, which many such chips lack.
 #[test]
 #[ignore = "needs the Cortex-M targets"]
-fn no_kernel_and_no_helper_can_panic() -> Result<()> {
-    for target in ["thumbv6m-none-eabi", "thumbv7em-none-eabihf", "thumbv8m.main-none-eabihf"] {
-        let options = ["--release", "--features", "every-kernel", "--target", target];
+fn no_kernel_and_no_helper_can_panic_or_has_an_f64_instruction() -> Result<()> {
+    for (target, cpu) in [
+        ("thumbv6m-none-eabi", "cortex-m0"),
+        ("thumbv7em-none-eabihf", "cortex-m7"),
+        ("thumbv8m.main-none-eabihf", "cortex-m55"),
+    ] {
+        // Cargo adds this after the project's own flags, so it counts.
+        let flag = format!("target.'{target}'.rustflags = ['-Ctarget-cpu={cpu}']");
+        let options =
+            ["--release", "--features", "every-kernel", "--target", target, "--config", &flag];
+        let path = Project::for_tests().build("no-panic", &options)?;
         // Without its linker script the firmware would be empty, and link whatever it calls.
-        let elf = fs::read(Project::for_tests().build("no-panic", &options)?)?;
+        let elf = fs::read(&path)?;
         let code = object::File::parse(&*elf)?.section_by_name(".text").map(|text| text.size());
         assert!(code > Some(50_000), "{code:?} bytes of code for {target}");
+
+        let listing = read(Command::new("arm-none-eabi-objdump").arg("-dC").arg(&path))?;
+        // Of these cores, only those with the FPv5 unit have it, so the flag has counted.
+        assert_eq!(listing.contains("\tvmaxnm.f32"), cpu != "cortex-m0", "for the {cpu}");
+        let has_f64 = |line: &str| line.split('\t').nth(2).is_some_and(|it| it.contains(".f64"));
+        let functions = listing.split("\n\n").filter(|function| function.lines().any(has_f64));
+        let names: Vec<_> = functions.filter_map(|function| function.lines().next()).collect();
+        assert!(names.is_empty(), "f64 instructions for the {cpu} in {names:#?}");
     }
     Ok(())
 }

@@ -1,16 +1,21 @@
 //! The geometry of boxes.
 
+use dunnock_core::Double;
+
+use crate::math::wide::exp;
+
 /// Top, left, bottom and right.
 pub type Corners = [f32; 4];
 
 /// Moves and stretches an anchor. All three are given as y, x, height and width.
 pub fn decode(encoded: [f32; 4], scales: [f32; 4], anchor: [f32; 4]) -> Corners {
-    // In f64 as in TFLM, since a last bit can decide whether a box is suppressed.
-    let ([dy, dx, dh, dw], [sy, sx, sh, sw]) = (encoded.map(f64::from), scales.map(f64::from));
-    let [y, x, height, width] = anchor.map(f64::from);
-    let (y, x) = ((dy / sy * height + y) as f32, (dx / sx * width + x) as f32);
-    let half = |stretch: f64, length: f64| (0.5 * libm::exp(stretch) * length) as f32;
-    let (half_height, half_width) = (half(dh / sh, height), half(dw / sw, width));
+    // In doubles as in TFLM, since a last bit can decide whether a box is suppressed.
+    let [[dy, dx, dh, dw], [sy, sx, sh, sw], [y, x, height, width]] =
+        [encoded, scales, anchor].map(|values| values.map(Double::from_f32));
+    let centre = |shift: Double, length, at| shift.times(length).plus(at).to_f32();
+    let (y, x) = (centre(dy.over(sy), height, y), centre(dx.over(sx), width, x));
+    let half = |stretch, length| exp(stretch).scaled(-1).times(length).to_f32();
+    let (half_height, half_width) = (half(dh.over(sh), height), half(dw.over(sw), width));
     [y - half_height, x - half_width, y + half_height, x + half_width]
 }
 

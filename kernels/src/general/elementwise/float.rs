@@ -1,8 +1,9 @@
-//! Functions of one `f32`. They come from `libm`, so every core gives the same bits.
+//! Functions of one `f32`. None comes from the platform, so every core gives the same bits.
 
 use core::f32::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 
 use super::Unary;
+use crate::math::wide;
 
 macro_rules! functions {
     ($($(#[$doc:meta])* $name:ident: $function:expr;)*) => {$(
@@ -24,7 +25,7 @@ functions! {
     /// The next whole number up.
     Ceil: libm::ceilf;
     /// The cosine.
-    Cos: libm::cosf;
+    Cos: wide::cos;
     /// `e^x - 1` below zero, and `x` elsewhere.
     Elu: |x| if x < 0.0 { libm::expm1f(x) } else { x };
     /// `e^x`
@@ -46,7 +47,7 @@ functions! {
     /// `1 / sqrt(x)`
     Rsqrt: |x| 1.0 / libm::sqrtf(x);
     /// The sine.
-    Sin: libm::sinf;
+    Sin: wide::sin;
     /// The square root.
     Sqrt: libm::sqrtf;
     /// `x * x`

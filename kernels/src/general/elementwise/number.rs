@@ -1,7 +1,7 @@
 //! What the functions need from an element type.
 
 use bytemuck::Pod;
-use dunnock_core::Fault;
+use dunnock_core::{Double, Fault};
 
 /// The type of a quantized tensor.
 pub trait Integer: Pod + Ord + Into<i32> + Sync {
@@ -99,7 +99,7 @@ impl Number for f32 {
             return Err(Fault::Divisor);
         }
         // In f32 a quotient just below a whole number would round up to it.
-        Ok(libm::floor(f64::from(self) / f64::from(divisor)) as f32)
+        Ok(Double::from_f32(self).over(Double::from_f32(divisor)).floor().to_f32())
     }
 
     fn remainder(self, divisor: Self) -> Result<Self, Fault> {

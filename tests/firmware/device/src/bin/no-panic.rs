@@ -7,9 +7,10 @@ use core::pin::Pin;
 use core::task::{Context, Waker};
 
 use device_tests::{delay, digits, pair};
+use dunnock::generated::kernels::convolution::{Conv2d, Options, Padding};
 use dunnock::fixed::types::I16F16;
 use dunnock::observe::{Band, Observer, Timer};
-use dunnock::{Affine, DType, Model, Units, View, Window, features};
+use dunnock::{Affine, DType, Fault, Model, Multiplier, Units, View, ViewMut, Window, features};
 
 device_tests::forbid_panics!();
 
@@ -34,6 +35,7 @@ fn main() -> ! {
         run::<delay::Model>(ARENA);
         run::<pair::Model>(ARENA);
         observe(ARENA);
+        _ = black_box(convolve_by_hand(black_box(&[]), black_box(&mut [])));
         prepare_and_read(black_box(&[]), black_box(&[]));
     }
 }
@@ -61,6 +63,14 @@ fn observe(arena: &mut Arena) {
         _ = black_box(poll.map_ok(digits::Label::best));
     }
     black_box(timer.total());
+}
+
+fn convolve_by_hand(values: &[i8], output: &mut [i8]) -> Result<(), Fault> {
+    black_box(Multiplier::from_real(black_box(0.0)));
+    let (info, options) = black_box((&digits::OUTPUT, Options::new(Padding::Same)));
+    let new = if black_box(true) { Conv2d::<4>::new } else { Conv2d::depthwise };
+    let conv = new(info, View::new(info, values)?, black_box(&[0; 4]), info, options)?;
+    conv.run(View::new(info, values)?, ViewMut::new(info, output)?)
 }
 
 fn prepare_and_read(reals: &[f32], scores: &[i8]) {
