@@ -85,6 +85,9 @@ extern "C" fn main() -> ! {
     if let Some(reload) = SYSTICK_RELOAD {
         start_systick(reload);
     }
+    if TRAP_UNALIGNED {
+        trap_unaligned();
+    }
 
     for _ in 0..samples {
         for &(offset, length) in INPUTS {
@@ -158,6 +161,16 @@ fn start_systick(reload: u32) {
         CONTROL.add(1).write_volatile(reload);
         CONTROL.add(2).write_volatile(0);
         CONTROL.write_volatile(ON_CORE_CLOCK_WITH_INTERRUPT);
+    }
+}
+
+#[inline(always)]
+fn trap_unaligned() {
+    const CCR: *mut u32 = 0xE000_ED14 as _;
+    const UNALIGN_TRP: u32 = 1 << 3;
+    unsafe {
+        CCR.write_volatile(CCR.read_volatile() | UNALIGN_TRP);
+        asm!("dsb", "isb");
     }
 }
 

@@ -62,10 +62,15 @@ pub fn on_host(program: &Program, samples: &[Sample]) -> Result<Vec<Sample>, Fau
     samples.iter().map(run).collect()
 }
 
-/// Builds firmware and runs the samples in QEMU, while SysTick keeps interrupting it.
+/// Builds firmware and runs the samples in QEMU, while SysTick keeps interrupting it. A program
+/// for strict alignment faults on any unaligned access.
 #[track_caller]
 pub fn in_qemu(program: &Program, cpu: Cpu, samples: &[Sample]) -> Vec<Sample> {
-    let settings = Settings { interrupt_every: Some(INTERRUPT_EVERY), ..Settings::default() };
+    let settings = Settings {
+        interrupt_every: Some(INTERRUPT_EVERY),
+        trap_unaligned: program.target.strict_align,
+        ..Settings::default()
+    };
     let run = Firmware::build(program, cpu, settings).unwrap().run(samples).unwrap();
     assert!(run.interrupts > 0, "SysTick never fired");
     run.outputs

@@ -26,6 +26,9 @@ pub struct Settings {
     pub mode: Mode,
     /// Fires SysTick about every so many instructions.
     pub interrupt_every: Option<u32>,
+    /// Sets `UNALIGN_TRP`, so that an unaligned access faults. rustc is then not told of strict
+    /// alignment, just as `Build::strict_align` cannot tell it.
+    pub trap_unaligned: bool,
 }
 
 /// The cost of all samples of a run.
@@ -73,10 +76,12 @@ impl<'p> Firmware<'p> {
         let constants = format!(
             "const MODE: Mode = Mode::{:?};\n\
              const SYSTICK_RELOAD: Option<u32> = {:?};\n\
+             const TRAP_UNALIGNED: bool = {};\n\
              const INPUTS: &[(usize, usize)] = &{:?};\n\
              const OUTPUTS: &[(usize, usize)] = &{:?};\n",
             settings.mode,
             settings.interrupt_every.map(|instructions| machine.systick_reload(instructions)),
+            settings.trap_unaligned,
             spans(&program.inputs),
             spans(&program.outputs),
         );
@@ -88,7 +93,8 @@ impl<'p> Firmware<'p> {
         ];
         sources::write(folder.path(), &files)?;
         write_model(folder.path(), program)?;
-        let toolchain = Toolchain::new(cpu, None, program.target.strict_align)?;
+        let tell_rustc = program.target.strict_align && !settings.trap_unaligned;
+        let toolchain = Toolchain::new(cpu, None, tell_rustc)?;
         let elf = toolchain.compile(folder.path(), &["-Tharness.ld".into()])?;
         Ok(Self { program, machine, settings, elf })
     }

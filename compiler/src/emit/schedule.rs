@@ -45,7 +45,10 @@ pub fn layers(program: &Program) -> String {
 
 /// A static for each distinct kernel, and the schedule that runs them.
 pub fn source(program: &Program, constant_offsets: &[usize]) -> String {
-    let (groups, mut kernels) = (&program.plan.groups, Kernels::default());
+    let (groups, mut kernels) = (
+        &program.plan.groups,
+        Kernels { aligned: program.target.strict_align, ..Kernels::default() },
+    );
     let steps = |group| steps_literal(program, group, &mut kernels, constant_offsets);
     let lists: Vec<_> = groups.iter().map(steps).collect();
     // The passes of an unrolled loop repeat their steps, which then stand once, in a static.
@@ -98,6 +101,8 @@ fn steps_literal(
 /// The kernels that have been written out so far.
 #[derive(Default)]
 struct Kernels {
+    /// Whether their byte copies must be aligned.
+    aligned: bool,
     by_address: HashMap<*const (), String>,
     by_literal: HashMap<String, String>,
     markers: Markers,
@@ -108,7 +113,7 @@ struct Kernels {
 impl Kernels {
     /// The name of the static that holds the step's kernel. Equal kernels share one.
     fn name(&mut self, step: &PlannedStep, operator: &str) -> String {
-        let Self { by_address, by_literal, markers, scope, source } = self;
+        let Self { aligned, by_address, by_literal, markers, scope, source } = self;
         let print = || {
             let (literal, suffix) =
                 (step.kernel.literal(markers), format!("_{}", by_literal.len()));
@@ -116,6 +121,10 @@ impl Kernels {
             let define = |literal: &String| {
                 let name = upper_case(&format!("layer {} {operator}", step.layer));
                 let [name] = scope.claim(name, &suffix, |name| [name.to_owned()]);
+                let literal = match aligned {
+                    true => &format!("kernels::base::Aligned {{ layer: {literal} }}"),
+                    false => literal,
+                };
                 *source += &(wrap(&format!("static {name}: &dyn Layer = &{literal};"), 0) + "\n");
                 name
             };

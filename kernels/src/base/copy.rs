@@ -4,16 +4,20 @@ use core::ops::Range;
 
 use dunnock_core::Fault;
 
-use super::{Layer, Operands, copy_bytes, cut};
+use super::{Copying, Operands, copy_u8, cut};
 
 /// Copies input 0 to output 0. Units are bytes, and it can run in place.
 #[derive(Clone, Copy, Debug)]
 pub struct Transfer {}
 
-impl Layer for Transfer {
-    fn run(&self, _: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
+impl Copying for Transfer {
+    fn run_with<const ALIGNED: bool>(
+        &self,
+        _: Range<usize>,
+        operands: &mut Operands<'_>,
+    ) -> Result<(), Fault> {
         match operands.input_unless_in_place(0)? {
-            Some(input) => copy(input, operands.output(0)?),
+            Some(input) => copy::<ALIGNED>(input, operands.output(0)?),
             None => Ok(()),
         }
     }
@@ -26,12 +30,16 @@ pub struct Slide {
     pub distance: usize,
 }
 
-impl Layer for Slide {
-    fn run(&self, _: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
+impl Copying for Slide {
+    fn run_with<const ALIGNED: bool>(
+        &self,
+        _: Range<usize>,
+        operands: &mut Operands<'_>,
+    ) -> Result<(), Fault> {
         let mut rest = operands.output::<u8>(0)?;
         while self.distance > 0 && rest.len() > self.distance {
             let front = cut(&mut rest, self.distance)?;
-            copy_bytes(rest, front);
+            copy_u8::run::<ALIGNED>(rest, front);
         }
         Ok(())
     }
@@ -41,31 +49,35 @@ impl Layer for Slide {
 #[derive(Clone, Copy, Debug)]
 pub struct Fill {}
 
-impl Layer for Fill {
-    fn run(&self, _: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
-        fill(operands.input(0)?, operands.output(0)?)
+impl Copying for Fill {
+    fn run_with<const ALIGNED: bool>(
+        &self,
+        _: Range<usize>,
+        operands: &mut Operands<'_>,
+    ) -> Result<(), Fault> {
+        fill::<ALIGNED>(operands.input(0)?, operands.output(0)?)
     }
 }
 
 /// Copies between slices of one length.
 #[inline]
-pub fn copy(from: &[u8], to: &mut [u8]) -> Result<(), Fault> {
+pub fn copy<const ALIGNED: bool>(from: &[u8], to: &mut [u8]) -> Result<(), Fault> {
     if from.len() != to.len() {
         return Err(Fault::Buffer);
     }
-    copy_bytes(from, to);
+    copy_u8::run::<ALIGNED>(from, to);
     Ok(())
 }
 
 /// Repeats `element` over `to`, by doubling the part that is done.
-pub fn fill(element: &[u8], to: &mut [u8]) -> Result<(), Fault> {
+pub fn fill<const ALIGNED: bool>(element: &[u8], to: &mut [u8]) -> Result<(), Fault> {
     if element.is_empty() {
         return Err(Fault::Buffer);
     }
-    copy_bytes(element, to);
+    copy_u8::run::<ALIGNED>(element, to);
     let mut filled = element.len();
     while let Some((done, rest @ [_, ..])) = to.split_at_mut_checked(filled) {
-        copy_bytes(done, rest);
+        copy_u8::run::<ALIGNED>(done, rest);
         filled = filled.saturating_mul(2);
     }
     Ok(())
@@ -79,7 +91,7 @@ mod tests {
     fn a_fill_covers_every_length_and_no_more() {
         for elements in 0..12 {
             let mut bytes = [9; 26];
-            fill(&[1, 2], &mut bytes[..2 * elements]).unwrap();
+            fill::<false>(&[1, 2], &mut bytes[..2 * elements]).unwrap();
             let (filled, rest) = bytes.split_at(2 * elements);
             assert!(filled.chunks(2).all(|pair| pair == [1, 2]), "{elements}");
             assert!(rest.iter().all(|&byte| byte == 9), "{elements}");
@@ -88,7 +100,7 @@ mod tests {
 
     #[test]
     fn mismatched_buffers_fault() {
-        assert_eq!(copy(&[1, 2], &mut [0; 3]), Err(Fault::Buffer));
-        assert_eq!(fill(&[], &mut [0; 3]), Err(Fault::Buffer));
+        assert_eq!(copy::<false>(&[1, 2], &mut [0; 3]), Err(Fault::Buffer));
+        assert_eq!(fill::<false>(&[], &mut [0; 3]), Err(Fault::Buffer));
     }
 }

@@ -1,7 +1,7 @@
 //! Runs layers under an instruction set, and compares them with the portable kernels.
 
 use dunnock_compiler::Cpu;
-use dunnock_compiler::tooling::{Isa, Program, compile};
+use dunnock_compiler::tooling::{Isa, Program, Target, compile};
 
 use super::Layer;
 use super::build::{Draw, SAMPLES};
@@ -63,9 +63,14 @@ pub fn assert_exact_on_host(layers: &[Layer], isas: &[Isa]) {
 
 /// Checks the assembly of all `layers` with one firmware build: half at once, and half in bands.
 pub fn assert_exact_in_qemu(layers: &[Layer], cpu: Cpu) {
+    assert_exact_in_qemu_for(layers, cpu, cpu.into());
+}
+
+/// The same for another `target` that `cpu` can run.
+pub fn assert_exact_in_qemu_for(layers: &[Layer], cpu: Cpu, target: Target) {
     let packed = Packed::new(layers);
     let width = |step: usize| [usize::MAX, 1, usize::MAX, 3, usize::MAX, 6][step % 6];
-    let program = run::compile_in_bands(&packed.model, cpu, width);
+    let program = run::compile_in_bands(&packed.model, target, width);
     packed.assert_same(&run::in_qemu(&program, cpu, &packed.samples), &format!("on {cpu}"));
 }
 

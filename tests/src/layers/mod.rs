@@ -24,7 +24,7 @@ mod selection;
 
 pub use build::SAMPLES;
 pub use catalogue::{edge_cases, random};
-pub use compare::{assert_exact_in_qemu, assert_exact_on_host, slow};
+pub use compare::{assert_exact_in_qemu, assert_exact_in_qemu_for, assert_exact_on_host, slow};
 use dunnock_kernels::base::{Axis, Window};
 pub use generated::assert_reach;
 pub use selection::Selection;

@@ -1,5 +1,6 @@
 //! Every integration test, in one binary so that it is linked once.
 
+mod alignment;
 mod arithmetic;
 mod bad_models;
 mod cleanup;

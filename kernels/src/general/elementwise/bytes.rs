@@ -6,7 +6,7 @@ use dunnock_core::{Fault, Multiplier};
 
 use super::{Binary, Clamped, Integer, Row};
 use crate::base::copy::copy;
-use crate::base::{Layer, Operands, keep_rolled};
+use crate::base::{Copying, Layer, Operands, keep_rolled};
 
 /// Any function of one byte, from the 256 results in input 1.
 #[derive(Clone, Copy, Debug)]
@@ -83,8 +83,12 @@ pub struct Repeated<F> {
     pub function: F,
 }
 
-impl<F: Reversible> Layer for Repeated<F> {
-    fn run(&self, _: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
+impl<F: Reversible> Copying for Repeated<F> {
+    fn run_with<const ALIGNED: bool>(
+        &self,
+        _: Range<usize>,
+        operands: &mut Operands<'_>,
+    ) -> Result<(), Fault> {
         let mut output = operands.output::<u8>(0)?;
         let combine = |function: &F, slot: &mut u8, other: u8| {
             function.apply(*slot as i8, other as i8).map(|result| *slot = result as u8)
@@ -94,7 +98,9 @@ impl<F: Reversible> Layer for Repeated<F> {
         let (function, others) = match inputs {
             (None, Some(right)) => (self.function, right),
             (Some(left), None) => (self.function.reversed(), left),
-            (Some(left), Some(right)) => copy(left, output).map(|()| (self.function, right))?,
+            (Some(left), Some(right)) => {
+                copy::<ALIGNED>(left, output).map(|()| (self.function, right))?
+            }
             (None, None) => {
                 return output.iter_mut().try_for_each(|slot| {
                     keep_rolled();

@@ -8,7 +8,7 @@ use dunnock_core::Fault;
 use super::Index;
 use super::strided::copy_run;
 use crate::base::copy::copy;
-use crate::base::{Layer, Operands};
+use crate::base::{Copying, Operands};
 
 /// One axis of a block inside a tensor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,8 +44,12 @@ pub struct ReadBlock<I> {
     pub index: PhantomData<I>,
 }
 
-impl<I: Index> Layer for ReadBlock<I> {
-    fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
+impl<I: Index> Copying for ReadBlock<I> {
+    fn run_with<const ALIGNED: bool>(
+        &self,
+        band: Range<usize>,
+        operands: &mut Operands<'_>,
+    ) -> Result<(), Fault> {
         let (input, axes) = (operands.input(0)?, operands.input::<BlockAxis>(2)?);
         let mut first = 0usize;
         for (axis, start) in axes.iter().zip(operands.input::<I>(1)?) {
@@ -55,7 +59,7 @@ impl<I: Index> Layer for ReadBlock<I> {
         let output = operands.output(0)?;
         band.enumerate().try_for_each(|(slot, unit)| {
             let source = first.wrapping_add(locate(axes, unit));
-            copy_run(input, source, output, slot.wrapping_mul(self.run), self.run)
+            copy_run::<ALIGNED>(input, source, output, slot.wrapping_mul(self.run), self.run)
         })
     }
 }
@@ -72,8 +76,12 @@ pub struct WriteBlock<I> {
     pub index: PhantomData<I>,
 }
 
-impl<I: Index> Layer for WriteBlock<I> {
-    fn run(&self, _: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
+impl<I: Index> Copying for WriteBlock<I> {
+    fn run_with<const ALIGNED: bool>(
+        &self,
+        _: Range<usize>,
+        operands: &mut Operands<'_>,
+    ) -> Result<(), Fault> {
         let (axes, block) = (operands.input::<BlockAxis>(2)?, operands.input::<u8>(3)?);
         let mut first = 0usize;
         for (axis, &start) in axes.iter().zip(operands.input::<I>(1)?) {
@@ -82,11 +90,11 @@ impl<I: Index> Layer for WriteBlock<I> {
         }
         let output = operands.output(0)?;
         if let Some(input) = operands.input_unless_in_place(0)? {
-            copy(input, output)?;
+            copy::<ALIGNED>(input, output)?;
         }
         (0..block.len().checked_div(self.run).ok_or(Fault::Shape)?).try_for_each(|index| {
             let target = first.wrapping_add(locate(axes, index));
-            copy_run(block, index.wrapping_mul(self.run), output, target, self.run)
+            copy_run::<ALIGNED>(block, index.wrapping_mul(self.run), output, target, self.run)
         })
     }
 }

@@ -5,7 +5,7 @@ use dunnock_core::Fault;
 
 use super::Index;
 use super::strided::copy_run;
-use crate::base::{Layer, Operands};
+use crate::base::{Copying, Operands};
 
 /// Copies the runs that a tensor of indices names.
 ///
@@ -26,8 +26,12 @@ pub struct Gather<I> {
     pub index: PhantomData<I>,
 }
 
-impl<I: Index> Layer for Gather<I> {
-    fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
+impl<I: Index> Copying for Gather<I> {
+    fn run_with<const ALIGNED: bool>(
+        &self,
+        band: Range<usize>,
+        operands: &mut Operands<'_>,
+    ) -> Result<(), Fault> {
         let (input, mut lists) = (operands.input(0)?, operands.input::<I>(1)?);
         let (limits, output) = (operands.input::<u32>(2)?, operands.output(0)?);
         let mut uses = band.start.checked_rem(self.units_per_list).ok_or(Fault::Shape)?;
@@ -41,7 +45,7 @@ impl<I: Index> Layer for Gather<I> {
                     run = run.wrapping_mul(limit as usize).wrapping_add(index);
                 }
                 let source = block.wrapping_add(run.wrapping_mul(self.run));
-                copy_run(input, source, output, target, self.run)?;
+                copy_run::<ALIGNED>(input, source, output, target, self.run)?;
                 target = target.wrapping_add(self.run);
             }
             (block, uses) = (block.wrapping_add(self.block_stride), uses.wrapping_add(1));
@@ -69,8 +73,12 @@ pub struct ReverseSequence<I> {
     pub index: PhantomData<I>,
 }
 
-impl<I: Index> Layer for ReverseSequence<I> {
-    fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
+impl<I: Index> Copying for ReverseSequence<I> {
+    fn run_with<const ALIGNED: bool>(
+        &self,
+        band: Range<usize>,
+        operands: &mut Operands<'_>,
+    ) -> Result<(), Fault> {
         let (input, lengths) = (operands.input(0)?, operands.input::<I>(1)?);
         let output = operands.output(0)?;
         let mut target = 0;
@@ -83,7 +91,7 @@ impl<I: Index> Layer for ReverseSequence<I> {
             let mirrored = length.checked_sub(step.wrapping_add(1)).unwrap_or(step);
             let source =
                 unit.wrapping_add(mirrored.wrapping_sub(step).wrapping_mul(self.step_stride));
-            copy_run(input, source.wrapping_mul(self.run), output, target, self.run)?;
+            copy_run::<ALIGNED>(input, source.wrapping_mul(self.run), output, target, self.run)?;
             target = target.wrapping_add(self.run);
         }
         Ok(())

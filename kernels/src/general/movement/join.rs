@@ -3,7 +3,7 @@ use core::ops::Range;
 use dunnock_core::Fault;
 
 use crate::base::copy::{copy, fill};
-use crate::base::{Layer, Operands, Runs, cut};
+use crate::base::{CopyRuns, Copying, Operands, cut};
 
 /// Makes each output row from one row of each input in turn. Units are rows.
 #[derive(Clone, Copy, Debug)]
@@ -12,15 +12,19 @@ pub struct Concatenate {
     pub inputs: usize,
 }
 
-impl Layer for Concatenate {
-    fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
+impl Copying for Concatenate {
+    fn run_with<const ALIGNED: bool>(
+        &self,
+        band: Range<usize>,
+        operands: &mut Operands<'_>,
+    ) -> Result<(), Fault> {
         let row_bytes = |tensor: &[u8]| tensor.len().checked_div(band.len()).ok_or(Fault::Buffer);
         let mut output = operands.output(0)?;
         let to_stride = row_bytes(output)?;
         for index in 0..self.inputs {
             let input = operands.input(index)?;
             let bytes = row_bytes(input)?;
-            Runs { bytes, from_stride: bytes, to_stride }.copy(input, 0, output)?;
+            CopyRuns { bytes, from_stride: bytes, to_stride }.run::<ALIGNED>(input, 0, output)?;
             cut(&mut output, bytes)?;
         }
         Ok(())
@@ -40,8 +44,12 @@ pub struct Pad {
     pub right: usize,
 }
 
-impl Layer for Pad {
-    fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
+impl Copying for Pad {
+    fn run_with<const ALIGNED: bool>(
+        &self,
+        band: Range<usize>,
+        operands: &mut Operands<'_>,
+    ) -> Result<(), Fault> {
         let (mut input, value) = (operands.input::<u8>(0)?, operands.input(1)?);
         let mut output = operands.output(0)?;
         let between = self.right.wrapping_add(self.left);
@@ -49,10 +57,10 @@ impl Layer for Pad {
         let mut gap =
             rows_above.wrapping_mul(between.wrapping_add(self.width)).wrapping_add(self.left);
         while let Some((row @ [_, ..], later)) = input.split_at_checked(self.width) {
-            fill(value, cut(&mut output, gap)?)?;
-            copy(row, cut(&mut output, self.width)?)?;
+            fill::<ALIGNED>(value, cut(&mut output, gap)?)?;
+            copy::<ALIGNED>(row, cut(&mut output, self.width)?)?;
             (input, gap) = (later, between);
         }
-        fill(value, output)
+        fill::<ALIGNED>(value, output)
     }
 }

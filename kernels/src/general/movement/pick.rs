@@ -3,7 +3,7 @@ use core::ops::Range;
 use dunnock_core::Fault;
 
 use super::strided::copy_run;
-use crate::base::{Layer, Operands, part};
+use crate::base::{Copying, Operands, part};
 use crate::schedule::Access;
 
 /// Makes an image whose pixels lie in the input at a row's offset plus a column's: a nearest
@@ -18,8 +18,12 @@ pub struct Pick {
     pub run: usize,
 }
 
-impl Layer for Pick {
-    fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
+impl Copying for Pick {
+    fn run_with<const ALIGNED: bool>(
+        &self,
+        band: Range<usize>,
+        operands: &mut Operands<'_>,
+    ) -> Result<(), Fault> {
         let (input, columns) = (operands.input(0)?, operands.input::<u32>(2)?);
         let rows = part(operands.input::<u32>(1)?, band.start, band.len())?;
         let output = operands.output(0)?;
@@ -28,7 +32,13 @@ impl Layer for Pick {
         for &row in rows {
             let row = (row as usize).wrapping_sub(origin);
             for &column in columns {
-                copy_run(input, row.wrapping_add(column as usize), output, target, self.run)?;
+                copy_run::<ALIGNED>(
+                    input,
+                    row.wrapping_add(column as usize),
+                    output,
+                    target,
+                    self.run,
+                )?;
                 target = target.wrapping_add(self.run);
             }
         }

@@ -4,7 +4,7 @@ use core::ops::Range;
 use dunnock_core::Fault;
 
 use crate::base::copy::copy;
-use crate::base::{Layer, Operands, Runs, cut, part, part_mut};
+use crate::base::{CopyRuns, Copying, Operands, cut, part, part_mut};
 
 /// The most loops that a [`Strided`] copy can nest.
 pub const MAX_LOOPS: usize = 16;
@@ -33,21 +33,26 @@ pub struct Strided {
     pub run: usize,
 }
 
-impl Layer for Strided {
-    fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
+impl Copying for Strided {
+    fn run_with<const ALIGNED: bool>(
+        &self,
+        band: Range<usize>,
+        operands: &mut Operands<'_>,
+    ) -> Result<(), Fault> {
         let (input, loops) = (operands.input(0)?, operands.input::<Loop>(1)?);
         let mut output = operands.output(0)?;
         let (line, outer) = loops.split_last().ok_or(Fault::Shape)?;
         let backwards = outer.first().unwrap_or(line).stride.min(0) as usize;
         let mut offset = self.start.wrapping_add(band.start.wrapping_mul(backwards));
         let count = if outer.is_empty() { band.len() } else { line.count as usize };
-        let runs = Runs { bytes: self.run, from_stride: line.stride as usize, to_stride: self.run };
+        let runs =
+            CopyRuns { bytes: self.run, from_stride: line.stride as usize, to_stride: self.run };
         let line_bytes = count.wrapping_mul(self.run).max(1);
         let mut turns = [0u32; MAX_LOOPS];
         // If it sees the length, the optimizer writes out a carry for each of the loops.
         let turns = black_box(turns.as_mut_slice());
         while !output.is_empty() {
-            runs.copy(input, offset, cut(&mut output, line_bytes)?)?;
+            runs.run::<ALIGNED>(input, offset, cut(&mut output, line_bytes)?)?;
             for (outer, turn) in outer.iter().rev().zip(&mut *turns) {
                 offset = offset.wrapping_add(outer.stride as usize);
                 *turn = turn.wrapping_add(1);
@@ -64,7 +69,7 @@ impl Layer for Strided {
 
 /// Copies one run. A single byte is not worth a call.
 #[inline(always)]
-pub(super) fn copy_run(
+pub(super) fn copy_run<const ALIGNED: bool>(
     from: &[u8],
     source: usize,
     to: &mut [u8],
@@ -75,5 +80,5 @@ pub(super) fn copy_run(
         *to.get_mut(target).ok_or(Fault::Buffer)? = *from.get(source).ok_or(Fault::Buffer)?;
         return Ok(());
     }
-    copy(part(from, source, bytes)?, part_mut(to, target, bytes)?)
+    copy::<ALIGNED>(part(from, source, bytes)?, part_mut(to, target, bytes)?)
 }

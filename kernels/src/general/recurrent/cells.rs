@@ -48,7 +48,10 @@ impl<P: Precision> Cells for General<P> {
     type Value = P::Value;
     type Memory = P::Memory;
 
-    fn update(&self, step: Step<'_, P::Value, P::Memory>) -> Result<(), Fault> {
+    fn update<const ALIGNED: bool>(
+        &self,
+        step: Step<'_, P::Value, P::Memory>,
+    ) -> Result<(), Fault> {
         let Step { first, values: [input, hidden], constants: [weights, biases], .. } = step;
         let weights: &[P::Weight] = try_cast_slice(weights).map_err(|_| Fault::Buffer)?;
         let biases: &[P::Bias] = try_cast_slice(biases).map_err(|_| Fault::Buffer)?;

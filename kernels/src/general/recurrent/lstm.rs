@@ -5,7 +5,7 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use dunnock_core::Fault;
 
 use crate::base::copy::copy;
-use crate::base::{Layer, Operands, cut, part, part_mut};
+use crate::base::{Copying, Operands, cut, part, part_mut};
 
 /// The number of gates. They are always in the order input, forget, candidate, output.
 pub const GATES: usize = 4;
@@ -17,8 +17,11 @@ pub trait Cells: Sync {
     /// An element of the cell state.
     type Memory: Pod;
 
-    /// Advances some cells by one time step.
-    fn update(&self, step: Step<'_, Self::Value, Self::Memory>) -> Result<(), Fault>;
+    /// Advances some cells by one time step. If `ALIGNED`, no access is unaligned.
+    fn update<const ALIGNED: bool>(
+        &self,
+        step: Step<'_, Self::Value, Self::Memory>,
+    ) -> Result<(), Fault>;
 }
 
 /// What some consecutive cells read and write in one time step.
@@ -55,8 +58,13 @@ pub struct Lstm<C> {
     pub arithmetic: C,
 }
 
-impl<C: Cells> Layer for Lstm<C> {
-    fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
+impl<C: Cells> Copying for Lstm<C> {
+    #[inline(always)]
+    fn run_with<const ALIGNED: bool>(
+        &self,
+        band: Range<usize>,
+        operands: &mut Operands<'_>,
+    ) -> Result<(), Fault> {
         let mut rows = operands.input::<C::Value>(0)?;
         let constants = [operands.input(1)?, operands.input(2)?];
         let mut outputs = operands.output::<C::Value>(0)?;
@@ -73,16 +81,18 @@ impl<C: Cells> Layer for Lstm<C> {
             let (output, input) = (cut(&mut outputs, count)?, part(rows, 0, self.inputs)?);
             let memory = part_mut(memory, state.wrapping_add(first), count)?;
             let values = [input, &*hidden];
-            self.arithmetic.update(Step { first, values, constants, memory, output, scratch })?;
+            let step = Step { first, values, constants, memory, output, scratch };
+            self.arithmetic.update::<ALIGNED>(step)?;
 
             // Every cell reads the old hidden state, so it changes only when the row is complete.
             let mut next = &*output;
             if count < self.cells {
-                copy(cast_slice(output), cast_slice_mut(part_mut(pending, first, count)?))?;
+                let part = part_mut(pending, first, count)?;
+                copy::<ALIGNED>(cast_slice(output), cast_slice_mut(part))?;
                 next = pending;
             }
             if take(&mut first).wrapping_add(count) == self.cells {
-                copy(cast_slice(next), cast_slice_mut(hidden))?;
+                copy::<ALIGNED>(cast_slice(next), cast_slice_mut(hidden))?;
             }
             (row, rows) = (row.wrapping_add(1), rows.get(self.inputs..).unwrap_or_default());
         }

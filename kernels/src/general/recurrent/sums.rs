@@ -7,7 +7,7 @@ use bytemuck::{cast, cast_slice_mut};
 use dunnock_core::Fault;
 
 use super::{Finish, GATES};
-use crate::base::copy_bytes;
+use crate::base::copy_u8;
 
 /// One instruction set's loop, with its packing.
 pub trait GateSums: Sync {
@@ -24,9 +24,10 @@ pub trait GateSums: Sync {
     /// Packs one block of weights, given by tap, or declines them.
     fn pack_block(taps: &[[i8; GATES]], block: &mut [u32]) -> Option<()>;
 
-    /// Copies `values` into [`prepared_words`](Self::prepared_words) words.
-    fn prepare(values: &[i8], prepared: &mut [u32]) {
-        copy_bytes(bytemuck::cast_slice(values), cast_slice_mut(prepared));
+    /// Copies `values` into [`prepared_words`](Self::prepared_words) words. If `ALIGNED`, no access
+    /// is unaligned.
+    fn prepare<const ALIGNED: bool>(values: &[i8], prepared: &mut [u32]) {
+        copy_u8::run::<ALIGNED>(bytemuck::cast_slice(values), cast_slice_mut(prepared));
     }
 
     /// Computes the `sums` of consecutive cells from their streams.

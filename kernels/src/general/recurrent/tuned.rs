@@ -116,12 +116,12 @@ impl<S: GateSums> Cells for Tuned<S> {
     type Value = i8;
     type Memory = i16;
 
-    fn update(&self, step: Step<'_, i8, i16>) -> Result<(), Fault> {
+    fn update<const ALIGNED: bool>(&self, step: Step<'_, i8, i16>) -> Result<(), Fault> {
         let Step { mut first, values: [input, hidden], mut memory, mut output, .. } = step;
         let ([forward, back], mut scratch) = (step.constants, step.scratch);
         let mut prepare = |values: &[i8]| {
             let prepared = cut(&mut scratch, S::prepared_words(values.len()))?;
-            S::prepare(values, prepared);
+            S::prepare::<ALIGNED>(values, prepared);
             Ok((&*prepared, S::stream_words(values.len())))
         };
         let (input, hidden) = (prepare(input)?, prepare(hidden)?);

@@ -30,9 +30,9 @@ impl GateSums for Lstm {
         Some(())
     }
 
-    fn prepare(values: &[i8], prepared: &mut [u32]) {
-        let halves = cast_slice_mut::<_, i16>(prepared);
-        halves.iter_mut().zip(values).for_each(|(half, &value)| *half = value.into());
+    #[inline(always)]
+    fn prepare<const ALIGNED: bool>(values: &[i8], prepared: &mut [u32]) {
+        widen(values, prepared);
     }
 
     fn sum(streams: &[u32], prepared: &[u32], sums: &mut [[i32; GATES]]) -> Result<(), Fault> {
@@ -47,4 +47,9 @@ impl GateSums for Lstm {
     ) -> Result<(), Fault> {
         lstm_finish_s8::run(finish, sums, memory, output)
     }
+}
+
+fn widen(values: &[i8], prepared: &mut [u32]) {
+    let halves = cast_slice_mut::<_, i16>(prepared);
+    halves.iter_mut().zip(values).for_each(|(half, &value)| *half = value.into());
 }
