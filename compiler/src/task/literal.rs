@@ -88,7 +88,6 @@ macro_rules! short_name {
 pub(crate) use short_name;
 
 /// Implements [`Literal`] for an enum of `dunnock_kernels` whose variants have no fields.
-#[allow(unused_macros)]
 macro_rules! variants {
     ($($path:ident)::+) => {
         impl $crate::task::Literal for dunnock_kernels$(::$path)+ {

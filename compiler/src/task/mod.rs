@@ -9,7 +9,6 @@ use dunnock_kernels::base::Window;
 use dunnock_kernels::schedule::Access;
 
 pub use literal::{Kernel, Literal, TypePath, plain, struct_literal};
-#[allow(unused_imports)]
 pub(crate) use literal::{literal, short_name, variants};
 pub use markers::{Declaration, Markers};
 

@@ -22,8 +22,6 @@
 //! generated code ends each in `.checked()`, which fails the build for one that does not. A layer
 //! whose counts are just the lengths of its operands has nothing to check.
 
-#![allow(unused)]
-
 use core::fmt::Debug;
 
 /// The numbers that one instance of a loop is assembled for.
@@ -46,6 +44,7 @@ pub trait Marker<S> {
 pub struct Routine<S: Shape> {
     pub(super) shape: S,
     pub(super) reach: S::Reach,
+    #[cfg_attr(not(dsp), allow(dead_code))]
     pub(super) code: S::Code,
 }
 
@@ -163,6 +162,7 @@ pub(super) use routine;
 /// The body of a naked function: `files`, with the symbols set and the macros of `common.s` and of
 /// the `common.s` beside them in scope. All instances share one assembler, so each of those files
 /// defines a macro that purges its others, and a loop's own file purges what it defines.
+#[cfg(thumb1)]
 macro_rules! assembly {
     ([$($file:literal),+], $($symbol:ident = $value:expr),* $(,)?) => {
         core::arch::naked_asm!(
@@ -177,4 +177,5 @@ macro_rules! assembly {
         )
     };
 }
+#[cfg(thumb1)]
 pub(super) use assembly;

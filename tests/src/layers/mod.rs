@@ -19,14 +19,12 @@ mod aim;
 mod build;
 mod catalogue;
 mod compare;
-mod generated;
 mod selection;
 
 pub use build::SAMPLES;
 pub use catalogue::{edge_cases, random};
 pub use compare::{assert_exact_in_qemu, assert_exact_in_qemu_for, assert_exact_on_host, slow};
 use dunnock_kernels::base::{Axis, Window};
-pub use generated::assert_reach;
 pub use selection::Selection;
 
 /// One layer. Its weights, scales and inputs follow from its fields.

@@ -3,6 +3,9 @@
 
 use dunnock_compiler::Cpu;
 use dunnock_compiler::tooling::Isa;
+use dunnock_kernels::tuned::scalar::loops::{
+    Dw, Dw3x3, Gemm, Gemv, Im2col, Pick, Pool, Requantize,
+};
 use dunnock_kernels::tuned::scalar::{Conv, Elements, Pixels, Runs};
 use dunnock_tests::layers::{self, Activation, Kind, Layer, Selection, Weights};
 
@@ -142,6 +145,45 @@ fn scratch_shrinks_only_where_it_would_add_much_to_the_ram() {
 fn no_layer_takes_the_general_kernel() {
     let slow = layers::slow(&[boundaries(), layers::edge_cases()].concat(), Isa::Thumb1);
     assert!(slow.is_empty(), "{slow:#?}");
+}
+
+#[test]
+fn a_shape_that_overflows_has_no_reach() {
+    /// Small multiples of these wrap to zero or to little, on the device or here.
+    const HUGE: [usize; 4] = [1 << 30, usize::MAX / 4 + 1, usize::MAX / 2 + 2, usize::MAX];
+    macro_rules! each_field {
+        ($shape:ident.reach $arguments:tt: $($field:ident),+) => {
+            assert!($shape.reach $arguments.is_some());
+            for huge in HUGE {$(
+                let mut shape = $shape;
+                shape.$field = huge;
+                assert!(shape.reach $arguments.is_none(), "{shape:?}");
+            )+}
+        };
+    }
+    let (gemm, gemv) = (Gemm { steps: 4, pairs: 2, channels: 4 }, Gemv { steps: 4, pairs: 2 });
+    let im2col = Im2col { run: 4, rows: 4, down: 4, pitch: 4, advance: 8 };
+    let pick = Pick { steps: 4, pitch: 4, row_bytes: 4, zero_point: 0 };
+    let dw = Dw { taps: 4, pairs: 2, first: 0, channels: 4 };
+    let dw3x3 = Dw3x3 {
+        outputs: 4,
+        stride: 1,
+        pixel_stride: 4,
+        channels: 4,
+        padded: [true; 2],
+        zero_point: 0,
+    };
+    let pool = Pool { windows: 4, step: 4, channels: 4 };
+    let requantize = Requantize { pixels: 4, pitch: 4, pixel_stride: 4, channel_stride: 1 };
+    each_field!(gemm.reach(): steps, pairs, channels);
+    each_field!(gemv.reach(): steps, pairs);
+    each_field!(im2col.reach(): run, rows, pitch, advance);
+    each_field!(pick.reach(): steps, pitch);
+    each_field!(dw.reach(): taps, pairs, first, channels);
+    each_field!(dw3x3.reach(): outputs, stride, pixel_stride, channels);
+    each_field!(pool.reach(): windows, step, channels);
+    each_field!(requantize.reach(4): pixels, pitch, pixel_stride, channel_stride);
+    assert!(HUGE.iter().all(|&channels| requantize.reach(channels).is_none()));
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use dunnock_core::Multiplier;
 
 use crate::base::OutputRange;
+use crate::tuned::routine::in_order;
 
 /// How one channel's sums become outputs.
 ///
@@ -23,6 +24,7 @@ pub struct Scale {
     intercept: i32,
 }
 dunnock_core::pod!(Scale { bias, span_and_fine, drop_and_slope, intercept });
+const _: () = assert!(in_order!(Scale: bias, span_and_fine, drop_and_slope, intercept));
 
 impl Scale {
     /// The bits of a line's slope below those of `slope`.

@@ -5,6 +5,8 @@ use dunnock_core::Fault;
 
 use super::require;
 use crate::tuned::LinearForm;
+#[cfg(thumb1)]
+use crate::tuned::routine::in_order;
 
 /// Adds two inputs as long as `output`, of which one that is `None` lies in `output`.
 #[inline(always)]
@@ -42,6 +44,9 @@ struct Job<'a> {
     count: usize,
     form: &'a LinearForm,
 }
+
+#[cfg(thumb1)]
+const _: () = assert!(in_order!(LinearForm: slopes, offset, shift, min, max));
 
 #[cfg(thumb1)]
 #[unsafe(naked)]

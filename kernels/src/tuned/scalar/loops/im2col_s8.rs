@@ -7,6 +7,8 @@ use dunnock_core::Fault;
 
 use super::{LIMIT, at_mut, lanes, require};
 use crate::base::part;
+#[cfg(thumb1)]
+use crate::tuned::routine::in_order;
 
 /// A start that stays outside any input, however many rows follow.
 pub const OUTSIDE: usize = 1 << 31;
@@ -124,6 +126,9 @@ struct Job {
     /// Where the run after the last would go.
     patches_end: *mut i32,
 }
+
+#[cfg(thumb1)]
+const _: () = assert!(in_order!(Job: input, patches, starts, down, limit, padding, run, pitch));
 
 #[cfg(thumb1)]
 #[unsafe(naked)]

@@ -7,6 +7,8 @@ use dunnock_core::Fault;
 
 use super::{LIMIT, at_mut, lanes, require};
 use crate::base::part;
+#[cfg(thumb1)]
+use crate::tuned::routine::in_order;
 use crate::tuned::scalar::Corner;
 
 /// The windows of two pixels.
@@ -182,6 +184,11 @@ struct Clipped {
     row_bytes: usize,
     zero_point: i32,
 }
+
+#[cfg(thumb1)]
+const _: () = assert!(in_order!(Job: input, patches, steps, pitch, steps_end, offsets));
+#[cfg(thumb1)]
+const _: () = assert!(in_order!(Clipped: job, columns, input_bytes, row_bytes, zero_point));
 
 #[cfg(thumb1)]
 #[unsafe(naked)]

@@ -7,6 +7,8 @@ use dunnock_core::Fault;
 
 use super::{at, require};
 use crate::tuned::routine::checked;
+#[cfg(thumb1)]
+use crate::tuned::routine::in_order;
 
 /// Evenly spaced windows. Their results follow each other without a gap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -171,6 +173,9 @@ struct Job {
     /// From one window to the next: for the first tap, and for the others.
     steps: [usize; 2],
 }
+
+#[cfg(thumb1)]
+const _: () = assert!(in_order!(Job: taps, index, results, clamp, results_end, steps));
 
 #[cfg(thumb1)]
 #[unsafe(naked)]

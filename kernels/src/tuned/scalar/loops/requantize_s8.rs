@@ -65,7 +65,7 @@ impl Requantize {
     ) -> Result<(), Fault> {
         while let [first, ..] = scales {
             // Hoisted out of this loop, which seldom repeats, the shape would only fill the frame.
-            let shape = *black_box(self);
+            let shape = black_box(self);
             let reach = shape.reach(scales.len()).ok_or(Fault::Shape)?;
             require(reach.sums <= sums.len() && reach.output <= output.len())?;
             let mut done = 1;
