@@ -127,6 +127,10 @@ fn all() -> Vec<Layer> {
     [convolutions(), dense_layers(), depthwise_layers(), pools(), requantizations()].concat()
 }
 
+fn strict() -> Target {
+    Target { strict_align: true, ..Cpu::CortexM4.into() }
+}
+
 #[test]
 fn every_path_is_exact_on_the_host() {
     layers::assert_exact_on_host(&all(), &[Isa::Dsp]);
@@ -143,6 +147,16 @@ fn every_path_is_exact_with_single_loads() {
 fn a_third_of_the_paths_are_exact_with_wide_loads() {
     let some: Vec<_> = all().into_iter().step_by(3).collect();
     layers::assert_exact_in_qemu(&some, Cpu::CortexM33);
+}
+
+#[test]
+#[ignore = "needs QEMU"]
+fn no_path_for_strict_alignment_traps() {
+    // Dense and depthwise layers have no other path, but for their clamps.
+    let clamped =
+        requantizations().into_iter().filter(|layer| layer.activation == Activation::Relu6);
+    let layers = [convolutions(), pools(), clamped.collect()].concat();
+    layers::assert_exact_in_qemu_for(&layers, Cpu::CortexM4, strict());
 }
 
 #[test]
@@ -191,8 +205,7 @@ fn every_core_but_the_m4_loads_with_ldrd() {
 
 #[test]
 fn strict_alignment_keeps_convolutions_on_these_kernels() {
-    let target = Target { strict_align: true, ..Cpu::CortexM4.into() };
-    let selection = Selection::new(&convolutions(), target);
+    let selection = Selection::new(&convolutions(), strict());
     let kernels = selection.kernels::<Conv>().count() + selection.kernels::<Pointwise>().count();
     assert_eq!(kernels, convolutions().len());
     assert!(selection.shapes::<Im2col>().any(|shape| shape.bytewise));
