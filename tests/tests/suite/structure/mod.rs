@@ -1,5 +1,6 @@
 //! The sources keep the structure that docs/architecture.md describes.
 
+mod assembly;
 mod imports;
 
 use std::fs;
@@ -66,4 +67,15 @@ fn items(list: &[TokenTree]) -> impl Iterator<Item = &[TokenTree]> {
 fn assert_none(faults: impl IntoIterator<Item = String>) {
     let faults = Vec::from_iter(faults);
     assert!(faults.is_empty(), "\n{}", faults.join("\n"));
+}
+
+/// The tokens from each position on, at every depth of brackets.
+fn tails(tokens: &[TokenTree]) -> Vec<Vec<TokenTree>> {
+    /// More than any pattern that the tests look for.
+    const LENGTH: usize = 32;
+    let from = |at: usize| {
+        let tail = tokens[at..].iter().take(LENGTH).cloned().collect();
+        std::iter::once(tail).chain(tails(&inside(&tokens[at])))
+    };
+    (0..tokens.len()).flat_map(from).collect()
 }
