@@ -267,9 +267,13 @@ impl Windows<'_> {
             inputs: lengths.inputs,
             limits,
         };
-        let (scan, work) = (&raw mut self.scan, &raw const work);
+        // With only this copy's address taken, the rest of `self` stays off the stack.
+        let mut scan = self.scan;
         // SAFETY: `run` has checked the slices, and the scan was made for this shape.
-        unsafe { (self.routine.code)(scan.cast(), output.start, work.cast()) };
+        unsafe {
+            (self.routine.code)((&raw mut scan).cast(), output.start, (&raw const work).cast())
+        };
+        self.scan = scan;
         Ok(())
     }
 }
