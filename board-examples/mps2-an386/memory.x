@@ -8,3 +8,5 @@ MEMORY {
 SECTIONS {
   .psram (NOLOAD) : { *(.psram) } > PSRAM
 }
+
+INCLUDE ../stack.x

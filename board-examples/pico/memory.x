@@ -8,3 +8,5 @@ EXTERN(BOOT_LOADER)
 SECTIONS {
   .boot2 ORIGIN(BOOT2) : { KEEP(*(.boot2)) } > BOOT2
 } INSERT BEFORE .text;
+
+INCLUDE ../stack.x

@@ -31,7 +31,7 @@ pub use target::{Cpu, UnknownCpu};
 #[doc(hidden)]
 pub mod tooling {
     pub use crate::base::{Cause, Origin, Problem};
-    pub use crate::emit::{GeneratedFile, Labels, emit, input_fields, output_fields};
+    pub use crate::emit::{GeneratedFile, Labels, element, emit, input_fields, output_fields};
     pub use crate::execute::{AlignedBytes, Executor};
     pub use crate::ops::operator_table;
     pub use crate::pipeline::{compile, trade_offs};

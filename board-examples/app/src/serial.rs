@@ -16,8 +16,8 @@ use crate::digits::{Arena, INPUT_UNITS, Model, Verdict};
 type Line = Vec<u8, 1024>;
 
 /// Waits for one request and answers it. It fails only if the reply cannot be sent.
-pub fn answer(port: &mut (impl Read + Write), arena: &mut Arena) -> fmt::Result {
-    let verdict = receive(port).and_then(|line| classify(&line, arena));
+pub fn answer(port: &mut (impl Read + Write), model: &mut Model, arena: &mut Arena) -> fmt::Result {
+    let verdict = receive(port).and_then(|line| classify(&line, model, arena));
     let port: &mut dyn Write<Error = _> = port;
     match verdict {
         Ok(Verdict { digit, percent }) => write!(port, "{digit} {percent}%\r\n"),
@@ -40,7 +40,7 @@ fn receive(port: &mut impl Read) -> Result<Line, &'static str> {
     }
 }
 
-fn classify(line: &[u8], arena: &mut Arena) -> Result<Verdict, &'static str> {
+fn classify(line: &[u8], model: &mut Model, arena: &mut Arena) -> Result<Verdict, &'static str> {
     const EXPECTED: &str = "expected 64 numbers from 0 to 1, with commas between them";
     let pixel = |field: &[u8]| {
         let real = I16F16::from_ascii(field.trim_ascii()).ok();
@@ -54,7 +54,7 @@ fn classify(line: &[u8], arena: &mut Arena) -> Result<Verdict, &'static str> {
     if fields.next().is_some() {
         return Err(EXPECTED);
     }
-    Model::new().run(arena, &image).map(Verdict::new).map_err(|_| "the model stopped")
+    model.run(arena, &image).map(Verdict::new).map_err(|_| "the model stopped")
 }
 
 #[cfg(test)]
@@ -77,16 +77,15 @@ mod tests {
         let mut transactions = request.into();
         transactions.push(Transaction::write_many(reply));
         let mut port = Mock::new(&transactions);
-        answer(&mut port, &mut Arena::new()).unwrap();
+        answer(&mut port, &mut Model::new(), &mut Arena::new()).unwrap();
         port.done();
     }
 
     #[test]
     fn a_line_of_text_gets_the_verdict_of_its_quantized_image() {
+        let (mut model, mut arena) = (Model::new(), Arena::new());
         for (line, (image, _)) in CSV.lines().zip(samples()) {
-            let mut arena = Arena::new();
-            let Verdict { digit, percent } =
-                Verdict::new(Model::new().run(&mut arena, &image).unwrap());
+            let Verdict { digit, percent } = Verdict::new(model.run(&mut arena, &image).unwrap());
             let request = Transaction::read_many(format!("\n{line}\r"));
             converse([request], &format!("{digit} {percent}%\r\n"));
         }

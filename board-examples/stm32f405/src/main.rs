@@ -4,7 +4,7 @@
 
 use core::fmt::Write;
 
-use app::digits::Arena;
+use app::digits::{Arena, Model};
 use panic_halt as _;
 use stm32f4xx_hal::pac::Peripherals;
 use stm32f4xx_hal::prelude::*;
@@ -12,6 +12,7 @@ use stm32f4xx_hal::rcc::Config;
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
+    static mut MODEL: Model = Model::new();
     static mut ARENA: Arena = Arena::new();
 
     let chip = Peripherals::take().unwrap();
@@ -23,6 +24,6 @@ fn main() -> ! {
     // Sending waits for the port and cannot fail.
     _ = port.write_str("ready\r\n");
     loop {
-        _ = app::serial::answer(&mut port, ARENA);
+        _ = app::serial::answer(&mut port, MODEL, ARENA);
     }
 }

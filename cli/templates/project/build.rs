@@ -1,4 +1,7 @@
-fn main() -> Result<(), dunnock_compiler::Error> {
+use dunnock_compiler::{Build, Error};
+
+fn main() -> Result<(), Error> {
     println!("cargo::rerun-if-changed=memory.x");
-    dunnock_compiler::Build::new("models/{{model}}.tflite"){{budgets}}.compile()
+    Build::new("models/{{model}}.tflite")
+{{options}}        .compile()
 }

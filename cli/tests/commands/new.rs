@@ -4,26 +4,83 @@ use std::fs;
 
 use crate::support::{Outcome, Sandbox, repository};
 
-/// Runs Cargo in the sandbox's project. It shares the board examples' builds of the HALs.
-fn cargo(sandbox: &Sandbox, folder: &str, verb: &str) -> Outcome {
-    let mut cargo = sandbox.command(&format!("cargo {verb} --release"));
+/// Runs Cargo in the sandbox's project. It shares the board examples' target folder.
+fn cargo(sandbox: &Sandbox, folder: &str, words: &str) -> Outcome {
+    let mut cargo = sandbox.command(&format!("cargo {words}"));
     cargo.current_dir(sandbox.path(folder)).env_remove("RUSTFLAGS");
     cargo.env("CARGO_TARGET_DIR", repository().join("board-examples/target"));
-    let outcome = Outcome::of(&mut cargo).exits(0);
-    assert!(!outcome.stderr.contains("warning"), "{}", outcome.stderr);
+    let outcome = Outcome::of(&mut cargo);
+    let warns = |line: &&str| line.starts_with("warning") && !line.contains("general kernel");
+    assert_eq!(outcome.stderr.lines().find(warns), None, "{}", outcome.stderr);
     outcome
+}
+
+fn edit(sandbox: &Sandbox, file: &str, from: &str, to: &str) {
+    let text = String::from_utf8(sandbox.read(file)).unwrap();
+    assert!(text.contains(from), "{file} lacks {from}");
+    sandbox.write(file, text.replace(from, to));
+}
+
+/// Has a project use this repository's crates instead of its copies, and so the boards' builds of them.
+fn share_builds(sandbox: &Sandbox, folder: &str) {
+    let crates = format!("\"{}/", repository().display()).replace('\\', "/");
+    edit(sandbox, &format!("{folder}/Cargo.toml"), "\"dunnock/", &crates);
+    let lock = repository().join("board-examples/microbit/Cargo.lock");
+    fs::copy(lock, sandbox.path(&format!("{folder}/Cargo.lock"))).unwrap();
+}
+
+/// What the firmware prints for the int8 samples in a `.npy` file.
+fn printed(sandbox: &Sandbox, file: &str) -> String {
+    let (shape, bytes) = sandbox.read_npy(file);
+    let values = Vec::from_iter(bytes.into_iter().map(u8::cast_signed));
+    let samples = values.chunks(values.len() / shape[0] as usize);
+    samples.map(|sample| format!("output: {sample:?}\n")).collect()
 }
 
 #[test]
 #[ignore = "needs QEMU"]
-fn a_new_project_prints_the_hosts_answer() {
+fn a_new_project_prints_the_hosts_answer_and_its_label() {
     let sandbox = Sandbox::new();
-    sandbox.write("zeros.csv", ["0.0"; 64].join(","));
-    sandbox.run("dunnock run digits.tflite -i zeros.csv --values real -o out").exits(0);
-    let scores = sandbox.read_npy("out/output_0.npy").1.into_iter().map(u8::cast_signed);
+    sandbox.run("dunnock run digits.tflite --input seven.png -o out").exits(0);
+    let options = "--input seven.png --labels digits_labels.txt";
+    sandbox
+        .run(&format!("dunnock new test --board mps2-an386 --model digits.tflite {options}"))
+        .exits(0);
+    share_builds(&sandbox, "test");
+    let expected = printed(&sandbox, "out/output_0.npy") + "label: seven\n";
+    assert_eq!(cargo(&sandbox, "test", "run --release").exits(0).stdout, expected);
+}
 
-    sandbox.run("dunnock new test --board mps2-an386 --model digits.tflite").exits(0);
-    cargo(&sandbox, "test", "run").says(&format!("output: {:?}", Vec::from_iter(scores)));
+#[test]
+#[ignore = "needs QEMU"]
+fn the_dev_profile_runs_a_model_that_fills_the_ram_and_an_overflow_faults() {
+    let sandbox = Sandbox::of_case("faults/debug-stack-microbit");
+    sandbox
+        .run("dunnock new full --board microbit --model model.tflite --input input_0.npy")
+        .exits(0);
+    share_builds(&sandbox, "full");
+    assert_eq!(cargo(&sandbox, "full", "run").exits(0).stdout, printed(&sandbox, "output_0.npy"));
+
+    let waste = "core::hint::black_box(&mut [0u8; 4096]);\n    for sample";
+    edit(&sandbox, "full/src/main.rs", "for sample", waste);
+    let outcome = cargo(&sandbox, "full", "run").says("Lockup");
+    assert!(outcome.code != Some(0) && outcome.stdout.is_empty(), "{}", outcome.stdout);
+}
+
+#[test]
+#[ignore = "builds the compiler"]
+fn cargo_test_runs_a_stream_on_the_host_from_the_projects_own_copies() {
+    let sandbox = Sandbox::of_case("state/svdf-int8-state");
+    sandbox
+        .run("dunnock new stream --board microbit --model model.tflite --input input_0.npy")
+        .exits(0);
+    let recorded =
+        printed(&sandbox, "output_0.npy").replace("output: ", "Ok(").replace('\n', ")\n");
+    assert_eq!(sandbox.read("stream/host-tests/expected.txt"), recorded.as_bytes());
+    cargo(&sandbox, "stream", "test").exits(0).says("1 passed");
+
+    edit(&sandbox, "stream/src/model.rs", "[sample]", "[sample / 2]");
+    cargo(&sandbox, "stream", "test").exits(101).says("1 failed");
 }
 
 #[test]
@@ -40,10 +97,14 @@ fn nothing_is_written_to_a_folder_that_has_one_of_the_files() {
 }
 
 #[test]
-fn a_refused_model_leaves_no_folder() {
+fn a_refusal_leaves_no_folder() {
     let sandbox = Sandbox::new();
-    sandbox.run("dunnock new small --board pico --model digits.tflite --ram-budget 16").exits(1);
-    assert!(!sandbox.path("small").exists());
+    for option in ["--ram-budget 16", "--labels thermal_labels.txt", "--input digits_labels.txt"] {
+        sandbox
+            .run(&format!("dunnock new small --board pico --model digits.tflite {option}"))
+            .exits(1);
+        assert!(!sandbox.path("small").exists(), "{option}");
+    }
 }
 
 #[test]
@@ -57,8 +118,11 @@ fn every_example_board_is_offered_with_the_examples_settings() {
         let board = example.file_name().unwrap().to_str().unwrap();
         sandbox.run(&format!("dunnock new {board} --board {board} --model digits.tflite")).exits(0);
         let lines = |folder: &std::path::Path, file| fs::read_to_string(folder.join(file)).unwrap();
+        assert!(lines(&sandbox.path(board), "memory.x").ends_with(&lines(&example, "../stack.x")));
+        assert!(lines(&example, "memory.x").contains("INCLUDE ../stack.x"), "{board}");
         let shared = [
-            ("memory.x", "RAM "),
+            ("memory.x", "RAM   :"),
+            ("Cargo.toml", "opt-level"),
             (".cargo/config.toml", "target ="),
             // Cargo ignores a quoted target that has a dot in it.
             (".cargo/config.toml", "[target"),

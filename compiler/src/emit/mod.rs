@@ -11,7 +11,7 @@ pub use labels::Labels;
 
 use crate::program::Program;
 use ports::Ports;
-pub(crate) use ports::element;
+pub use ports::element;
 
 /// A file of a generated module. They all go into one folder.
 #[derive(Clone, Debug, PartialEq, Eq)]

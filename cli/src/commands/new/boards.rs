@@ -97,7 +97,7 @@ impl Board {
             _ => format!("{kib}K"),
         });
         let ram = format!("  RAM   : ORIGIN = {ram:#010x}, LENGTH = {ram_size}\n");
-        match self.boot_loader {
+        let memory = match self.boot_loader {
             false => format!(
                 "MEMORY {{\n  FLASH : ORIGIN = {flash:#010x}, LENGTH = {flash_size}\n{ram}}}\n"
             ),
@@ -106,7 +106,8 @@ impl Board {
                  FLASH : ORIGIN = {flash:#010x} + 256, LENGTH = {flash_size} - 256\n{ram}}}\n\n\
                  SECTIONS {{\n  .boot2 ORIGIN(BOOT2) : {{ KEEP(*(.boot2)) }} > BOOT2\n}} INSERT BEFORE .text;\n"
             ),
-        }
+        };
+        memory + "\n" + include_str!("../../../templates/project/stack.x")
     }
 
     /// The command that `cargo run` gives the firmware to. With `-nic none`, QEMU would warn of the

@@ -1,18 +1,20 @@
 //! `dunnock new`: a firmware project that runs a model on a board.
 
 mod boards;
+mod samples;
+mod template;
 
 use std::path::{self, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use dunnock_cli::harness::{Machine, sources};
-use dunnock_compiler::tooling::{self, Options, Port, Program};
-use dunnock_core::DType;
+use dunnock_cli::harness::{Machine, Sample, sources};
+use dunnock_compiler::tooling::{self, Labels, Options, Program};
 
 use self::boards::{BOARDS, Board};
 use super::Verdict;
-use crate::model::{Budgets, Model, schedule_bytes};
+use crate::input::Inputs;
+use crate::model::{Budgets, Model, read_labels, schedule_bytes};
 use crate::text::identifier;
 use crate::{files, terminal};
 
@@ -20,6 +22,9 @@ use crate::{files, terminal};
 const RESERVED_RAM: usize = 3 << 10;
 /// What code needs beside the constants.
 const RESERVED_FLASH: usize = 64 << 10;
+/// The most samples that a project gets, and the most flash for all but the first.
+const MAX_SAMPLES: usize = 32;
+const MAX_SAMPLE_BYTES: usize = 32 << 10;
 
 #[derive(clap::Args)]
 pub struct New {
@@ -32,8 +37,13 @@ pub struct New {
     /// The .tflite file, which is copied into the project
     #[arg(long, value_name = "MODEL")]
     model: PathBuf,
+    /// A text file with one class a line, which is copied too
+    #[arg(long, value_name = "FILE")]
+    labels: Option<PathBuf>,
     #[command(flatten)]
     budgets: Budgets,
+    #[command(flatten)]
+    inputs: Inputs,
 }
 
 fn board_parser() -> impl TypedValueParser<Value = Board> {
@@ -52,7 +62,17 @@ impl New {
         let (program, options) = self.fit(&model, &file)?;
         let target = Machine::of(self.board.cpu)?.target;
 
-        let mut project = self.own_files(&name, target, &program, &options)?;
+        let labels = self.labels.as_ref().map(|path| read_labels(path, &program)).transpose()?;
+        let scores = labels.and_then(|labels| scores(&program, &labels));
+        let samples = self.samples(&program)?;
+
+        let mut project = self.own_files(&name, &program, &options, &samples, scores.as_deref())?;
+        if let Some(path) = &self.labels {
+            project.push((
+                format!("models/{name}.txt"),
+                files::read(path, Labels::FILE_BYTES as u64)?,
+            ));
+        }
         project.push((format!("models/{name}.tflite"), file));
         let carried = sources::device_crates().iter().chain(sources::compiler());
         project.extend(carried.map(|(path, bytes)| (format!("dunnock/{path}"), bytes.to_vec())));
@@ -62,7 +82,7 @@ impl New {
         let runner = self.board.chip.map_or("qemu-system-arm", |_| "probe-rs");
         terminal::print(&format!(
             "Wrote a project for {board} to {folder}. Run it there with `cargo run --release`,\n\
-             which needs {runner} and `rustup target add {target}`."
+             which needs {runner} and `rustup target add {target}`. `cargo test` runs the model here."
         ))?;
         Ok(Verdict::Passed)
     }
@@ -81,42 +101,60 @@ impl New {
                 "set a RAM budget of {ram} bytes, so that the model fits {board}"
             ));
         }
-        let (flash, needed) = (
-            (self.board.flash.1 << 10) - RESERVED_FLASH,
-            program.plan.constant_bytes() + schedule_bytes(&program),
-        );
+        Ok((program, options))
+    }
+
+    /// The first samples of `--input`, or else zeros. Fails if the flash is too small.
+    fn samples(&self, program: &Program) -> Result<Vec<Sample>> {
+        let (mut samples, sample_bytes) = match self.inputs.files.is_empty() {
+            true => (vec![samples::zeros(program)?], 0),
+            false => (
+                self.inputs.read(&program.inputs)?.0,
+                program.inputs.iter().map(|port| port.span.len()).sum(),
+            ),
+        };
+        let flash = (self.board.flash.1 << 10) - RESERVED_FLASH;
+        let needed = program.plan.constant_bytes() + schedule_bytes(program) + sample_bytes;
         ensure!(
             needed <= flash,
-            "the model has {needed} bytes of constants and schedule, and {board} has room for {flash}; \
-             choose another board or a smaller model"
+            "the model{} needs {needed} bytes of flash, and {} has room for {flash}; choose another \
+             board or a smaller model",
+            if sample_bytes > 0 { " with one sample" } else { "" },
+            self.board.name
         );
-        Ok((program, options))
+        let room = 1 + (flash - needed).min(MAX_SAMPLE_BYTES) / sample_bytes.max(1);
+        let (kept, all) = (room.min(MAX_SAMPLES), samples.len());
+        if kept < all {
+            samples.truncate(kept);
+            terminal::note(&format!("the project gets the first {kept} of the {all} samples"));
+        }
+        Ok(samples)
     }
 
     fn own_files(
         &self,
         model: &str,
-        target: &str,
         program: &Program,
         options: &Options,
+        samples: &[Sample],
+        scores: Option<&str>,
     ) -> Result<Vec<(String, Vec<u8>)>> {
         let Board { cpu, program: boards::Program { main, dependencies }, .. } = self.board;
         let folder = path::absolute(&self.folder)?;
         // The suffix keeps clear of the dependencies' names and of those that Cargo reserves.
         let package =
             identifier(&folder.file_name().unwrap_or_default().to_string_lossy()) + "-firmware";
-        let budgets = [("ram", options.ram_budget), ("flash", options.flash_budget)];
-        let budgets = budgets.map(|(memory, budget)| {
-            budget.map(|bytes| format!(".{memory}_budget({bytes})")).unwrap_or_default()
-        });
         let defmt = dependencies.contains("defmt");
         let values = [
             ("package", package.as_str()),
             ("dependencies", dependencies),
             ("model", model),
-            ("budgets", &budgets.concat()),
-            ("fill", &fill(program)),
-            ("target", target),
+            ("options", &self.build_calls(model, options)),
+            ("samples", &samples.len().to_string()),
+            ("fill", &samples::fill(program, samples)?),
+            ("scores", scores.unwrap_or_default()),
+            ("expected", &samples::expected(program, samples)?),
+            ("target", Machine::of(cpu)?.target),
             ("cpu", cpu.name()),
             ("runner", &self.board.runner()),
             ("defmt_script", if defmt { ", \"-Clink-arg=-Tdefmt.x\"" } else { "" }),
@@ -125,33 +163,48 @@ impl New {
         let templates = [
             ("Cargo.toml", include_str!("../../../templates/project/manifest.toml")),
             (".cargo/config.toml", include_str!("../../../templates/project/config.toml")),
-            (".gitignore", "target/\n"),
+            (".gitignore", "/target/\n"),
             ("build.rs", include_str!("../../../templates/project/build.rs")),
             ("memory.x", &self.board.memory_script()),
             ("src/main.rs", main),
             ("src/model.rs", include_str!("../../../templates/project/model.rs")),
+            ("host-tests/Cargo.toml", include_str!("../../../templates/project/host-tests.toml")),
+            ("host-tests/lib.rs", include_str!("../../../templates/project/host-tests.rs")),
+            ("host-tests/expected.txt", "{{expected}}"),
         ];
-        let render = |(path, template): (&str, &str)| {
-            let text = values.iter().fold(template.to_owned(), |text, (key, value)| {
-                text.replace(&format!("{{{{{key}}}}}"), value)
-            });
-            (path.to_owned(), text.into_bytes())
+        let render = |(path, text): (&str, &str)| {
+            (path.to_owned(), template::render(text, &values, scores.is_some()).into_bytes())
         };
         Ok(templates.map(render).into())
     }
+
+    /// The lines of `build.rs` that make `Build` compile as `options` did.
+    fn build_calls(&self, model: &str, options: &Options) -> String {
+        // With the core named here too, the tests on the host get the board's plan.
+        let mut calls = vec![format!("cpu(dunnock_compiler::Cpu::{:?})", self.board.cpu)];
+        calls.extend(self.labels.as_ref().map(|_| format!("labels(\"models/{model}.txt\")")));
+        calls.extend(options.ram_budget.map(|bytes| format!("ram_budget({bytes})")));
+        calls.extend(options.flash_budget.map(|bytes| format!("flash_budget({bytes})")));
+        calls.iter().map(|call| format!("        .{call}\n")).collect()
+    }
 }
 
-/// The statements that set every input to zero.
-fn fill(program: &Program) -> String {
-    let fields = tooling::input_fields(program);
-    let statement = |(port, field): (&Port, &String)| {
-        let zero = match port.dtype {
-            DType::Float32 => "0.0".into(),
-            dtype if dtype.integer_range().is_none() => "Default::default()".into(),
-            _ => port.quantization.map_or(0, |affine| affine.zero_point).to_string(),
-        };
-        let place = if fields.len() == 1 { String::new() } else { format!(".{field}") };
-        format!("    input{place}.fill({zero});\n")
-    };
-    program.inputs.iter().zip(&fields).map(statement).collect()
+/// The expression for the output that has a score for each label, if there is just one.
+fn scores(program: &Program, labels: &Labels) -> Option<String> {
+    let outputs = program.outputs.iter().zip(tooling::output_fields(program));
+    let mut scoring = outputs.filter(|(port, _)| {
+        Labels::could_score(port, program)
+            && port.shape.iter().product::<usize>() == labels.names().len()
+    });
+    match (scoring.next(), scoring.next()) {
+        (Some(_), _) if program.outputs.len() == 1 => Some("output".into()),
+        (Some((_, field)), None) => Some(format!("output.{field}")),
+        _ => {
+            terminal::note(
+                "no one output has a score for each label, so the project has `model::Label` but \
+                 prints none",
+            );
+            None
+        }
+    }
 }

@@ -2,8 +2,6 @@
 #![no_std]
 #![no_main]
 
-mod model;
-
 use cortex_m::peripheral::DWT;
 use defmt::unwrap;
 use dunnock::observe::Timer;
@@ -13,6 +11,8 @@ use {defmt_rtt as _, panic_probe as _};
 /// Other tasks get their turn after this many multiply-accumulates.
 const STEP: usize = 50_000;
 
+/// The model holds what it keeps from run to run.
+static MODEL: ConstStaticCell<model::Model> = ConstStaticCell::new(model::Model::new());
 static ARENA: ConstStaticCell<model::Arena> = ConstStaticCell::new(model::Arena::new());
 
 #[embassy_executor::main]
@@ -22,11 +22,13 @@ async fn main(_spawner: embassy_executor::Spawner) {
     core.DCB.enable_trace();
     core.DWT.enable_cycle_counter();
 
-    let (mut model, arena) = (model::Model::new(), ARENA.take());
-    loop {
+    let (model, arena) = (MODEL.take(), ARENA.take());
+    for sample in (0..model::SAMPLES).cycle() {
         let mut timer = Timer::new(&model::LAYERS, DWT::cycle_count);
-        let inference = unwrap!(model.start_with(arena, model::fill)).observe(&mut timer);
-        defmt::info!("output: {}", unwrap!(inference.finish_async(STEP).await));
+        let inference = unwrap!(model.start_with(arena, |input| model::fill(input, sample)));
+        let output = unwrap!(inference.observe(&mut timer).finish_async(STEP).await);
+        defmt::info!("output: {}", output);
+{{labelled}}        defmt::info!("label: {=str}", model::label(output));
         timer.log("cycles");
         embassy_time::Timer::after_secs(1).await;
     }

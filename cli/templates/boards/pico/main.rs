@@ -2,8 +2,6 @@
 #![no_std]
 #![no_main]
 
-mod model;
-
 use defmt::unwrap;
 use dunnock::observe::Timer;
 use embedded_hal::delay::DelayNs;
@@ -17,6 +15,8 @@ static BOOT_LOADER: [u8; 256] = rp2040_boot2::BOOT_LOADER_W25Q080;
 
 #[rp2040_hal::entry]
 fn main() -> ! {
+    // `entry` turns these into `&'static mut`s. The model holds what it keeps from run to run.
+    static mut MODEL: model::Model = model::Model::new();
     static mut ARENA: model::Arena = model::Arena::new();
 
     let mut chip = unwrap!(rp2040_hal::pac::Peripherals::take());
@@ -31,12 +31,15 @@ fn main() -> ! {
     );
     let mut clock = rp2040_hal::Timer::new(chip.TIMER, &mut chip.RESETS, &unwrap!(clocks.ok()));
 
-    let mut model = model::Model::new();
     loop {
-        let mut timer = Timer::new(&model::LAYERS, || clock.get_counter_low());
-        let inference = unwrap!(model.start_with(ARENA, model::fill)).observe(&mut timer);
-        defmt::info!("output: {}", unwrap!(inference.finish()));
-        timer.log("us");
-        clock.delay_ms(1000);
+        for sample in 0..model::SAMPLES {
+            let mut timer = Timer::new(&model::LAYERS, || clock.get_counter_low());
+            let inference = unwrap!(MODEL.start_with(ARENA, |input| model::fill(input, sample)));
+            let output = unwrap!(inference.observe(&mut timer).finish());
+            defmt::info!("output: {}", output);
+{{labelled}}            defmt::info!("label: {=str}", model::label(output));
+            timer.log("us");
+            clock.delay_ms(1000);
+        }
     }
 }

@@ -1,19 +1,20 @@
-//! Runs the model once in QEMU, and prints its output.
+//! Runs the model on each sample in QEMU, and prints its outputs.
 #![no_std]
 #![no_main]
-
-mod model;
 
 use semihosting::{println, process};
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
-    // `entry` turns this into a `&'static mut`.
+    // `entry` turns these into `&'static mut`s. The model holds what it keeps from run to run.
+    static mut MODEL: model::Model = model::Model::new();
     static mut ARENA: model::Arena = model::Arena::new();
 
-    match model::Model::new().run_with(ARENA, model::fill) {
-        Ok(output) => println!("output: {output:?}"),
-        Err(fault) => panic!("{fault}"),
+    for sample in 0..model::SAMPLES {
+        let result = MODEL.run_with(ARENA, |input| model::fill(input, sample));
+        let output = result.unwrap_or_else(|fault| panic!("{fault}"));
+        println!("output: {output:?}");
+{{labelled}}        println!("label: {}", model::label(output));
     }
     process::exit(0)
 }

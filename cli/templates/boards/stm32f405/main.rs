@@ -3,8 +3,6 @@
 #![no_std]
 #![no_main]
 
-mod model;
-
 use core::fmt::Write;
 
 use panic_halt as _;
@@ -12,6 +10,8 @@ use stm32f4xx_hal::{nb::block, pac, prelude::*, rcc};
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
+    // `entry` turns these into `&'static mut`s. The model holds what it keeps from run to run.
+    static mut MODEL: model::Model = model::Model::new();
     static mut ARENA: model::Arena = model::Arena::new();
 
     let chip = pac::Peripherals::take().unwrap();
@@ -21,12 +21,16 @@ fn main() -> ! {
     let serial = chip.USART1.serial::<u8>((port_a.pa9, port_a.pa10), 115_200.bps(), &mut rcc);
     let (mut sender, mut receiver) = serial.unwrap().split();
 
-    let mut model = model::Model::new();
     loop {
-        _ = match model.run_with(ARENA, model::fill) {
-            Ok(output) => write!(sender, "output: {output:?}\r\n"),
-            Err(fault) => write!(sender, "fault: {fault}\r\n"),
-        };
-        _ = block!(receiver.read());
+        for sample in 0..model::SAMPLES {
+            match MODEL.run_with(ARENA, |input| model::fill(input, sample)) {
+                Ok(output) => {
+                    _ = write!(sender, "output: {output:?}\r\n");
+{{labelled}}                    _ = write!(sender, "label: {}\r\n", model::label(output));
+                }
+                Err(fault) => _ = write!(sender, "fault: {fault}\r\n"),
+            }
+            _ = block!(receiver.read());
+        }
     }
 }
