@@ -126,6 +126,14 @@ fn the_m55_uses_helium_only_under_an_abi_that_switches_it_on() {
 
 #[test]
 #[ignore = "needs QEMU"]
+fn a_strictly_aligned_library_runs_with_the_trap_set() {
+    let flags = "-mfloat-abi=hard -mno-unaligned-access";
+    // Without the option, its RGB convolution faults.
+    assert_case_answers_from_c("nets/unet", Cpu::CortexM4, "--strict-align", flags);
+}
+
+#[test]
+#[ignore = "needs QEMU"]
 fn several_outputs_go_by_their_fields_in_rust_and_never_by_position() {
     let sandbox = Sandbox::of_case("faults/output-names-out-of-order");
     sandbox.run("dunnock export model.tflite --cpu cortex-m4 -o lib").exits(0);
