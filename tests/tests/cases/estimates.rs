@@ -16,7 +16,6 @@ const PUBLIC: [&str; 5] = ["ad", "kws", "resnet", "str_ww", "vww"];
 /// Estimates that are known to be out of bounds. Their tests fail once they are not.
 const MISSES: &[(Cpu, &str)] = &[
     (Cpu::CortexM0Plus, "state/lstm-int8-wide"),
-    (Cpu::CortexM3, "public/ad"),
     (Cpu::CortexM3, "state/lstm-int8-wide"),
     (Cpu::CortexM55, "state/lstm-int8-wide"),
 ];

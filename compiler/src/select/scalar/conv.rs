@@ -153,7 +153,10 @@ impl Packer<'_> {
         let candidate = |tile: usize| {
             let products = timing.gemm[tile / 2 - 1] * (2 * steps * group_outputs) as f64;
             let outputs = (timing.outputs(tile, group_outputs, block) + timing.call) / tile as f64;
-            let per_unit = (gathering + products + outputs) * groups as f64;
+            // A cost counts whole tiles, though the last has only the pairs that it needs.
+            let [needed, counted] = [2, tile].map(|step| window.pixels().next_multiple_of(step));
+            let filled = needed as f64 / counted as f64;
+            let per_unit = ((gathering + products) * filled + outputs) * groups as f64;
             let kernel = Conv { gather, steps, tile, block, group_inputs, group_outputs, output };
             fits(&kernel).then(|| Candidate {
                 kernel: Rc::new(kernel),

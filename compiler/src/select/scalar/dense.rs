@@ -16,8 +16,11 @@ pub fn candidate(filters: &Filters, timing: &Timing) -> Option<Candidate> {
     let (depth, channels) = (filters.depth(), filters.channels.len());
     Gemv { steps: depth / 2, pairs: Dense::GROUP / 2 }.reach()?;
     let excess = STEP_BIAS.wrapping_mul(depth.div_ceil(2) as i32);
-    let per_output = timing.gemv * depth as f64 + timing.requantize + timing.channel / 2.0;
-    let per_unit = per_output * Dense::GROUP as f64 + 1.5 * timing.call;
+    // The last group is only as large as it must be, in twos.
+    let ([load, product], groups) = (timing.gemv, channels.div_ceil(Dense::GROUP));
+    let per_output = product * depth as f64 + timing.requantize + timing.channel / 4.0;
+    let mean_group = channels.next_multiple_of(2) as f64 / groups as f64;
+    let per_unit = per_output * mean_group + load * depth as f64 + 1.8 * timing.call;
     let (output, mut constants) = (filters.output, vec![weights(filters)]);
     let kernel: Rc<dyn Kernel> = match requantize::shared(filters) {
         Some(scale) => {
@@ -33,7 +36,7 @@ pub fn candidate(filters: &Filters, timing: &Timing) -> Option<Candidate> {
     Some(Candidate {
         kernel,
         units: Units::Runs(Dense::GROUP),
-        cost: Cost { per_band: timing.call, per_unit, granule: 1 },
+        cost: Cost { per_band: timing.band, per_unit, granule: 1 },
         constants,
         scratch_bytes: 0,
     })

@@ -3,6 +3,7 @@ use std::rc::Rc;
 use dunnock_kernels::base::Window;
 use dunnock_kernels::tuned::scalar::{Channels, Depthwise, Depthwise3x3, TILE};
 
+use super::timing::calls;
 use super::{Timing, biased, bytes, even_blocks, is_within_limits, overflows_lane, requantize};
 use crate::select::{Candidate, DepthwiseSpec, Units};
 use crate::task::{Cost, literal};
@@ -42,14 +43,15 @@ fn any_window(spec: &DepthwiseSpec, scales: Vec<u8>, timing: &Timing) -> Option<
     let weights = spec
         .in_passes()
         .flat_map(|channel| by_column().map(move |tap| filters.row(channel)[tap] as u8));
-    let outputs = timing.outputs(TILE, channels.inputs, channels.block) * spec.multiplier as f64;
+    let tile = TILE.min(window.pixels().next_multiple_of(2));
+    let outputs = timing.outputs(tile, channels.inputs, channels.block) * spec.multiplier as f64;
     // Entering a tap in the table costs about as much as two channels' products.
     let products = timing.dw * (window.taps() * (filters.channels.len() + 2)) as f64;
-    let per_unit = products + (outputs + 2.0 * timing.call) / TILE as f64;
+    let per_unit = products + (outputs + 2.0 * timing.call) / tile as f64;
     Some(Candidate {
         kernel: Rc::new(kernel),
         units: Units::Pixels,
-        cost: Cost { per_band: 2.0 * timing.call, per_unit, granule: TILE },
+        cost: Cost { per_band: 2.0 * timing.call, per_unit, granule: tile },
         constants: vec![weights.collect(), scales, padding(spec, 1)],
         scratch_bytes: 4 * TILE * (window.taps() + channels.block),
     })
@@ -80,7 +82,8 @@ fn three_by_three(spec: &DepthwiseSpec, scales: Vec<u8>, timing: &Timing) -> Opt
         .any(|&(output, tap)| window.rows.position(output, tap).is_none());
     let padding = padding(spec, if padded { window.columns.input } else { 1 });
     let line = timing.dw3x3[window.columns.stride - 1] * (width * channels.inputs) as f64;
-    let pass = line + timing.outputs(width, channels.inputs, channels.block);
+    let finding = timing.dw3x3_call * calls(width, channels.inputs, channels.block);
+    let pass = line + finding + timing.outputs(width, channels.inputs, channels.block);
     Some(Candidate {
         kernel: Rc::new(kernel),
         units: Units::Rows,

@@ -24,8 +24,11 @@ literal!(tuned::scalar::Add { form });
 const MAX_DEPTH: usize = (1 << 14) - 1;
 
 pub fn offer(spec: &Spec<'_>, target: &Target) -> Vec<Candidate> {
-    let timing =
-        if target.isa == Isa::Thumb1 { &timing::CORTEX_M0PLUS } else { &timing::CORTEX_M3 };
+    let timing = match target.isa {
+        Isa::Thumb1 => &timing::CORTEX_M0PLUS,
+        Isa::Thumb2 => &timing::CORTEX_M3,
+        _ => &timing::CORTEX_M4,
+    };
     match *spec {
         Spec::Conv(spec) => conv::candidates(spec, timing),
         Spec::Depthwise(spec) => depthwise::candidates(spec, timing),
@@ -50,7 +53,7 @@ fn add(spec: &AddSpec, timing: &Timing) -> Vec<Candidate> {
     let candidate = |sum: LinearAdd| Candidate {
         kernel: Rc::new(Add { form: sum.clamped(&spec.output) }),
         units: Units::Runs(RUN),
-        cost: Cost { per_band: timing.call, per_unit: timing.add * RUN as f64, granule: 1 },
+        cost: Cost { per_band: timing.band, per_unit: timing.add * RUN as f64, granule: 1 },
         constants: Vec::new(),
         scratch_bytes: 0,
     };

@@ -30,12 +30,14 @@ pub fn candidate(spec: &PoolSpec, timing: &Timing) -> Option<Candidate> {
     let block = if average { even_blocks(channels, SUMS) } else { channels };
     let run = if window.columns.output == 1 { window.rows.output } else { window.columns.output };
     let tile = if average { (SUMS / channels).clamp(1, run) } else { run };
-    let calls = channels.div_ceil(block) as f64 / tile as f64;
-    let pass = timing.pool * (channels as f64 + 0.5) + timing.call * calls;
+    let tiles = channels.div_ceil(block) as f64 / tile as f64;
+    let (fold, start) = (timing.pool[usize::from(average)], timing.pool_tile[usize::from(average)]);
+    let pass = fold * (channels + 1) as f64 + timing.call / 2.0 * tiles;
+    let passes = if average { taps.div_ceil(4) } else { (taps - 1).div_ceil(3).max(1) };
     // An average's division costs about as much as a pass.
-    let passes = if average { taps.div_ceil(4) + 1 } else { (taps - 1).div_ceil(3).max(1) };
-    let per_band = timing.call * (1 + passes) as f64;
-    let cost = Cost { per_band, per_unit: pass * passes as f64, granule: 1 };
+    let dividing = if average { fold * channels as f64 } else { 0.0 };
+    let per_unit = pass * passes as f64 + dividing + start * tiles;
+    let cost = Cost { per_band: timing.band, per_unit, granule: 1 };
     let (kernel, scratch_bytes): (Rc<dyn Kernel>, _) = if average {
         (Rc::new(AveragePool { pool, tile, block }), 4 * tile * block)
     } else {
