@@ -19,7 +19,7 @@ impl<L: Layer> Layer for Aligned<L> {
     }
 }
 
-/// A [`Layer`] that copies bytes, and so comes in both forms.
+/// A [`Layer`] that moves bytes as words, and so comes in both forms.
 pub trait Copying: Sync {
     /// [`Layer::run`]. If `ALIGNED`, no access is unaligned.
     fn run_with<const ALIGNED: bool>(

@@ -25,7 +25,7 @@ pub trait Layer: Sync {
     /// Computes the units in `band`, which is never empty.
     fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault>;
 
-    /// The same for [`Aligned`](super::Aligned), with no unaligned access in a byte copy. It is not
+    /// The same for [`Aligned`](super::Aligned), with no unaligned access. It is not
     /// in the vtable, so other firmware does not link it.
     fn run_aligned(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault>
     where

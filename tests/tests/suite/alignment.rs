@@ -42,6 +42,26 @@ fn assert_aligned(cpu: Cpu) {
     assert!(fault.contains("the core took a fault"), "a default build gives: {fault}");
 }
 
+/// Without `+strict-align`, rustc may join narrow accesses into an unaligned one. These cases have
+/// the kernels in which it would, and short bands start at odd addresses.
+#[test]
+#[ignore = "needs QEMU"]
+fn rustc_adds_no_unaligned_access_to_the_general_kernels() {
+    for name in [
+        "ops/add-broadcast-channel",
+        "ops/detection-regular-nms",
+        "ops/detection-uint8",
+        "ops/logistic",
+        "state/svdf-int16-state",
+        "weighted/batch-matmul-int16",
+        "weighted/family-int4",
+    ] {
+        let (case, cpu) = (Case::named(name), Cpu::CortexM4);
+        let program = run::compile_in_bands(&case.model, strict(cpu), |_| 7);
+        assert_eq!(check_trapping(&case, &program, cpu), Ok(()), "{name}");
+    }
+}
+
 #[test]
 #[ignore = "needs QEMU"]
 fn only_a_strict_build_runs_on_an_m3_that_traps() {

@@ -107,6 +107,8 @@ impl<T: Real> Detector<T> {
         queue.wrapping_add(self.limit.wrapping_mul(size_of::<Corners>()))
     }
 
+    // Returned through memory, this `Result` takes unaligned loads to unwrap.
+    #[inline(always)]
     fn bind<'a>(
         &self,
         operands: &mut Operands<'a>,
@@ -156,7 +158,9 @@ impl<T: Real> Detector<T> {
             let encoded = tensors.encodings.get(index.wrapping_mul(self.coordinates)..);
             let encoded = encoded.and_then(<[T]>::first_chunk).ok_or(Fault::Buffer)?;
             let anchor = tensors.anchors.get(index).ok_or(Fault::Buffer)?;
-            *next = boxes::decode(encoded.map(|value| value.real(encoding)), self.scales, *anchor);
+            // By value, four bytes would be one unaligned load.
+            let encoded = encoded.each_ref().map(|value| value.real(encoding));
+            *next = boxes::decode(encoded, self.scales, *anchor);
             if !earlier.iter().any(|&kept| boxes::overlap(kept, *next) > self.overlap_threshold) {
                 let Some(()) = keep(candidate, *next) else { break };
                 count = count.wrapping_add(1);

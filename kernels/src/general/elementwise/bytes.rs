@@ -12,11 +12,27 @@ use crate::base::{Copying, Layer, Operands, keep_rolled};
 #[derive(Clone, Copy, Debug)]
 pub struct Lookup {}
 
-impl Layer for Lookup {
-    fn run(&self, _: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
+impl Copying for Lookup {
+    #[inline(always)]
+    fn run_with<const ALIGNED: bool>(
+        &self,
+        _: Range<usize>,
+        operands: &mut Operands<'_>,
+    ) -> Result<(), Fault> {
         let table: &[u8; 256] = operands.input(1)?.first_chunk().ok_or(Fault::Buffer)?;
         let look_up = |byte: u8| table.get(usize::from(byte)).copied().unwrap_or(0);
+        let one_by_one = |row: Row<'_, u8, u8>| {
+            row.map(|byte| {
+                keep_rolled();
+                look_up(byte)
+            });
+        };
         let Row { input, output } = Row::<u8, u8>::whole(operands)?;
+        // rustc loads each four inputs as a word.
+        if ALIGNED && !input.unwrap_or(output).as_ptr().cast::<u32>().is_aligned() {
+            one_by_one(Row { input, output });
+            return Ok(());
+        }
         let (fours, rest) = output.as_chunks_mut();
         let input = input.map(<[u8]>::as_chunks);
         match input {
@@ -27,10 +43,7 @@ impl Layer for Lookup {
             }
             None => fours.iter_mut().for_each(|four| look_up_four(look_up, *four, four)),
         }
-        Row { input: input.map(|(_, rest)| rest), output: rest }.map(|byte| {
-            keep_rolled();
-            look_up(byte)
-        });
+        one_by_one(Row { input: input.map(|(_, rest)| rest), output: rest });
         Ok(())
     }
 }
@@ -99,7 +112,8 @@ impl<F: Reversible> Copying for Repeated<F> {
             (None, Some(right)) => (self.function, right),
             (Some(left), None) => (self.function.reversed(), left),
             (Some(left), Some(right)) => {
-                copy::<ALIGNED>(left, output).map(|()| (self.function, right))?
+                copy::<ALIGNED>(left, output)?;
+                (self.function, right)
             }
             (None, None) => {
                 return output.iter_mut().try_for_each(|slot| {

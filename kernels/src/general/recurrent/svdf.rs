@@ -5,7 +5,7 @@ use bytemuck::Pod;
 use dunnock_core::{Fault, Multiplier};
 
 use super::cells::Width;
-use crate::base::{Layer, Operands, OutputRange, cut, part};
+use crate::base::{Copying, Operands, OutputRange, cut, keep_rolled, part};
 
 /// How an SVDF layer computes in one combination of types.
 pub trait Filtering: Sync {
@@ -45,8 +45,13 @@ pub struct Svdf<F> {
     pub arithmetic: F,
 }
 
-impl<F: Filtering> Layer for Svdf<F> {
-    fn run(&self, _: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
+impl<F: Filtering> Copying for Svdf<F> {
+    #[inline(always)]
+    fn run_with<const ALIGNED: bool>(
+        &self,
+        _: Range<usize>,
+        operands: &mut Operands<'_>,
+    ) -> Result<(), Fault> {
         let (input, features) = (operands.input(0)?, operands.input(1)?);
         let (times, biases) = (operands.input(2)?, operands.input::<F::Sum>(3)?);
         let (outputs, mut histories) = (operands.output(0)?, operands.output(1)?);
@@ -57,7 +62,13 @@ impl<F: Filtering> Layer for Svdf<F> {
                 let weights = part(features, filter.wrapping_mul(input.len()), input.len())?;
                 let history = cut(&mut histories, self.memory)?;
                 let mut carried = self.arithmetic.feature(input, weights);
-                history.iter_mut().rev().for_each(|slot| core::mem::swap(slot, &mut carried));
+                for slot in history.iter_mut().rev() {
+                    // Unrolled, this moves neighbours as one word.
+                    if ALIGNED {
+                        keep_rolled();
+                    }
+                    core::mem::swap(slot, &mut carried);
+                }
                 let weights = part(times, filter.wrapping_mul(self.memory), self.memory)?;
                 sum = self.arithmetic.add(sum, history, weights);
                 filter = filter.wrapping_add(1);

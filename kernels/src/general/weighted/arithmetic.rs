@@ -1,7 +1,7 @@
 use bytemuck::Pod;
 use dunnock_core::{Fault, Multiplier};
 
-use crate::base::{cut, part};
+use crate::base::{cut, keep_rolled, part};
 
 /// How a weighted layer multiplies, sums and rescales in one combination of types.
 pub trait Arithmetic: Sync {
@@ -60,7 +60,7 @@ impl<W: Copy> Rows<'_, W> {
         mut self,
         sums: &mut [S],
         values: &[V],
-        add: impl Fn(S, V, W) -> S,
+        add: impl Fn(S, &V, W) -> S,
     ) -> Result<(), Fault> {
         let mut next_row = || {
             let row = part(self.weights, self.first, values.len());
@@ -73,7 +73,7 @@ impl<W: Copy> Rows<'_, W> {
             let [mut a, mut b, mut c, mut d] = *four;
             // One index shows the optimizer at every level that the checks cannot fail.
             let mut index = 0;
-            while let Some(&value) = values.get(index) {
+            while let Some(value) = values.get(index) {
                 let weight = |row: &[W]| row.get(index).copied().ok_or(Fault::Buffer);
                 (a, b) = (add(a, value, weight(row_a)?), add(b, value, weight(row_b)?));
                 (c, d) = (add(c, value, weight(row_c)?), add(d, value, weight(row_d)?));
@@ -83,7 +83,13 @@ impl<W: Copy> Rows<'_, W> {
         }
         for sum in rest {
             let pairs = values.iter().zip(next_row()?);
-            *sum = pairs.fold(*sum, |sum, (&value, &weight)| add(sum, value, weight));
+            *sum = pairs.fold(*sum, |sum, (value, &weight)| {
+                // Unrolled, products of halfwords become SMLALD on words that may be unaligned.
+                if size_of::<W>() == 2 {
+                    keep_rolled();
+                }
+                add(sum, value, weight)
+            });
         }
         Ok(())
     }

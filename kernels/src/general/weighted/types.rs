@@ -41,7 +41,7 @@ impl Arithmetic for Int8 {
 
     #[inline(never)]
     fn dots(&self, sums: &mut [i32], values: &[i8], rows: Rows<'_, i8>) -> Result<(), Fault> {
-        rows.fold(sums, values, |sum, value, weight| self.add(sum, value, weight))
+        rows.fold(sums, values, |sum, &value, weight| self.add(sum, value, weight))
     }
 
     #[inline]
@@ -104,7 +104,7 @@ impl Int4 {
         let (head, rest) = values.split_at_checked(rows.first % 2).unwrap_or_default();
         let (pairs, tail) = rest.as_chunks::<2>();
         let bytes = Rows { first: rows.first.div_ceil(2), stride: rows.stride / 2, ..rows };
-        bytes.fold(sums, pairs, |sum, [low, high], byte| {
+        bytes.fold(sums, pairs, |sum, &[low, high], byte| {
             self.int8.add(self.int8.add(sum, low, byte << 4 >> 4), high, byte >> 4)
         })?;
         for (odd, offset) in [(head, 0), (tail, values.len().wrapping_sub(1))] {
@@ -177,7 +177,7 @@ impl Arithmetic for Int16 {
 
     #[inline(never)]
     fn dots(&self, sums: &mut [i32], values: &[i16], rows: Rows<'_, i8>) -> Result<(), Fault> {
-        rows.fold(sums, values, |sum, value, weight| sum.wrapping_add(multiply(value, weight)))
+        rows.fold(sums, values, |sum, &value, weight| sum.wrapping_add(multiply(value, weight)))
     }
 
     #[inline]
@@ -262,7 +262,7 @@ impl Arithmetic for Int16Weights {
     }
 
     fn dots(&self, sums: &mut [i64], values: &[i16], rows: Rows<'_, i16>) -> Result<(), Fault> {
-        rows.fold(sums, values, |sum, value, weight| {
+        rows.fold(sums, values, |sum, &value, weight| {
             sum.wrapping_add(multiply(value, weight).into())
         })
     }
@@ -295,7 +295,7 @@ impl Arithmetic for Float {
 
     #[inline(never)]
     fn dots(&self, sums: &mut [f32], values: &[f32], rows: Rows<'_, f32>) -> Result<(), Fault> {
-        rows.fold(sums, values, |sum, value, weight| sum + value * weight)
+        rows.fold(sums, values, |sum, &value, weight| sum + value * weight)
     }
 
     #[inline]

@@ -14,6 +14,8 @@ use crate::base::{part, part_mut};
 
 /// How a row of outputs lies over its three rows of input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+// In this order `padded` starts at a word, so that rustc's one store of both is aligned.
+#[repr(C)]
 pub struct Dw3x3 {
     /// The outputs in the row.
     pub outputs: usize,
