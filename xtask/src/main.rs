@@ -126,11 +126,16 @@ fn lint_workspace() -> Result<()> {
 }
 
 fn lint_firmware() -> Result<()> {
-    for project in
-        Project::boards()?.into_iter().chain([Project::for_tests(), Project::for_loops()])
-    {
+    let check_format = |project: &Project| {
         eprintln!("Checking {}", project.folder.display());
-        run(&mut project.cargo(&["fmt", "--check", "--all"]))?;
+        run(&mut project.cargo(&["fmt", "--check", "--all"]))
+    };
+    for board in Project::boards()? {
+        check_format(&board)?;
+        board.lint_build()?;
+    }
+    for project in [Project::for_tests(), Project::for_loops()] {
+        check_format(&project)?;
         run(project.cargo(&["clippy", "--release", "--all-features"]).args(STRICT))?;
     }
     Ok(())

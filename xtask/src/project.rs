@@ -2,9 +2,9 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use cargo_metadata::{Artifact, Message};
 
 use crate::command::{cargo, read, root};
@@ -61,6 +61,28 @@ impl Project {
         let artifacts = self.artifacts(&[&["--bin", binary], options].concat())?;
         let executable = artifacts.into_iter().find_map(|artifact| artifact.executable);
         Ok(executable.context("Cargo named no executable")?.into())
+    }
+
+    /// Fails if clippy warns of anything. It lints during a build, which reuses the builds of the
+    /// dependencies, where `cargo clippy` would go through every HAL again.
+    pub fn lint_build(&self) -> Result<()> {
+        let mut build = self.cargo(&["build", "--release", "--message-format=json"]);
+        let output = build
+            .env("RUSTC_WORKSPACE_WRAPPER", "clippy-driver")
+            .stderr(Stdio::inherit())
+            .output()?;
+        let mut findings = String::new();
+        for message in Message::parse_stream(output.stdout.as_slice()) {
+            if let Message::CompilerMessage(finding) = message? {
+                findings += &finding.to_string();
+            }
+        }
+        ensure!(
+            output.status.success() && findings.is_empty(),
+            "{} fails clippy:\n{findings}",
+            self.folder.display()
+        );
+        Ok(())
     }
 
     /// Builds with Cargo `options`, and gives what came of each crate.
