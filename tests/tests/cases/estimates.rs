@@ -1,4 +1,4 @@
-//! The costs that choose kernels and plans add up to what a network's tuned layers take in QEMU.
+//! The costs that choose kernels and plans are close to what the tuned layers take in QEMU.
 
 use std::fmt;
 use std::path::Path;
@@ -13,42 +13,67 @@ use libtest_mimic::{Failed, Trial};
 const CORES: [Cpu; 4] = [Cpu::CortexM0Plus, Cpu::CortexM3, Cpu::CortexM4, Cpu::CortexM55];
 const PUBLIC: [&str; 5] = ["ad", "kws", "resnet", "str_ww", "vww"];
 
-/// Estimates that are known to be out of bounds. Their tests fail once they are not.
+/// Layers that are known to miss, by their operator's index. Only their network's sum holds them.
+/// Most have few pixels to a band, and a `Cost` counts a last partial tile as a whole one.
+const LOOSE: &[(Cpu, &str, &[usize])] = &[
+    (Cpu::CortexM0Plus, "nets/mobilenet-v2", &[17]),
+    (Cpu::CortexM0Plus, "nets/mobilenet-v2:smallest", &[1, 5, 17]),
+    (Cpu::CortexM0Plus, "nets/unet", &[5]),
+    (Cpu::CortexM3, "nets/mobilenet-v2:smallest", &[1]),
+    (Cpu::CortexM55, "nets/mobilenet-v2:smallest", &[1]),
+];
+
+/// Networks whose sum is known to miss. Their tests fail once it does not.
 const MISSES: &[(Cpu, &str)] = &[
     (Cpu::CortexM0Plus, "state/lstm-int8-wide"),
     (Cpu::CortexM3, "state/lstm-int8-wide"),
     (Cpu::CortexM55, "state/lstm-int8-wide"),
 ];
 
-/// Holds the repository's networks to 10%.
+/// How far estimates may be from the counts, in percent.
+#[derive(Clone, Copy)]
+struct Bounds {
+    sum: f64,
+    each: Option<f64>,
+}
+
+/// Holds each tuned layer of the repository's networks to 10%.
 pub fn of_own_networks() -> impl Iterator<Item = Trial> {
-    CORES.into_iter().flat_map(|cpu| measured::networks().map(|network| trial(network, cpu, 10.0)))
+    const BOUNDS: Bounds = Bounds { sum: 10.0, each: Some(10.0) };
+    CORES
+        .into_iter()
+        .flat_map(|cpu| measured::networks().map(|network| trial(network, cpu, BOUNDS)))
 }
 
-/// Holds the networks of MLPerf Tiny, which lie in `folder`, to 5%.
+/// Holds the sum of the tuned layers of MLPerf Tiny's networks, which lie in `folder`, to 5%.
 pub fn of_public_networks(folder: &Path) -> impl Iterator<Item = Trial> {
+    const BOUNDS: Bounds = Bounds { sum: 5.0, each: None };
     let network = |name| Network::new(Case::read(&folder.join(name)));
-    CORES.into_iter().flat_map(move |cpu| PUBLIC.map(|name| trial(network(name), cpu, 5.0)))
+    CORES.into_iter().flat_map(move |cpu| PUBLIC.map(|name| trial(network(name), cpu, BOUNDS)))
 }
 
-fn trial(network: Network, cpu: Cpu, percent: f64) -> Trial {
-    let trial = Trial::test(format!("estimates::{cpu}::{}", network.name), move || {
-        let mut rows = tuned_layers(&network, cpu)?;
-        let total = Row {
-            name: "all of them".into(),
-            estimated: rows.iter().map(|row| row.estimated).sum(),
-            measured: rows.iter().map(|row| row.measured).sum(),
-        };
-        let is_close = total.error_percent().abs() <= percent;
-        rows.push(total);
-        let table: String = rows.iter().map(Row::to_string).collect();
-        match (is_close, MISSES.contains(&(cpu, &network.name))) {
-            (false, false) => Err(format!("the estimate is over {percent}% off:\n{table}").into()),
-            (true, true) => Err(format!("it is no longer a miss:\n{table}").into()),
-            _ => Ok(()),
-        }
-    });
-    trial.with_ignored_flag(true)
+fn trial(network: Network, cpu: Cpu, bounds: Bounds) -> Trial {
+    let name = format!("estimates::{cpu}::{}", network.name);
+    Trial::test(name, move || check(&network, cpu, bounds)).with_ignored_flag(true)
+}
+
+fn check(network: &Network, cpu: Cpu, bounds: Bounds) -> Result<(), Failed> {
+    let layers = tuned_layers(network, cpu)?;
+    let sum = Row {
+        name: "the sum".into(),
+        estimated: layers.iter().map(|(_, row)| row.estimated).sum(),
+        measured: layers.iter().map(|(_, row)| row.measured).sum(),
+    };
+    let loose = LOOSE.iter().find(|row| (row.0, row.1) == (cpu, &network.name));
+    let held = layers.iter().filter(|(index, _)| loose.is_none_or(|row| !row.2.contains(index)));
+    let bounded = held.filter_map(|(_, row)| Some((row, bounds.each?))).chain([(&sum, bounds.sum)]);
+    let misses = bounded.filter(|&(row, bound)| row.error_percent().abs() > bound);
+    let misses: String = misses.map(|(row, _)| row.to_string()).collect();
+    match (misses.is_empty(), MISSES.contains(&(cpu, &network.name))) {
+        (false, false) => Err(format!("too far off:\n{misses}").into()),
+        (true, true) => Err("it is no longer a miss".into()),
+        _ => Ok(()),
+    }
 }
 
 /// A time in modelled cycles, or in instructions on a core that has no timing model.
@@ -71,19 +96,26 @@ impl fmt::Display for Row {
     }
 }
 
-fn tuned_layers(network: &Network, cpu: Cpu) -> Result<Vec<Row>, Failed> {
+/// Each tuned layer, with its operator's index.
+fn tuned_layers(network: &Network, cpu: Cpu) -> Result<Vec<(usize, Row)>, Failed> {
     let program = network.compile(cpu);
     let settings = Settings { mode: Mode::MarkLayers, ..Settings::default() };
     let firmware = Firmware::build(&program, cpu, settings)?;
     let (_, profile) = firmware.profile(&network.case.inputs()[..1])?;
     let has_cycles = Machine::of(cpu)?.pipeline.is_some();
     let layers = program.layers.iter().zip(profile.layers).filter(|(layer, _)| is_tuned(layer));
-    let rows = layers.map(|(layer, cost)| Row {
-        name: format!("{} {}", layer.origin.index, layer.kernels[0]),
-        estimated: layer.estimated_cycles,
-        measured: if has_cycles { cost.cycles } else { cost.instructions },
+    let rows = layers.map(|(layer, cost)| {
+        (
+            layer.origin.index,
+            Row {
+                name: format!("{} {}", layer.origin.index, layer.kernels[0]),
+                estimated: layer.estimated_cycles,
+                measured: if has_cycles { cost.cycles } else { cost.instructions },
+            },
+        )
     });
-    Ok(rows.collect())
+    let rows: Vec<_> = rows.collect();
+    if rows.is_empty() { Err("no layer is tuned".into()) } else { Ok(rows) }
 }
 
 /// An LSTM has one name for its tuned and its general arithmetic.

@@ -24,7 +24,7 @@ impl Drawn {
     fn new(seed: u64, layers: usize) -> Self {
         let mut network = Network::new(seed);
         network.octaves = [0.0, 2.0, 6.0, 14.0][seed as usize % 4];
-        network.pruned = if seed % 5 == 0 { 0.3 } else { 0.0 };
+        network.pruned = if seed.is_multiple_of(5) { 0.3 } else { 0.0 };
         let mut network = network.random(layers);
         let (model, samples) = (network.to_model(), [(); SAMPLES].map(|()| network.sample()));
         let plain = compile(&model, &run::plain());
