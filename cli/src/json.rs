@@ -25,7 +25,23 @@ pub struct Compiled<'a> {
     pub state_bytes: usize,
     pub constant_bytes: usize,
     pub notes: &'a [String],
+    pub tflm_differences: Vec<TflmDifference<'a>>,
+    pub needs_lstm_state: bool,
     pub layers: Vec<Layer<'a>>,
+}
+
+/// An operator on which TFLM's result is wrong.
+#[derive(Serialize)]
+pub struct TflmDifference<'a> {
+    #[serde(flatten)]
+    origin: Origin<'a>,
+    tflm: &'static str,
+}
+
+impl<'a> From<&'a tooling::Difference> for TflmDifference<'a> {
+    fn from(difference: &'a tooling::Difference) -> Self {
+        Self { origin: Origin::from(&difference.origin), tflm: difference.fault }
+    }
 }
 
 /// What `check` adds for a model that is over a budget.

@@ -1,14 +1,13 @@
 //! The arguments that every command shares: a model, and what to compile it for.
 
-use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
-use clap::builder::{PossibleValue, TypedValueParser};
+use anyhow::{Context, Result, anyhow, bail};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, Command};
 use dunnock_compiler::tooling::{self, Labels, Options, Port, Program, Target};
-use dunnock_compiler::{Cpu, limits};
+use dunnock_compiler::{Cpu, InputShape, LstmState, limits};
 use dunnock_core::{Quantization, TensorInfo};
 
 use crate::{files, terminal};
@@ -16,14 +15,30 @@ use crate::{files, terminal};
 /// The core that commands assume where naming one is optional.
 pub const DEFAULT_CPU: Cpu = Cpu::CortexM4;
 
-/// A model file and its budgets.
+/// A model file, and what to make of it.
 #[derive(clap::Args)]
 pub struct Model {
     /// The .tflite file
     #[arg(value_name = "MODEL")]
     pub path: PathBuf,
     #[command(flatten)]
+    pub choices: Choices,
+    #[command(flatten)]
     pub budgets: Budgets,
+}
+
+/// What a model's file leaves open.
+#[derive(Clone, clap::Args)]
+pub struct Choices {
+    /// The function to compile, of a file that has several [default: serving_default]
+    #[arg(long, value_name = "KEY", help_heading = "Model")]
+    signature: Option<String>,
+    /// The whole shape of an input that has unknown axes, as in 1,96,96,3; once for each
+    #[arg(long, value_name = "[NAME=]SHAPE", value_parser = parse_shape, help_heading = "Model")]
+    input_shape: Vec<InputShape>,
+    /// What a fused LSTM starts each run from: its initial state, or what the last run left
+    #[arg(long, value_name = "STATE", value_parser = lstm_state_parser(), ignore_case = true, help_heading = "Model")]
+    lstm_state: Option<LstmState>,
 }
 
 #[derive(Clone, Copy, clap::Args)]
@@ -39,22 +54,30 @@ pub struct Budgets {
     keep_constant_channels: bool,
 }
 
-impl Budgets {
-    pub fn options(&self, target: impl Into<Target>) -> Options {
-        let mut options = Options::new(target);
-        (options.ram_budget, options.flash_budget) = (self.ram_budget, self.flash_budget);
-        options.remove_constant_channels = !self.keep_constant_channels;
-        options
-    }
-}
-
 impl Model {
+    pub fn options(&self, target: impl Into<Target>) -> Options {
+        let Choices { signature, input_shape: input_shapes, lstm_state } = self.choices.clone();
+        let Budgets { ram_budget, flash_budget, keep_constant_channels } = self.budgets;
+        Options {
+            choices: tooling::Choices {
+                signature,
+                input_shapes,
+                lstm_state,
+                custom_ops: Vec::new(),
+            },
+            ram_budget,
+            flash_budget,
+            remove_constant_channels: !keep_constant_channels,
+            ..Options::new(target)
+        }
+    }
+
     pub fn read(&self) -> Result<Vec<u8>> {
         files::read(&self.path, limits::FILE_BYTES as u64)
     }
 
     pub fn compile(&self, target: impl Into<Target>) -> Result<Program> {
-        self.compile_file(&self.read()?, &self.budgets.options(target))
+        self.compile_file(&self.read()?, &self.options(target))
     }
 
     pub fn compile_file(&self, file: &[u8], options: &Options) -> Result<Program> {
@@ -68,6 +91,19 @@ impl Model {
     }
 }
 
+/// Why a program must not run more than once yet, if that is so.
+pub fn lstm_question(program: &Program) -> Option<String> {
+    program.lstm_question("`--lstm-state reset`", "`--lstm-state keep`")
+}
+
+/// Stops a program from running several times while it is open what its LSTM starts each run from.
+pub fn expect_lstm_state(program: &Program) -> Result<()> {
+    match lstm_question(program) {
+        Some(question) => bail!(question),
+        None => Ok(()),
+    }
+}
+
 /// The multiply-accumulates of one inference.
 pub fn macs(program: &Program) -> u64 {
     program.layers.iter().map(|layer| layer.macs).sum()
@@ -76,18 +112,7 @@ pub fn macs(program: &Program) -> u64 {
 /// Roughly the least flash that the schedule takes once linked. It matters for long unrolled loops,
 /// whose passes share those steps that have the same addresses.
 pub fn schedule_bytes(program: &Program) -> usize {
-    24 * program.layers.len() + 80 * layers_by_operator(program).len()
-}
-
-/// The indices of each operator's layers, in the order of running. One in a loop has several.
-pub fn layers_by_operator(program: &Program) -> Vec<Vec<usize>> {
-    let mut groups = HashMap::<_, Vec<_>>::new();
-    for (index, layer) in program.layers.iter().enumerate() {
-        groups.entry(&layer.origin).or_default().push(index);
-    }
-    let mut groups = Vec::from_iter(groups.into_values());
-    groups.sort_unstable();
-    groups
+    24 * program.layers.len() + 80 * program.layers_by_operator().len()
 }
 
 /// Reads a labels file as `Build::labels` does.
@@ -125,6 +150,25 @@ pub fn cpu_parser() -> impl TypedValueParser<Value = Cpu> {
     Parser
 }
 
+fn lstm_state_parser() -> impl TypedValueParser<Value = LstmState> {
+    let state = |word: String| {
+        if word.eq_ignore_ascii_case("reset") { LstmState::Reset } else { LstmState::Keep }
+    };
+    PossibleValuesParser::new(["reset", "keep"]).map(state)
+}
+
+/// Takes lengths as Python, Rust and `check` print them.
+fn parse_shape(text: &str) -> Result<InputShape, &'static str> {
+    let (name, lengths) =
+        text.rsplit_once('=').map_or((None, text), |(name, lengths)| (Some(name), lengths));
+    let lengths = lengths.trim().trim_matches(['[', ']', '(', ')']).split([',', 'x', 'X', ' ']);
+    let lengths =
+        lengths.filter(|length| !length.is_empty()).map(str::parse).collect::<Result<_, _>>();
+    let lengths =
+        lengths.or(Err("write every length as a number, as in 1,96,96,3 or image=1,96,96,3"))?;
+    Ok(InputShape { name: name.map(str::to_owned), lengths })
+}
+
 /// A kilobyte is 1,024 bytes however it is spelled, as in data sheets and linker scripts.
 fn parse_size(text: &str) -> Result<usize, &'static str> {
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
@@ -147,6 +191,15 @@ mod tests {
     fn sizes_are_bytes_or_binary_multiples() {
         let sizes = ["7168", "24KiB", "24 k", "24KB", "1.5MiB"].map(parse_size);
         assert_eq!(sizes, [7168, 24576, 24576, 24576, 1572864].map(Ok));
+    }
+
+    #[test]
+    fn shapes_are_read_as_tools_print_them() {
+        for text in ["1,96,3", "1x96x3", "[1, 96, 3]", "(1, 96, 3,)"] {
+            assert_eq!(parse_shape(text), Ok([1, 96, 3].into()), "{text}");
+        }
+        assert_eq!(parse_shape("x:0=1,8"), Ok(("x:0", [1, 8]).into()));
+        assert!(parse_shape("None,96").is_err() && parse_shape("-1,96").is_err());
     }
 
     #[test]

@@ -1,44 +1,59 @@
-//! Compiles a `.tflite` model to Rust for the `dunnock` runtime, from a build script.
+//! Compiles a `.tflite` model to Rust for the `dunnock` runtime, from a build script. Start at
+//! [`Build`].
+//!
+//! Inside, each module uses only those above it:
+//!
+//! | Module | Holds |
+//! |---|---|
+//! | `base` | Errors and limits |
+//! | `target` | The cores, and what a model is compiled for |
+//! | `ir` | The graph and its operators, with their shape rules and checks |
+//! | `task` | Kernels bound to buffers, and their literals |
+//! | `select` | Each instruction set's packers, and the choice among their kernels |
+//! | `lower` | From operators to tasks |
+//! | `plan` | Bands, fusion and addresses, and their checker |
+//! | `eval` | Runs a node at build time |
+//! | `passes` | Rewrites of the graph |
+//! | `import` | From each file format to the graph |
+//! | `program` | A compiled model, and its executor on the host |
+//! | `emit` | Generated code |
+//! | `driver` | The pipeline, budgets and [`Build`] |
 #![forbid(unsafe_code)]
 
 mod base;
-mod budget;
-mod build;
+mod driver;
 mod emit;
-mod execute;
-mod graph;
+mod eval;
 mod import;
-mod layers;
+mod ir;
 mod lower;
-mod ops;
 mod passes;
-mod pipeline;
 mod plan;
 mod program;
 mod select;
 mod target;
 mod task;
-mod tflite;
 
 #[doc(hidden)]
 pub use base::limits;
 
 pub use base::Error;
-pub use build::Build;
+pub use driver::Build;
+pub use import::{InputShape, LstmState};
 pub use target::{Cpu, UnknownCpu};
 
 /// What the command line and the tests use. It changes between releases.
 #[doc(hidden)]
 pub mod tooling {
     pub use crate::base::{Cause, Origin, Problem};
-    pub use crate::emit::{GeneratedFile, Labels, element, emit, input_fields, output_fields};
-    pub use crate::execute::{AlignedBytes, Executor};
-    pub use crate::ops::operator_table;
-    pub use crate::pipeline::{compile, trade_offs};
+    pub use crate::driver::{Options, compile, dump, trade_offs};
+    pub use crate::emit::{GeneratedFile, Labels, emit, input_fields, output_fields};
+    pub use crate::import::tflite::{operator_table, schema};
+    pub use crate::import::{Choices, Difference};
     pub use crate::plan::{
-        Constant, Location, Plan, PlannedGroup, PlannedOperand, PlannedStep, Region,
+        AlignedBytes, Constant, Location, Plan, PlannedGroup, PlannedOperand, PlannedStep, Region,
     };
-    pub use crate::program::{LayerInfo, Options, Port, Program, TradeOff};
+    pub use crate::program::{Executor, LayerInfo, Port, Program, TradeOff};
     pub use crate::target::{Isa, Target};
-    pub use crate::task::{Kernel, Literal, Markers};
+    pub use crate::task::{Kernel, Literal, Markers, element};
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use anyhow::Result;
-use dunnock_compiler::tooling::{self, Cause, LayerInfo, Problem, Program};
+use dunnock_compiler::tooling::{self, Cause, Difference, LayerInfo, Problem, Program};
 use dunnock_compiler::{Cpu, Error};
 use dunnock_core::DType;
 
@@ -31,7 +31,7 @@ pub struct Check {
 
 impl Check {
     pub fn execute(&self) -> Result<Verdict> {
-        let options = self.model.budgets.options(self.cpu);
+        let options = self.model.options(self.cpu);
         let compiled = match self.model.read() {
             Ok(file) => terminal::with_progress("Compiling", || tooling::compile(&file, &options)),
             Err(error) if self.json => Err(Cause::Unreadable(format!("{error:#}")).into()),
@@ -77,7 +77,16 @@ impl Check {
         for note in &program.notes {
             writeln!(text, "Note: {note}")?;
         }
-        let slow = model::layers_by_operator(program).into_iter().filter_map(|layers| {
+        for Difference { origin, fault } in &program.differences {
+            writeln!(
+                text,
+                "Differs from TFLM: {origin} gives the real result, where TFLM {fault}."
+            )?;
+        }
+        if let Some(question) = model::lstm_question(program) {
+            writeln!(text, "Before a build, or a run of several samples: {question}")?;
+        }
+        let slow = program.layers_by_operator().into_iter().filter_map(|layers| {
             layers.into_iter().map(|index| &program.layers[index]).find(|layer| layer.slow)
         });
         for LayerInfo { origin, dtype, shape, .. } in slow {
@@ -148,6 +157,8 @@ fn program_json(program: &Program) -> json::Compiled<'_> {
         state_bytes: program.plan.state.len(),
         constant_bytes: program.plan.constant_bytes(),
         notes: &program.notes,
+        tflm_differences: program.differences.iter().map(json::TflmDifference::from).collect(),
+        needs_lstm_state: program.undecided_lstm.is_some(),
         layers: program.layers.iter().map(json::Layer::from).collect(),
     }
 }

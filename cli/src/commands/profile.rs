@@ -10,7 +10,7 @@ use dunnock_compiler::tooling::{LayerInfo, Program};
 use super::Verdict;
 use crate::input::Inputs;
 use crate::measure::{Clock, Measurement};
-use crate::model::{DEFAULT_CPU, Model, cpu_parser, layers_by_operator, macs};
+use crate::model::{DEFAULT_CPU, Model, cpu_parser, macs};
 use crate::text::{dimensions, grouped, kernels, position};
 use crate::{json, terminal};
 
@@ -51,7 +51,7 @@ impl Profile {
             row.extend([format!("{:.1}%", measured.share(cost)), grouped(ram)]);
             row
         };
-        let layers = layers_by_operator(program).into_iter().map(|indices| {
+        let layers = program.layers_by_operator().into_iter().map(|indices| {
             let passes = || indices.iter().map(|&index| &program.layers[index]);
             let first @ LayerInfo { origin, shape, .. } = &program.layers[indices[0]];
             let operator = match indices.len() {

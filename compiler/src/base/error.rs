@@ -37,7 +37,7 @@ pub enum Cause {
         /// The least budget that works.
         smallest: usize,
     },
-    /// The plan's checker found a fault of the compiler's own.
+    /// A check of the graph or of the plan found a fault of the compiler's own.
     Internal(String),
 }
 
@@ -81,8 +81,7 @@ impl fmt::Display for Error {
             ),
             Cause::Internal(text) => write!(
                 formatter,
-                "dunnock made a faulty memory plan and stopped: {text}. Please report this, with \
-                 the model"
+                "dunnock found a fault of its own and stopped: {text}. Please report this, with the model"
             ),
         }
     }
@@ -128,11 +127,20 @@ pub struct Problem {
     pub what: String,
     /// What to do about it, as a sentence.
     pub remedy: String,
+    /// Set where the importer of a format can give a better remedy.
+    pub topic: Option<Topic>,
+}
+
+/// A kind of problem whose remedy lies with the tool that wrote the model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Topic {
+    Quantization,
+    Hybrid,
 }
 
 impl Problem {
     pub(crate) fn new(what: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self { origin: None, tensor: None, what: what.into(), remedy: remedy.into() }
+        Self { origin: None, tensor: None, what: what.into(), remedy: remedy.into(), topic: None }
     }
 
     /// Something that no converter writes.
@@ -140,9 +148,20 @@ impl Problem {
         Self::new(what, "The file is damaged or was edited wrongly; convert the model again.")
     }
 
+    /// Quantization or types that a current converter would have got right.
+    pub(crate) fn quantization(what: impl Into<String>) -> Self {
+        let problem = Self::new(what, "Quantize the model again, to integers throughout.");
+        Self { topic: Some(Topic::Quantization), ..problem }
+    }
+
+    /// Integer weights on float values.
+    pub(crate) fn hybrid(what: impl Into<String>) -> Self {
+        Self { topic: Some(Topic::Hybrid), ..Self::quantization(what) }
+    }
+
     /// Names the tensor that the problem concerns.
-    pub(crate) fn on(self, tensor: &crate::graph::Tensor) -> Self {
-        Self { tensor: Some(tensor.name.to_string()), ..self }
+    pub(crate) fn on(self, name: impl AsRef<str>) -> Self {
+        Self { tensor: Some(name.as_ref().to_owned()), ..self }
     }
 
     pub(crate) fn at(self, origin: &Origin) -> Self {

@@ -1,7 +1,9 @@
 //! What the compiler refuses at once, so that an absurd file costs neither time nor memory.
 //! Each limit is far above what fits a microcontroller.
 
-/// The size of a `.tflite` file.
+use super::Problem;
+
+/// The size of a model's file.
 pub const FILE_BYTES: usize = 64 << 20;
 /// The operators of a model, counting each pass through a loop.
 pub const OPERATORS: usize = 50_000;
@@ -25,16 +27,23 @@ pub const RAM_BYTES: usize = 128 << 20;
 pub const TASKS: usize = 100_000;
 /// The pairs of tensors that are in use at the same time.
 pub const LIVE_PAIRS: usize = 10_000_000;
+/// The rows and columns of an image whose pixels are found through tables.
+pub const TABLE_ENTRIES: usize = 1 << 20;
 /// How deep IF and WHILE nest.
 pub const NESTING: usize = 16;
 
 /// Refuses a `count` of `what` beyond `limit`.
-pub(crate) fn check(count: usize, limit: usize, what: &str) -> Result<(), crate::base::Problem> {
+pub(crate) fn check(count: usize, limit: usize, what: &str) -> Result<(), Problem> {
     if count <= limit {
         return Ok(());
     }
-    Err(crate::base::Problem::new(
+    Err(Problem::new(
         format!("there are {count} {what}, and the limit is {limit}"),
         "Use a smaller model; if it is small, the file is damaged.",
     ))
+}
+
+/// Refuses an image that is too large for tables of its rows and columns.
+pub(crate) fn check_table(rows: usize, columns: usize) -> Result<(), Problem> {
+    check(rows + columns, TABLE_ENTRIES, "rows and columns in the output")
 }

@@ -3,4 +3,4 @@
 mod error;
 pub mod limits;
 
-pub use error::{Cause, Error, Origin, Problem};
+pub use error::{Cause, Error, Origin, Problem, Topic};

@@ -11,7 +11,6 @@ pub use labels::Labels;
 
 use crate::program::Program;
 use ports::Ports;
-pub use ports::element;
 
 /// A file of a generated module. They all go into one folder.
 #[derive(Clone, Debug, PartialEq, Eq)]

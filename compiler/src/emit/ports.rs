@@ -5,7 +5,7 @@ use dunnock_core::{Affine, DType};
 use super::names::{Scope, snake_case, upper_case};
 use super::wrap::wrap;
 use crate::program::Port;
-use crate::task::plain;
+use crate::task::{element, plain};
 
 /// All inputs or all outputs. One is a flat array, and several are a struct of them.
 pub struct Ports<'p> {
@@ -186,17 +186,5 @@ pub fn tensor_info(name: &str, dtype: DType, shape: &[usize], affine: Option<Aff
     match affine {
         Some(affine) => format!("{info}.quantized(Quantization::PerTensor({}))", plain(&affine)),
         None => info,
-    }
-}
-
-/// The Rust type of an element.
-pub fn element(dtype: DType) -> String {
-    match dtype {
-        DType::Bool => "bool".to_owned(),
-        DType::Float16 => "::dunnock::f16".to_owned(),
-        DType::Bfloat16 => "::dunnock::bf16".to_owned(),
-        DType::Float32 => "f32".to_owned(),
-        _ if matches!(dtype.integer_range(), Some((0, _))) => format!("u{}", dtype.bits()),
-        _ => format!("i{}", dtype.bits()),
     }
 }

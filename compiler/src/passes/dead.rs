@@ -1,4 +1,11 @@
-use crate::graph::Graph;
+//! Drops what nothing reads.
+
+use super::counted;
+use crate::ir::Graph;
+
+pub fn report(graph: &mut Graph) -> Option<String> {
+    Some(format!("Dropped {} whose results nothing reads.", counted(remove(graph), "operators")?))
+}
 
 /// Drops the nodes that neither an output nor the state depends on, and returns their number.
 pub fn remove(graph: &mut Graph) -> usize {

@@ -6,24 +6,53 @@ mod dead;
 mod detection;
 mod tables;
 
-use crate::graph::Graph;
-use crate::program::Options;
+use crate::base::Problem;
+use crate::ir::Graph;
 
-/// Runs every pass, and says in `notes` what changed. A pass may leave nodes that nothing reads.
-pub fn run(graph: &mut Graph, options: &Options, notes: &mut Vec<String>) {
-    detection::read_integers(graph);
-    match dead::remove(graph) {
-        0 => {}
-        count => notes.push(format!("Dropped {count} operators whose results nothing reads.")),
-    }
-    cleanup::run(graph, notes);
-    tables::merge(graph, notes);
-    if options.remove_constant_channels
-        && let (removed @ 1.., total) = channels::remove(graph)
+/// A rewrite, which says in a sentence what it has changed. It is given a graph without dead nodes,
+/// unless it is the first, and may leave some.
+type Pass = fn(&mut Graph) -> Option<String>;
+
+/// Which passes run, and how.
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// Whether channels that never change are removed.
+    pub remove_constant_channels: bool,
+    /// Whether the graph is checked after every pass.
+    pub check: bool,
+}
+
+/// Runs the passes in order, and adds their sentences to `notes`.
+///
+/// # Errors
+///
+/// If a pass has broken the graph.
+pub fn run(graph: &mut Graph, settings: Settings, notes: &mut Vec<String>) -> Result<(), Problem> {
+    let always: [Pass; 7] = [
+        dead::report,
+        detection::read_integers,
+        cleanup::remove_identities,
+        cleanup::restore_dilation,
+        cleanup::merge_biases,
+        cleanup::merge_padding,
+        tables::merge,
+    ];
+    for pass in always
+        .into_iter()
+        .chain(settings.remove_constant_channels.then_some(channels::remove as Pass))
     {
-        notes.push(format!(
-            "Removed {removed} of {total} channels from the layers that they pass through, as they \
-             never change or nothing reads them."
-        ));
+        notes.extend(pass(graph));
+        dead::remove(graph);
+        if settings.check {
+            graph.check()?;
+        }
     }
+    Ok(())
+}
+
+/// `count` of `things`, which is a plural in -s, unless there are none.
+fn counted(count: usize, things: &str) -> Option<String> {
+    (count > 0).then(|| {
+        format!("{count} {}", if count == 1 { things.trim_end_matches('s') } else { things })
+    })
 }

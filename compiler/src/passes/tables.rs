@@ -4,15 +4,12 @@
 //! function between DEQUANTIZE and QUANTIZE. The table is exact, as it comes from running the
 //! operators' own kernels on all 256 bytes.
 
-use std::rc::Rc;
-
 use dunnock_core::DType;
 
-use super::dead;
-use crate::graph::{Graph, Node, Tensor, TensorId};
-use crate::lower::Lowered;
-use crate::ops::elementwise::{Table, is_elementwise};
-use crate::plan;
+use super::{counted, dead};
+use crate::eval::Evaluation;
+use crate::ir::elementwise::Table;
+use crate::ir::{Graph, Node, Op, Tensor, TensorId};
 
 /// A tensor whose every element is one function of the matching element of `source`.
 #[derive(Clone)]
@@ -22,7 +19,7 @@ struct Function {
     values: Vec<u8>,
 }
 
-pub fn merge(graph: &mut Graph, notes: &mut Vec<String>) {
+pub fn merge(graph: &mut Graph) -> Option<String> {
     let links = graph.links();
     let mut functions: Vec<Option<Function>> = vec![None; graph.tensors.len()];
     for index in 0..graph.nodes.len() {
@@ -37,22 +34,26 @@ pub fn merge(graph: &mut Graph, notes: &mut Vec<String>) {
         // A tensor that is needed anyway starts a new chain, so that its source can be freed.
         let continues = !links.is_output[output] && links.consumers[output].iter().all(is_like);
         let ends = graph[output].dtype.bits() == 8
-            && node.inputs.iter().flatten().any(|&input| functions[input].is_some());
+            && node.inputs.iter().any(|&input| functions[input].is_some());
         let Some(function) =
             (continues || ends).then(|| compose(graph, node, &functions)).flatten()
         else {
             continue;
         };
-        if ends {
-            let node = &mut graph.nodes[index];
-            node.operator = Rc::new(Table(function.values.clone()));
-            node.inputs = vec![Some(function.source)];
+        if ends && let Ok(bytes) = function.values.clone().try_into() {
+            let table = Table { bytes, shape: graph[output].shape.clone() };
+            graph.nodes[index] = node.beside(table, &[function.source], &[output]);
         }
         functions[output] = continues.then_some(function);
     }
-    if let count @ 1.. = dead::remove(graph) {
-        notes.push(format!("Merged {count} elementwise operators into the tables of later ones."));
-    }
+    Some(format!(
+        "Merged {} into lookup tables.",
+        counted(dead::remove(graph), "elementwise operators")?
+    ))
+}
+
+fn is_elementwise(node: &Node) -> bool {
+    matches!(node.op, Op::Unary(_) | Op::Binary(_) | Op::Conversion(_) | Op::Table(_))
 }
 
 /// The node's output as a function, if its inputs are scalar constants and functions of one source.
@@ -74,16 +75,15 @@ fn compose(graph: &Graph, node: &Node, functions: &[Option<Function>]) -> Option
         );
     }
     let output = probe.add(Tensor { shape: vec![256], ..site.output(0).clone() });
-    let node = Node::new(&node.origin, node.operator.clone(), &inputs, &[output]);
-    Some(Function { source: source?, values: evaluate(&probe, &node)? })
+    let node = Node::new(&node.origin, node.op.clone(), &inputs, &[output]);
+    // If some byte causes a fault, that has to wait for the byte to turn up.
+    Some(Function {
+        source: source?,
+        values: Evaluation::new(probe.site(&node)).ok()?.run().ok()?.pop()?,
+    })
 }
 
 fn identity(tensor: &Tensor) -> Option<Function> {
     let is_source = matches!(tensor.dtype, DType::Int8 | DType::Uint8) && !tensor.is_state();
     is_source.then(|| Function { source: tensor.id, values: (0..=u8::MAX).collect() })
-}
-
-/// `None` if some byte causes a fault, which then has to wait for that byte to turn up.
-fn evaluate(probe: &Graph, node: &Node) -> Option<Vec<u8>> {
-    plan::apart(&Lowered::alone(probe, node).ok()?).evaluate().ok()?.pop()
 }

@@ -12,8 +12,7 @@ use super::place::Overlap;
 use super::single::fresh_output;
 use super::stage::{Line, Stage};
 use super::sweep::{Sweep, gcd, lcm};
-use crate::lower::Lowered;
-use crate::task::{BufferId, Cost, Home, Task, Use, View};
+use crate::task::{BufferId, Cost, Home, Lowered, Task, Use, View};
 
 /// Why a cluster cannot take the task before it.
 pub enum Obstacle {

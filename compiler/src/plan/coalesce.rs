@@ -5,8 +5,7 @@ use std::ops::Range;
 
 use dunnock_kernels::schedule::Access;
 
-use crate::lower::Lowered;
-use crate::task::{Home, Task, View};
+use crate::task::{Home, Lowered, Task, View};
 
 /// How many touches may be compared in all. The copies that are left then stay.
 const EFFORT: usize = 20_000_000;

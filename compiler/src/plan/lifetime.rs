@@ -2,8 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::lower::Lowered;
-use crate::task::{BufferId, Home};
+use crate::task::{BufferId, Home, Lowered};
 
 /// Who touches each buffer, and how much of the arena that takes at each task.
 pub struct Lifetimes {

@@ -1,5 +1,6 @@
 //! Memory planning: which tasks run in bands or together, and where every buffer lies.
 
+mod aligned;
 mod check;
 mod cluster;
 mod coalesce;
@@ -15,14 +16,14 @@ mod sweep;
 use std::ops::Range;
 use std::rc::Rc;
 
+pub use aligned::AlignedBytes;
 pub use check::Checker;
 pub use schedule::{Constant, Location, Plan, PlannedGroup, PlannedOperand, PlannedStep, Region};
 use search::Planner;
 use stage::Stage;
 
 use crate::base::{Problem, limits};
-use crate::lower::Lowered;
-use crate::task::{BufferId, Home};
+use crate::task::{BufferId, Home, Lowered};
 
 /// A plan with the places of the model's inputs and outputs. Its layers are still the graph's nodes.
 #[derive(Clone)]

@@ -7,8 +7,7 @@
 use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use crate::lower::Lowered;
-use crate::task::BufferId;
+use crate::task::{BufferId, Lowered};
 
 /// Memory that is in use from time `first` to time `last`.
 #[derive(Clone, Copy, Debug)]

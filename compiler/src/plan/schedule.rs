@@ -3,8 +3,10 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use dunnock_kernels::schedule::{Access, Bands, Pace};
+use dunnock_core::Fault;
+use dunnock_kernels::schedule::{self, Access, Bands, Group, Memory, Operand, Pace, Step};
 
+use super::AlignedBytes;
 use crate::task::Kernel;
 
 /// Where everything lies and when it runs.
@@ -37,6 +39,50 @@ impl Plan {
     pub fn steps(&self) -> impl Iterator<Item = &PlannedStep> {
         self.groups.iter().flat_map(|group| &group.steps)
     }
+
+    /// Calls `visit` with the schedule as the device has it.
+    pub fn with_schedule<R>(&self, visit: impl FnOnce(&[Group<'_>]) -> R) -> R {
+        let constants: Vec<_> =
+            self.constants.iter().map(|constant| AlignedBytes::new(&constant.bytes)).collect();
+        let bind = |&PlannedOperand { location, access }| match location {
+            Location::Arena { origin, drift } => Operand::line_buffer(origin, drift, access),
+            Location::State(offset) => Operand::state(offset, access),
+            Location::Constant { index, offset } => {
+                Operand::constant(&constants[index].bytes()[offset..], access)
+            }
+        };
+        let bound = self
+            .steps()
+            .map(|step| [&step.inputs, &step.outputs].map(|list| list.iter().map(bind).collect()));
+        let operands: Vec<[Vec<Operand<'_>>; 2]> = bound.collect();
+        let mut operands = operands.iter();
+        let steps = self.groups.iter().map(|group| {
+            let first_layer = group.first_layer();
+            let steps = group.steps.iter().zip(&mut operands).map(|(step, [inputs, outputs])| {
+                let PlannedStep { layer, bands, pace, result, .. } = *step;
+                Step {
+                    index: layer - first_layer,
+                    layer: &*step.kernel,
+                    bands,
+                    pace,
+                    inputs,
+                    outputs,
+                    result,
+                }
+            });
+            (first_layer, steps.collect())
+        });
+        let steps: Vec<(usize, Vec<Step<'_>>)> = steps.collect();
+        let groups = self.groups.iter().zip(&steps).map(|(group, &(first_layer, ref steps))| {
+            Group { first_layer, ticks: group.ticks, guard: group.guard, steps }
+        });
+        visit(&groups.collect::<Vec<_>>())
+    }
+
+    /// Runs the whole schedule over `memory`.
+    pub fn run(&self, memory: &mut Memory<'_>) -> Result<(), Fault> {
+        self.with_schedule(|groups| schedule::run(groups, memory))
+    }
 }
 
 /// Bytes in flash.
@@ -48,7 +94,7 @@ pub struct Constant {
     pub bytes: Rc<[u8]>,
 }
 
-/// The owned form of [`Group`](dunnock_kernels::schedule::Group).
+/// The owned form of [`Group`].
 #[derive(Clone)]
 pub struct PlannedGroup {
     /// How often the steps run.
@@ -66,7 +112,7 @@ impl PlannedGroup {
     }
 }
 
-/// The owned form of [`Step`](dunnock_kernels::schedule::Step).
+/// The owned form of [`Step`].
 #[derive(Clone)]
 pub struct PlannedStep {
     /// The index of its layer in the program. A layer can have several steps.
@@ -90,7 +136,7 @@ pub struct PlannedStep {
     pub cycles: f64,
 }
 
-/// The owned form of [`Operand`](dunnock_kernels::schedule::Operand).
+/// The owned form of [`Operand`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PlannedOperand {
     /// Where the tensor lies.

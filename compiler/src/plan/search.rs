@@ -7,7 +7,7 @@ use super::Planned;
 use super::cluster::{Cluster, Obstacle};
 use super::lifetime::Lifetimes;
 use super::single::Single;
-use crate::lower::Lowered;
+use crate::task::Lowered;
 
 /// The most tasks in a cluster.
 const CLUSTER_TASKS: usize = 40;

@@ -6,8 +6,7 @@ use super::lifetime::Lifetimes;
 use super::place::Overlap;
 use super::stage::Stage;
 use super::sweep::Sweep;
-use crate::lower::Lowered;
-use crate::task::{Task, Use};
+use crate::task::{Lowered, Task, Use};
 
 /// The numbers of bands that are tried.
 const BAND_COUNTS: [usize; 15] = [2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256];

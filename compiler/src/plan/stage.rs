@@ -6,8 +6,7 @@ use std::ops::Range;
 use dunnock_kernels::schedule::{Access, Bands, Pace};
 
 use super::{Constant, Location, Plan, Planned, PlannedGroup, PlannedOperand, PlannedStep};
-use crate::lower::Lowered;
-use crate::task::{BufferId, Home, Task, Use, View};
+use crate::task::{BufferId, Home, Lowered, Task, Use, View};
 
 /// Tasks that run together, band by band.
 #[derive(Clone)]

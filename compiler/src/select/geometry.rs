@@ -2,6 +2,17 @@
 
 use dunnock_kernels::base::{Axis, Window};
 
+/// Turns an image of one row, as Conv1D makes, into one column. The bytes are the same, and bands
+/// then divide the time axis.
+pub fn upright(window: Window) -> Window {
+    let Axis { input, output, filter, padding, .. } = window.rows;
+    if (input, output, filter, padding) == (1, 1, 1, 0) {
+        Window { rows: window.columns, columns: Axis::pointwise(1) }
+    } else {
+        window
+    }
+}
+
 /// An image of one column as one row, which has the same bytes; `None` for any other image.
 pub fn as_line(window: Window) -> Option<Window> {
     let Axis { input, output, filter, padding, .. } = window.columns;

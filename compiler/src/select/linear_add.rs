@@ -13,8 +13,6 @@ literal!(tuned::LinearForm { slopes, offset, shift, min, max });
 
 /// How far from the real slopes the search goes, in their last place.
 const REACH: i64 = 6;
-/// The bits that TFLM gives each input before rescaling it.
-const HEADROOM: u32 = 20;
 
 /// `(a * slopes[0] + b * slopes[1] + offset) >> shift` on the raw input bytes, which only needs the
 /// output's clamp. The whole sum fits an `i32` for every input; a part of it may wrap.
@@ -83,7 +81,7 @@ struct Bound {
 fn real_slope(spec: &AddSpec, input: usize, shift: u32) -> Option<i64> {
     let [first, second] = [spec.multipliers[input], spec.multiplier];
     let fraction = f64::from(first.bits()) * f64::from(second.bits());
-    let exponent = first.shift() + second.shift() + (HEADROOM + shift) as i32 - 62;
+    let exponent = first.shift() + second.shift() + (AddSpec::HEADROOM + shift) as i32 - 62;
     let slope = libm::round(libm::scalbn(fraction, exponent));
     (slope.abs() < f64::from(i32::MAX)).then_some(slope as i64)
 }
@@ -92,7 +90,7 @@ fn real_slope(spec: &AddSpec, input: usize, shift: u32) -> Option<i64> {
 fn rescaled(spec: &AddSpec, input: usize) -> [i32; 256] {
     std::array::from_fn(|index| {
         let centred = index as i32 - 128 - spec.zero_points[input];
-        spec.multipliers[input].apply(centred << HEADROOM)
+        spec.multipliers[input].apply(centred << AddSpec::HEADROOM)
     })
 }
 
@@ -141,7 +139,9 @@ mod tests {
         AddSpec {
             zero_points: [zero_points[0], zero_points[1]],
             multipliers: [0, 1].map(|input| Multiplier::from_real(scales[input] / common)),
-            multiplier: Multiplier::from_real(common / f64::from(1 << HEADROOM) / scales[2]),
+            multiplier: Multiplier::from_real(
+                common / f64::from(1 << AddSpec::HEADROOM) / scales[2],
+            ),
             output: OutputRange { zero_point: zero_points[2], min, max },
         }
     }

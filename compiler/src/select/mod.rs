@@ -1,34 +1,42 @@
 //! Kernel selection: each instruction set offers candidates for a layer, and the cheapest runs.
 
+mod choose;
 mod dsp;
 mod general;
 mod geometry;
 mod helium;
 mod linear_add;
+mod lstm;
+mod numbers;
 mod scalar;
-mod select;
 mod spec;
 
 use std::rc::Rc;
 
-pub use geometry::{as_line, edge_share, is_padded};
+pub use choose::{Candidates, Operands};
+pub use geometry::{as_line, edge_share, is_padded, upright};
 pub use linear_add::LinearAdd;
-pub use select::upright;
-pub use spec::{AddSpec, ConvSpec, DepthwiseSpec, Filters, PoolSpec, Spec, fold_zero_point};
+pub use lstm::{LstmNumbers, LstmSpec};
+pub use numbers::{Arithmetic, Filters, Numbers, Stored, channels, fold_zero_point};
+pub use spec::{
+    AddSpec, Conv3dSpec, ConvSpec, DepthwiseSpec, MatMulSpec, PoolSpec, Spec, TransposedSpec,
+    WidePoolSpec, WideRange,
+};
 
 use crate::target::{Isa, Target};
 use crate::task::{Cost, Kernel};
 
 /// Makes the candidates that give the exact result for a layer, which may be none. A candidate for
 /// a sum must be able to run in place, over either input or both.
-type Offer = fn(&Spec<'_>, &Target) -> Vec<Candidate>;
+type Offer = fn(&Spec, &Target) -> Vec<Candidate>;
 
-/// The tuned kernels, best first, each with the instruction sets that take it. The first that offers
-/// anything for a layer gets it.
-const OFFERS: [(&[Isa], Offer); 3] = [
+/// Every offer, best first, with the instruction sets that take it. The first that has anything for a
+/// layer gets it, and the general kernel at the end takes any.
+const OFFERS: [(&[Isa], Offer); 4] = [
     (&[Isa::Helium], helium::offer),
     (&[Isa::Helium, Isa::Dsp], dsp::offer),
-    (&[Isa::Dsp, Isa::Thumb2, Isa::Thumb1], scalar::offer),
+    (&[Isa::Helium, Isa::Dsp, Isa::Thumb2, Isa::Thumb1], scalar::offer),
+    (&Isa::ALL, general::offer),
 ];
 
 /// A kernel that can compute a layer. Its inputs are the layer's tensors and then `constants`; its
@@ -53,7 +61,7 @@ pub enum Units {
     RowRuns(usize),
     /// The pixels of a pointwise convolution, given exactly their own input pixels.
     Pointwise,
-    /// Runs of this many outputs, of which the last may be short. A dense layer is given its whole
+    /// Runs of this many bytes of output, of which the last may be short. A dense layer is given its whole
     /// input, and an elementwise one the matching runs.
     Runs(usize),
 }

@@ -1,92 +1,120 @@
-//! int8 layers as plain numbers, from which each instruction set makes its own kernels.
+//! Layers as plain numbers, from which each instruction set makes its own kernels.
 
 use dunnock_core::Multiplier;
-use dunnock_kernels::base::{OutputRange, Window};
-use dunnock_kernels::general::weighted::Channel;
+use dunnock_kernels::base::{Axis, OutputRange, Window};
+use dunnock_kernels::schedule::Access;
 
-/// A layer for which there is a choice of kernels.
-#[derive(Clone, Copy, Debug)]
-pub enum Spec<'a> {
-    Conv(&'a ConvSpec),
-    Depthwise(&'a DepthwiseSpec),
-    /// One input vector times the filters.
-    Dense(&'a Filters),
-    Add(&'a AddSpec),
-    Pool(&'a PoolSpec),
-}
+use super::{Filters, LstmSpec, Numbers, upright};
+use crate::ir::reduce::Pooling;
 
-/// The weights and quantization of a convolution, depthwise or dense layer.
-///
-/// Output `c` is `output.apply(multiplier.apply(bias + sum((x - input_zero_point) * w)))`, over the
-/// taps inside the input.
+/// A layer for which kernels are offered.
 #[derive(Clone, Debug)]
-pub struct Filters {
-    /// One row for each output channel, in the order row, column, input channel of the group.
-    /// Depthwise weights have been transposed to this order too. Any value occurs, -128 included.
-    pub weights: Vec<i8>,
-    /// One for each output channel; there is at least one.
-    pub channels: Vec<Channel>,
-    pub input_zero_point: i32,
-    pub output: OutputRange,
+pub enum Spec {
+    Conv(ConvSpec<Numbers>),
+    Depthwise(DepthwiseSpec<Numbers>),
+    /// One input vector times the weights.
+    Dense(Numbers),
+    MatMul(MatMulSpec),
+    Conv3d(Conv3dSpec),
+    Transposed(TransposedSpec),
+    /// With the number of elements.
+    Add(AddSpec, usize),
+    Pool(PoolSpec),
+    WidePool(WidePoolSpec),
+    Lstm(Box<LstmSpec>),
 }
 
-impl Filters {
-    /// The number of weights of one output channel.
-    pub fn depth(&self) -> usize {
-        self.weights.len() / self.channels.len()
-    }
-
-    /// The weights of one output channel.
-    pub fn row(&self, channel: usize) -> &[i8] {
-        &self.weights[channel * self.depth()..][..self.depth()]
-    }
-
-    /// The bias for a kernel that multiplies raw input bytes and pads with the zero point.
-    pub fn folded_bias(&self, channel: usize) -> i32 {
-        fold_zero_point(self.channels[channel].bias, self.row(channel), self.input_zero_point)
-    }
-
-    /// The least and greatest accumulator, bias included, over all inputs.
-    pub fn sum_range(&self, channel: usize) -> (i64, i64) {
-        let (negative, positive) = self.weight_sums(channel);
-        let zero_point = i64::from(self.input_zero_point);
-        let (low, high) = (-128 - zero_point, 127 - zero_point);
-        let bias = i64::from(self.channels[channel].bias);
-        (bias + positive * low + negative * high, bias + positive * high + negative * low)
-    }
-
-    /// The output for an accumulator that includes its bias.
-    pub fn requantize(&self, channel: usize, sum: i32) -> i8 {
-        self.output.apply(self.channels[channel].multiplier.apply(sum)) as i8
-    }
-
-    /// The sum of a channel's negative weights, and of its positive ones.
-    fn weight_sums(&self, channel: usize) -> (i64, i64) {
-        let mut sums = [0; 2];
-        for &weight in self.row(channel) {
-            sums[usize::from(weight > 0)] += i64::from(weight);
+impl Spec {
+    /// The window whose output pixels or rows the kernels' units are.
+    pub(super) fn window(&self) -> Option<Window> {
+        match *self {
+            Self::Conv(ConvSpec { window, .. })
+            | Self::Depthwise(DepthwiseSpec { window, .. })
+            | Self::Transposed(TransposedSpec { window, .. })
+            | Self::Pool(PoolSpec { window, .. })
+            | Self::WidePool(WidePoolSpec { window, .. }) => Some(window),
+            Self::MatMul(MatMulSpec { rows, .. }) => Some(column(rows)),
+            Self::Conv3d(Conv3dSpec { planes, window, .. }) => {
+                Some(Window { rows: planes, columns: Axis::pointwise(window.pixels()) })
+            }
+            Self::Dense(_) | Self::Add(..) | Self::Lstm(_) => None,
         }
-        (sums[0], sums[1])
+    }
+
+    /// The same work on `batch` images or vectors, in the form that kernels are offered for.
+    pub(super) fn normalized(mut self, batch: &mut usize) -> Self {
+        // Images whose rows do not meet can be stacked. The tuned kernels are better off with whole
+        // images, unless the layer is pointwise.
+        let stack = |window: &mut Window, batch: &mut usize| {
+            if window.rows == Axis::pointwise(window.rows.input) {
+                window.rows = Axis::pointwise(std::mem::replace(batch, 1) * window.rows.input);
+            }
+        };
+        match &mut self {
+            Self::Conv(spec) if spec.is_pointwise() => stack(&mut spec.window, batch),
+            Self::Conv(ConvSpec { window, filters: Numbers::Stored(_), .. })
+            | Self::Depthwise(DepthwiseSpec { window, filters: Numbers::Stored(_), .. }) => {
+                stack(window, batch)
+            }
+            _ => {}
+        }
+        if let Self::Conv(ConvSpec { window, .. })
+        | Self::Depthwise(DepthwiseSpec { window, .. })
+        | Self::Pool(PoolSpec { window, .. })
+        | Self::WidePool(WidePoolSpec { window, .. }) = &mut self
+        {
+            *window = upright(*window);
+        }
+        let covers = |axis: Axis| {
+            (axis.filter, axis.extent(), axis.padding, axis.output)
+                == (axis.input, axis.input, 0, 1)
+        };
+        match self {
+            Self::Conv(ConvSpec {
+                window, groups: 1, filters: numbers @ Numbers::Int8(_), ..
+            }) if covers(window.rows) && covers(window.columns) => {
+                Self::Dense(numbers).normalized(batch)
+            }
+            Self::Dense(numbers) if *batch > 1 => {
+                let (rows, (_, input_channels)) = (std::mem::replace(batch, 1), numbers.size());
+                match numbers {
+                    Numbers::Int8(_) => Self::Conv(ConvSpec {
+                        window: column(rows),
+                        input_channels,
+                        groups: 1,
+                        filters: numbers,
+                    }),
+                    Numbers::Stored(_) => Self::MatMul(MatMulSpec { rows, matrices: 1, numbers }),
+                }
+            }
+            spec => spec,
+        }
     }
 }
 
-/// Moves the input's zero point into the bias of `weights`.
-pub fn fold_zero_point(bias: i32, weights: &[i8], zero_point: i32) -> i32 {
-    let sum = weights.iter().fold(0i32, |sum, &weight| sum.wrapping_add(weight.into()));
-    bias.wrapping_sub(sum.wrapping_mul(zero_point))
+/// The window of a layer that takes each of its `rows` alone.
+fn column(rows: usize) -> Window {
+    Window { rows: Axis::pointwise(rows), columns: Axis::pointwise(1) }
 }
 
 /// A convolution of one image. One that is a single row has been turned into a single column, and
 /// a dense layer with several rows arrives as a pointwise convolution.
 #[derive(Clone, Debug)]
-pub struct ConvSpec {
+pub struct ConvSpec<F = Filters> {
     pub window: Window,
     pub input_channels: usize,
     pub groups: usize,
-    pub filters: Filters,
+    pub filters: F,
 }
 
-impl ConvSpec {
+impl ConvSpec<Numbers> {
+    pub fn int8(&self) -> Option<ConvSpec> {
+        let Self { window, input_channels, groups, ref filters } = *self;
+        Some(ConvSpec { window, input_channels, groups, filters: filters.int8()?.clone() })
+    }
+}
+
+impl<F> ConvSpec<F> {
     /// Whether each output pixel reads just the input pixel at its own position.
     pub fn is_pointwise(&self) -> bool {
         [self.window.rows, self.window.columns].iter().all(|axis| {
@@ -98,11 +126,18 @@ impl ConvSpec {
 /// A depthwise convolution of one image. Output channel `c` reads input channel `c / multiplier`.
 /// One with a single input channel is offered to each instruction set as a [`ConvSpec`] as well.
 #[derive(Clone, Debug)]
-pub struct DepthwiseSpec {
+pub struct DepthwiseSpec<F = Filters> {
     pub window: Window,
     pub input_channels: usize,
     pub multiplier: usize,
-    pub filters: Filters,
+    pub filters: F,
+}
+
+impl DepthwiseSpec<Numbers> {
+    pub fn int8(&self) -> Option<DepthwiseSpec> {
+        let Self { window, input_channels, multiplier, ref filters } = *self;
+        Some(DepthwiseSpec { window, input_channels, multiplier, filters: filters.int8()?.clone() })
+    }
 }
 
 impl DepthwiseSpec {
@@ -113,14 +148,44 @@ impl DepthwiseSpec {
     }
 }
 
+/// Input vectors, of which equal shares are multiplied by each of the `matrices`.
+#[derive(Clone, Debug)]
+pub struct MatMulSpec {
+    pub rows: usize,
+    pub matrices: usize,
+    pub numbers: Numbers,
+}
+
+#[derive(Clone, Debug)]
+pub struct Conv3dSpec {
+    pub planes: Axis,
+    pub window: Window,
+    pub input_channels: usize,
+    pub numbers: Numbers,
+}
+
+#[derive(Clone, Debug)]
+pub struct TransposedSpec {
+    pub window: Window,
+    /// The input that each output pixel is given.
+    pub source: Access,
+    pub input_channels: usize,
+    pub numbers: Numbers,
+}
+
 /// The sum of two int8 tensors of one shape:
-/// `output.apply(multiplier.apply(sum(multipliers[i].apply((x[i] - zero_points[i]) << 20))))`.
+/// `output.apply(multiplier.apply(sum(multipliers[i].apply((x[i] - zero_points[i]) << HEADROOM))))`.
 #[derive(Clone, Debug)]
 pub struct AddSpec {
     pub zero_points: [i32; 2],
     pub multipliers: [Multiplier; 2],
     pub multiplier: Multiplier,
     pub output: OutputRange,
+}
+
+impl AddSpec {
+    /// The bits that TFLM gives each input before rescaling it.
+    pub const HEADROOM: u32 = 20;
 }
 
 /// A maximum or average pool over one int8 image, without dilation. Both work on the raw bytes of
@@ -133,4 +198,20 @@ pub struct PoolSpec {
     /// The fused activation's clamp.
     pub min: i32,
     pub max: i32,
+}
+
+/// A pool over one image of elements that are wider than a byte.
+#[derive(Clone, Copy, Debug)]
+pub struct WidePoolSpec {
+    pub window: Window,
+    pub channels: usize,
+    pub pooling: Pooling,
+    pub range: WideRange,
+}
+
+/// The type of the elements, with the least and the greatest output.
+#[derive(Clone, Copy, Debug)]
+pub enum WideRange {
+    Int16(i16, i16),
+    Float32(f32, f32),
 }

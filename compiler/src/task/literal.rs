@@ -33,6 +33,28 @@ impl<T: Layer + Literal + TypePath + 'static> Kernel for T {
     }
 }
 
+/// A type of element that a kernel can be instantiated with.
+pub trait Scalar: bytemuck::Pod + TypePath + Sync {}
+
+impl<T: bytemuck::Pod + TypePath + Sync> Scalar for T {}
+
+/// A kernel's function, which is printed as part of it.
+pub trait Function: Copy + Literal + TypePath + 'static {}
+
+impl<T: Copy + Literal + TypePath + 'static> Function for T {}
+
+/// The Rust type of an element.
+pub fn element(dtype: DType) -> String {
+    match dtype {
+        DType::Bool => "bool".to_owned(),
+        DType::Float16 => "::dunnock::f16".to_owned(),
+        DType::Bfloat16 => "::dunnock::bf16".to_owned(),
+        DType::Float32 => "f32".to_owned(),
+        _ if matches!(dtype.integer_range(), Some((0, _))) => format!("u{}", dtype.bits()),
+        _ => format!("i{}", dtype.bits()),
+    }
+}
+
 /// The literal of a value that holds no tuned loop.
 pub fn plain(value: &(impl Literal + ?Sized)) -> String {
     value.literal(&mut Markers::default())
@@ -182,5 +204,6 @@ impl Literal for DType {
 
 literal!(base::Axis { input, output, filter, stride, dilation, padding });
 literal!(base::Window { rows, columns });
+literal!(base::copy::Fill {});
 literal!(base::copy::Transfer {});
 literal!(base::copy::Slide { distance });

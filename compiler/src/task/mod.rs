@@ -1,15 +1,18 @@
 //! The lowered model: kernels bound to views of buffers that have no addresses yet.
 
 mod literal;
+mod lowering;
 mod markers;
 
 use std::rc::Rc;
 
 use dunnock_kernels::base::Window;
+use dunnock_kernels::base::copy::Transfer;
 use dunnock_kernels::schedule::Access;
 
-pub use literal::{Kernel, Literal, TypePath, plain, struct_literal};
+pub use literal::{Function, Kernel, Literal, Scalar, TypePath, element, plain, struct_literal};
 pub(crate) use literal::{literal, short_name, variants};
+pub use lowering::{Goal, Lowered, Lowering};
 pub use markers::{Declaration, Markers};
 
 /// The index of a [`Buffer`].
@@ -165,6 +168,14 @@ pub struct Task {
 }
 
 impl Task {
+    pub const CYCLES_PER_COPIED_BYTE: f64 = 0.75;
+
+    /// A plain copy between views of one size.
+    pub fn transfer(from: View, to: View) -> Self {
+        let task = Self::new(Transfer {}, to.bytes, Cost::per_unit(Self::CYCLES_PER_COPIED_BYTE));
+        Self { transfer: true, ..task.in_place().read(from.linear(1)).write(to.linear(1)) }
+    }
+
     /// A task with no operands yet.
     pub fn new(kernel: impl Kernel, units: usize, cost: Cost) -> Self {
         Self::shared(Rc::new(kernel), units, cost)

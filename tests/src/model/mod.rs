@@ -12,12 +12,14 @@
 //! assert_eq!(&model[4..8], b"TFL3");
 //! ```
 
-pub mod op;
 mod write;
 
 use bytemuck::NoUninit;
+use dunnock_compiler::tooling::schema::tensor_type;
+pub use dunnock_compiler::tooling::schema::{
+    Builtin as Op, Field as FieldId, builtin as op, options,
+};
 use dunnock_core::DType;
-pub use op::Op;
 pub use write::model;
 
 /// The index of a tensor in its graph.
@@ -35,6 +37,8 @@ pub struct Tensor {
     pub type_code: u8,
     /// The length of each axis.
     pub shape: Vec<i32>,
+    /// The same with -1 for each unknown length, if any is.
+    pub shape_signature: Vec<i32>,
     /// None, one, or one for each index along `axis`.
     pub scales: Vec<f32>,
     /// One for each scale.
@@ -51,22 +55,22 @@ impl Tensor {
     /// A tensor with no quantization.
     pub fn new(dtype: DType, shape: &[usize]) -> Self {
         let type_code = match dtype {
-            DType::Float32 => 0,
-            DType::Float16 => 1,
-            DType::Int32 => 2,
-            DType::Uint8 => 3,
-            DType::Int64 => 4,
-            DType::Bool => 6,
-            DType::Int16 => 7,
-            DType::Int8 => 9,
-            DType::Uint32 => 15,
-            DType::Uint16 => 16,
-            DType::Int4 => 17,
-            DType::Bfloat16 => 18,
+            DType::Float32 => tensor_type::FLOAT32,
+            DType::Float16 => tensor_type::FLOAT16,
+            DType::Int32 => tensor_type::INT32,
+            DType::Uint8 => tensor_type::UINT8,
+            DType::Int64 => tensor_type::INT64,
+            DType::Bool => tensor_type::BOOL,
+            DType::Int16 => tensor_type::INT16,
+            DType::Int8 => tensor_type::INT8,
+            DType::Uint32 => tensor_type::UINT32,
+            DType::Uint16 => tensor_type::UINT16,
+            DType::Int4 => tensor_type::INT4,
+            DType::Bfloat16 => tensor_type::BFLOAT16,
             _ => panic!("the schema's number for {dtype} is not listed"),
         };
         let shape = shape.iter().map(|&length| length as i32).collect();
-        Self { type_code, shape, ..Self::default() }
+        Self { type_code: type_code as u8, shape, ..Self::default() }
     }
 
     /// A float32 tensor.
@@ -86,7 +90,7 @@ impl Tensor {
 
     /// The handle of a resource variable.
     pub fn resource() -> Self {
-        Self { type_code: 13, ..Self::default() }
+        Self { type_code: tensor_type::RESOURCE as u8, ..Self::default() }
     }
 
     /// Sets one scale and zero point.
@@ -136,9 +140,10 @@ pub struct Operator {
     pub inputs: Vec<TensorId>,
     /// The tensors that it writes.
     pub outputs: Vec<TensorId>,
-    /// The tensors that carry the quantization of its inner values.
     /// The options, by field id. With none, the table is left out.
     pub options: Vec<(u16, Field)>,
+    /// Its version.
+    pub version: i32,
     /// The name and option bytes of a custom operator.
     pub custom: Option<(String, Vec<u8>)>,
 }
@@ -154,6 +159,8 @@ pub struct Graph {
     pub inputs: Vec<TensorId>,
     /// The tensors that the caller gets.
     pub outputs: Vec<TensorId>,
+    /// The key of the signature that names this graph, if one does.
+    pub signature: Option<String>,
 }
 
 impl Graph {
@@ -202,7 +209,7 @@ impl Graph {
         options: &[(u16, Field)],
     ) -> &mut Operator {
         let (inputs, outputs, options) = (inputs.to_vec(), outputs.to_vec(), options.to_vec());
-        let operator = Operator { op, inputs, outputs, options, custom: None };
+        let operator = Operator { op, inputs, outputs, options, version: 1, custom: None };
         self.operators.push_mut(operator)
     }
 

@@ -6,7 +6,7 @@ mod state;
 use dunnock_core::DType;
 use fastrand::Rng;
 
-use crate::model::{self, Field, Graph, Tensor, TensorId, op};
+use crate::model::{self, Field, Graph, Op, Tensor, TensorId, op};
 use crate::run::Sample;
 
 /// An image in a network.
@@ -122,7 +122,7 @@ impl Network {
         self.graph.op(op::FULLY_CONNECTED, &[x.id, weights, bias], output, &[])
     }
 
-    fn pool(&mut self, kind: op::Op, x: Image, filter: [usize; 2], stride: [usize; 2]) -> Image {
+    fn pool(&mut self, kind: Op, x: Image, filter: [usize; 2], stride: [usize; 2]) -> Image {
         let lengths =
             [stride[1], stride[0], filter[1], filter[0]].map(|length| Field::Int(length as i32));
         let options: Vec<_> = (1..).zip(lengths).collect();
@@ -157,7 +157,7 @@ impl Network {
 
     fn op(
         &mut self,
-        kind: op::Op,
+        kind: Op,
         inputs: &[TensorId],
         shape: [usize; 3],
         quantization: Quantization,

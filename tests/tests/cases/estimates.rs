@@ -23,13 +23,6 @@ const LOOSE: &[(Cpu, &str, &[usize])] = &[
     (Cpu::CortexM55, "nets/mobilenet-v2:smallest", &[1]),
 ];
 
-/// Networks whose sum is known to miss. Their tests fail once it does not.
-const MISSES: &[(Cpu, &str)] = &[
-    (Cpu::CortexM0Plus, "state/lstm-int8-wide"),
-    (Cpu::CortexM3, "state/lstm-int8-wide"),
-    (Cpu::CortexM55, "state/lstm-int8-wide"),
-];
-
 /// How far estimates may be from the counts, in percent.
 #[derive(Clone, Copy)]
 struct Bounds {
@@ -69,11 +62,7 @@ fn check(network: &Network, cpu: Cpu, bounds: Bounds) -> Result<(), Failed> {
     let bounded = held.filter_map(|(_, row)| Some((row, bounds.each?))).chain([(&sum, bounds.sum)]);
     let misses = bounded.filter(|&(row, bound)| row.error_percent().abs() > bound);
     let misses: String = misses.map(|(row, _)| row.to_string()).collect();
-    match (misses.is_empty(), MISSES.contains(&(cpu, &network.name))) {
-        (false, false) => Err(format!("too far off:\n{misses}").into()),
-        (true, true) => Err("it is no longer a miss".into()),
-        _ => Ok(()),
-    }
+    if misses.is_empty() { Ok(()) } else { Err(format!("too far off:\n{misses}").into()) }
 }
 
 /// A time in modelled cycles, or in instructions on a core that has no timing model.

@@ -3,9 +3,16 @@
 use std::collections::BTreeSet;
 
 use dunnock_compiler::tooling::operator_table;
+use dunnock_compiler::tooling::schema::model::{OPERATOR_CODES, SUBGRAPHS};
+use dunnock_compiler::tooling::schema::operator::{INPUTS, OPCODE_INDEX};
+use dunnock_compiler::tooling::schema::operator_code::{
+    BUILTIN_CODE, CUSTOM_CODE, DEPRECATED_BUILTIN_CODE,
+};
+use dunnock_compiler::tooling::schema::subgraph::{OPERATORS, TENSORS};
+use dunnock_compiler::tooling::schema::tensor::TYPE;
 use dunnock_core::DType;
 use dunnock_tests::case::Case;
-use dunnock_tests::model::{Tensor, op};
+use dunnock_tests::model::{FieldId, Tensor, op};
 
 /// The operators whose documented types are not those of their first input.
 const MAIN_INPUTS: [(&str, usize); 6] = [
@@ -16,18 +23,6 @@ const MAIN_INPUTS: [(&str, usize); 6] = [
     ("SPLIT", 1),
     ("TRANSPOSE_CONV", 2),
 ];
-
-// Field ids of the `.tflite` schema.
-const OPERATOR_CODES: usize = 1;
-const SUBGRAPHS: usize = 2;
-const DEPRECATED_BUILTIN_CODE: usize = 0;
-const CUSTOM_CODE: usize = 1;
-const BUILTIN_CODE: usize = 3;
-const TENSORS: usize = 0;
-const OPERATORS: usize = 3;
-const TYPE: usize = 1;
-const OPCODE_INDEX: usize = 0;
-const INPUTS: usize = 1;
 
 /// A position in a sound file. The compiler shows no operator that it has folded or inlined, so the
 /// test looks for itself.
@@ -56,16 +51,16 @@ impl<'a> At<'a> {
     }
 
     /// A field of the table that this points to, unless it has its default.
-    fn field(self, id: usize) -> Option<Self> {
+    fn field(self, id: FieldId) -> Option<Self> {
         let table = self.follow();
         let entry =
             |offset| i32::from(u16::from_le_bytes(table.plus(offset - table.word()).bytes()));
-        let slot = Some(4 + 2 * id as i32).filter(|&slot| slot < entry(0))?;
+        let slot = Some(4 + 2 * i32::from(id.0)).filter(|&slot| slot < entry(0))?;
         (entry(slot) != 0).then(|| table.plus(entry(slot)))
     }
 
     /// The elements of a field that is a vector of `size` bytes each.
-    fn vector(self, id: usize, size: i32) -> Vec<Self> {
+    fn vector(self, id: FieldId, size: i32) -> Vec<Self> {
         let elements = |start: Self| (0..start.word()).map(move |at| start.plus(4 + at * size));
         self.field(id).map(Self::follow).into_iter().flat_map(elements).collect()
     }
@@ -74,11 +69,11 @@ impl<'a> At<'a> {
 fn operator_name(code: At<'_>) -> String {
     let old = code.field(DEPRECATED_BUILTIN_CODE).map_or(0, At::byte);
     let number = code.field(BUILTIN_CODE).map_or(0, At::word).max(old.into());
-    match op::NAMED.iter().find(|(_, op)| op.code == number) {
-        Some((_, op::CUSTOM)) => {
+    match op::ALL.iter().find(|op| op.code == number) {
+        Some(&op::CUSTOM) => {
             code.vector(CUSTOM_CODE, 1).into_iter().map(|at| char::from(at.byte())).collect()
         }
-        Some((name, _)) => name.to_string(),
+        Some(op) => op.name.to_owned(),
         None => panic!("the model writer does not know operator {number}"),
     }
 }

@@ -7,7 +7,7 @@ use dunnock_tests::model::{ABSENT, Graph, Tensor};
 
 fn compile_mapped(graph: &Graph, function: &str) -> Result<Program, Error> {
     let mut options = Options::new(Isa::Portable);
-    options.custom_ops.push(("Acme \"gate\"".into(), function.into()));
+    options.choices.custom_ops.push(("Acme \"gate\"".into(), function.into()));
     compile(&graph.to_model(), &options)
 }
 

@@ -3,6 +3,7 @@
 mod alignment;
 mod arithmetic;
 mod bad_models;
+mod choices;
 mod cleanup;
 mod counts;
 mod coverage;
@@ -14,6 +15,7 @@ mod layers;
 mod movement;
 mod operator_table;
 mod planning;
+mod real_values;
 mod recurrent;
 mod scalar;
 mod structure;

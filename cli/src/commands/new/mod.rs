@@ -14,7 +14,7 @@ use dunnock_compiler::tooling::{self, Labels, Options, Program};
 use self::boards::{BOARDS, Board};
 use super::Verdict;
 use crate::input::Inputs;
-use crate::model::{Budgets, Model, read_labels, schedule_bytes};
+use crate::model::{Budgets, Choices, Model, read_labels, schedule_bytes};
 use crate::text::identifier;
 use crate::{files, terminal};
 
@@ -41,6 +41,8 @@ pub struct New {
     #[arg(long, value_name = "FILE")]
     labels: Option<PathBuf>,
     #[command(flatten)]
+    choices: Choices,
+    #[command(flatten)]
     budgets: Budgets,
     #[command(flatten)]
     inputs: Inputs,
@@ -57,7 +59,8 @@ fn board_parser() -> impl TypedValueParser<Value = Board> {
 
 impl New {
     pub fn execute(&self) -> Result<Verdict> {
-        let model = Model { path: self.model.clone(), budgets: self.budgets };
+        let (path, choices) = (self.model.clone(), self.choices.clone());
+        let model = Model { path, choices, budgets: self.budgets };
         let (file, name) = (model.read()?, identifier(&model.stem()));
         let (program, options) = self.fit(&model, &file)?;
         let target = Machine::of(self.board.cpu)?.target;
@@ -90,7 +93,7 @@ impl New {
     /// Compiles the model, with a budget if the board has too little RAM otherwise.
     fn fit(&self, model: &Model, file: &[u8]) -> Result<(Program, Options)> {
         let board = self.board.name;
-        let mut options = self.budgets.options(self.board.cpu);
+        let mut options = model.options(self.board.cpu);
         let mut program = model.compile_file(file, &options)?;
         let ram = (self.board.ram.1 << 10) - RESERVED_RAM;
         if program.plan.ram_bytes() > ram {

@@ -38,7 +38,7 @@ pub struct Report {
 impl Report {
     pub fn execute(&self) -> Result<Verdict> {
         let (cpu, output, file) = (self.cpu, self.output.display(), self.model.read()?);
-        let options = self.model.budgets.options(cpu);
+        let options = self.model.options(cpu);
         let program = &self.model.compile_file(&file, &options)?;
         let inputs = self.inputs.paths(&program.inputs)?;
         ensure!(

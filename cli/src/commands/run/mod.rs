@@ -52,6 +52,9 @@ impl Run {
         let labels =
             self.labels.as_ref().map(|path| model::read_labels(path, &program)).transpose()?;
         let (samples, axis) = self.inputs.read(&program.inputs)?;
+        if samples.len() > 1 {
+            model::expect_lstm_state(&program)?;
+        }
         let results = match self.cpu {
             Some(cpu) => emulate::run(&program, cpu, Mode::Plain, &samples)?.outputs,
             None => terminal::with_progress("Running", || harness::host::run(&program, &samples))?,

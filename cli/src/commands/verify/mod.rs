@@ -73,14 +73,18 @@ impl Findings {
 impl Verify {
     pub fn execute(&self) -> Result<Verdict> {
         let file = self.model.read()?;
-        let program = self.model.compile_file(&file, &self.model.budgets.options(self.cpu))?;
+        let program = self.model.compile_file(&file, &self.model.options(self.cpu))?;
         let samples =
             self.inputs.read_or_seeded(&program.inputs, self.samples.into(), self.seed)?;
         let expected = (!self.expected.is_empty())
             .then(|| self.inputs.read_outputs(&self.expected, &program.outputs, samples.len()))
             .transpose()?;
 
-        let mut plain = self.model.budgets.options(Target::HOST);
+        if expected.is_some() && samples.len() > 1 {
+            crate::model::expect_lstm_state(&program)?;
+        }
+
+        let mut plain = self.model.options(Target::HOST);
         (plain.ram_budget, plain.flash_budget) = (None, None);
         (plain.aliasing, plain.remove_constant_channels) = (false, false);
         let plain = self.model.compile_file(&file, &plain)?;

@@ -1,9 +1,9 @@
 //! What constant inputs do to a weighted layer, and its weights without some channels.
 
-use dunnock_core::DType;
+use dunnock_core::{Affine, DType};
 
 use super::Link;
-use crate::graph::{Graph, Tensor};
+use crate::ir::{Graph, Tensor};
 use crate::select::Filters;
 
 pub struct Weighted {
@@ -108,11 +108,12 @@ fn replace(
     channels: &[usize],
 ) {
     let old = graph.site(&graph.nodes[node]).input(1).clone();
-    let quantization = match old.quantization.len() {
-        1 => old.quantization.clone(),
+    let quantization = match *old.quantization {
+        // The filters have lost any zero point.
+        [affine] => [Affine::new(affine.scale, 0)].into(),
         _ => channels.iter().map(|&channel| old.quantization[channel]).collect(),
     };
     let bias = graph.add(Tensor::new(&old.name, DType::Int32, vec![biases.len()]).holding(biases));
     let weights = graph.add(Tensor { shape, quantization, ..old }.holding(weights));
-    graph.nodes[node].inputs.splice(1.., [Some(weights), Some(bias)]);
+    graph.nodes[node].inputs.splice(1.., [weights, bias]);
 }

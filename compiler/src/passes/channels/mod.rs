@@ -11,7 +11,7 @@ use std::collections::HashMap;
 
 use role::Role;
 
-use crate::graph::{Graph, TensorId};
+use crate::ir::{Graph, Op, TensorId};
 
 /// Kernels work on this many channels at once, so fewer would be no faster.
 const CHANNEL_MULTIPLE: usize = 4;
@@ -34,8 +34,7 @@ struct Link {
     sums: Vec<i32>,
 }
 
-/// Returns how many channels went, and how many their layers had.
-pub fn remove(graph: &mut Graph) -> (usize, usize) {
+pub fn remove(graph: &mut Graph) -> Option<String> {
     let (links, mut needed) = find_constants(graph);
     // A layer's channels are settled before those of the layers that feed it.
     let mut kept = vec![Vec::new(); needed.len()];
@@ -61,6 +60,9 @@ pub fn remove(graph: &mut Graph) -> (usize, usize) {
             if let Some(last) = graph[output].shape.last_mut() {
                 *last = *last / link.output.constants.len() * outputs.len();
             }
+            if let Op::Reshape(reshape) = &mut graph.nodes[link.node].op {
+                reshape.shape.clone_from(&graph.tensors[output].shape);
+            }
         } else if input.is_none() {
             continue;
         }
@@ -77,7 +79,9 @@ pub fn remove(graph: &mut Graph) -> (usize, usize) {
             total + link.output.constants.len(),
         );
     }
-    (removed, total)
+    (removed > 0).then(|| {
+        format!("Removed {removed} of {total} channels from the layers that they pass through, as they never change or nothing reads them.")
+    })
 }
 
 /// Follows constants forward. Also returns, for each family, the channels that other operators or

@@ -1,12 +1,12 @@
+//! What a node does with the channels of its first input.
+
 use dunnock_core::DType;
-use dunnock_kernels::base::Axis;
 
 use super::filters::Weighted;
-use crate::ops::conv::{Conv, FullyConnected};
-use crate::ops::reduce::{axes, pool};
-use crate::ops::{Activation, Reshape, Site};
+use crate::ir::reduce::{Combine, Reduction};
+use crate::ir::{Activation, Op, Site};
+use crate::select::{Filters, is_padded};
 
-/// What a node does with the channels of its first input.
 pub enum Role {
     /// Each output channel is a weighted sum of all of them.
     Mixes(Weighted),
@@ -20,40 +20,29 @@ pub enum Role {
 
 impl Role {
     pub fn of(site: Site<'_>) -> Option<Self> {
-        let (node, input) = (site.node, site.optional(0)?);
-        if input.dtype != DType::Int8 || site.has_effects() {
-            return None;
+        let input =
+            site.optional(0).filter(|input| input.dtype == DType::Int8 && !site.has_effects())?;
+        match &site.node.op {
+            Op::Conv(conv) if site.input(1).shape.last() == input.shape.last() => {
+                let window = conv.window(site).ok()?;
+                let padded = is_padded(window.rows) || is_padded(window.columns);
+                let weighted = Weighted { filters: Filters::of(&conv.layer(site))?, padded };
+                Some(if conv.depthwise { Self::Depthwise(weighted) } else { Self::Mixes(weighted) })
+            }
+            Op::Dense(dense) => Some(Self::Mixes(Weighted {
+                filters: Filters::of(&dense.layer(site))?,
+                padded: false,
+            })),
+            Op::Pool(pool) if pool.activation == Activation::None => Some(Self::Passes),
+            Op::Reduction(Reduction { combine: Combine::Mean, axes, .. })
+                if axes.iter().all(|axis| axis + 1 < input.rank()) =>
+            {
+                let affines = [input.per_tensor()?, site.output(0).per_tensor()?];
+                Some(Self::Averages { zero_points: affines.map(|affine| affine.zero_point as i8) })
+            }
+            Op::Reshape(_) => Some(Self::Passes),
+            _ => None,
         }
-        let filters_fit =
-            || site.input(1).dtype == DType::Int8 && site.output(0).dtype == DType::Int8;
-        if let Some(conv) = node.operator_as::<Conv>().filter(|_| filters_fit()) {
-            let window = conv.window(site).ok()?;
-            let weighted = Weighted {
-                filters: conv.filters(site)?,
-                padded: is_padded(window.rows) || is_padded(window.columns),
-            };
-            let ungrouped = site.input(1).shape.last() == input.shape.last();
-            return ungrouped.then_some(if conv.depthwise {
-                Self::Depthwise(weighted)
-            } else {
-                Self::Mixes(weighted)
-            });
-        }
-        if let Some(dense) = node.operator_as::<FullyConnected>().filter(|_| filters_fit()) {
-            return Some(Self::Mixes(Weighted { filters: dense.filters(site)?, padded: false }));
-        }
-        if let Some(pool) = node.operator_as::<pool::Pool>() {
-            return (pool.activation == Activation::None).then_some(Self::Passes);
-        }
-        if node.operator_as::<axes::Reduction>().is_some_and(|mean| mean.kind == axes::Kind::Mean) {
-            let axes = site.input(1).integers().ok()?;
-            let spares_channels =
-                axes.iter().all(|&axis| input.axis(axis).is_ok_and(|axis| axis + 1 < input.rank()));
-            let zero_points = [input.per_tensor()?, site.output(0).per_tensor()?]
-                .map(|affine| affine.zero_point as i8);
-            return spares_channels.then_some(Self::Averages { zero_points });
-        }
-        node.operator_as::<Reshape>().map(|_| Self::Passes)
     }
 
     /// Whether the node can follow its input if that repeats `channels` channels and loses some.
@@ -66,8 +55,4 @@ impl Role {
             Self::Passes | Self::Averages { .. } => output.is_multiple_of(channels),
         }
     }
-}
-
-fn is_padded(axis: Axis) -> bool {
-    axis.padding > 0 || (axis.output - 1) * axis.stride + axis.extent() > axis.input
 }

@@ -1,18 +1,15 @@
 //! Turns SPACE_TO_BATCH_ND, a convolution and BATCH_TO_SPACE_ND into one dilated convolution.
 
 use super::{Replacement, aligned, source_of, stays_near};
-use crate::graph::{Graph, Links, Node};
-use crate::ops::movement::pad::zero;
-use crate::ops::movement::space_batch::{BatchToSpace, Blocks, SpaceToBatch};
-use crate::ops::{Conv, Padding};
+use crate::ir::movement::{BatchToSpace, SpaceToBatch};
+use crate::ir::{Links, Op, Padding, Site};
 
-pub fn restore(graph: &Graph, links: &Links, node: &Node) -> Option<Replacement> {
-    node.operator_as::<BatchToSpace>()?;
-    let back = graph.site(node);
-    let (original, true) = source_of::<Conv>(graph, links, back.input(0).id)? else { return None };
-    let (mut conv, site) = (*original.operator_as::<Conv>()?, graph.site(original));
-    let forth = graph.site(source_of::<SpaceToBatch>(graph, links, site.input(0).id)?.0);
-    let (blocks, crops) = (Blocks::read(forth).ok()?, Blocks::read(back).ok()?);
+pub fn restore(back: Site<'_>, links: &Links) -> Option<Replacement> {
+    let Op::BatchToSpace(BatchToSpace(crops)) = &back.node.op else { return None };
+    let (site, true) = source_of(back, links)? else { return None };
+    let Op::Conv(mut conv) = site.node.op else { return None };
+    let (forth, _) = source_of(site, links)?;
+    let Op::SpaceToBatch(SpaceToBatch(blocks)) = &forth.node.op else { return None };
 
     let (mut input, mut output) =
         (site.input(0).dimensions().ok()?, site.output(0).dimensions().ok()?);
@@ -22,7 +19,7 @@ pub fn restore(graph: &Graph, links: &Links, node: &Node) -> Option<Replacement>
     let convolved: Vec<_> = axes.iter().map(|axis| axis.map_or(1, |axis| output[axis])).collect();
     let undoes =
         blocks.sides == crops.sides && convolved == back.input(0).shape && axes[0] == Some(0);
-    if !undoes || zero(forth.output(0)) != zero(site.input(0)) {
+    if !undoes || forth.output(0).zero() != site.input(0).zero() {
         return None;
     }
 
@@ -47,7 +44,7 @@ pub fn restore(graph: &Graph, links: &Links, node: &Node) -> Option<Replacement>
     }
     let source = forth.input(0).id;
     stays_near(&conv, input, site.input(1)).then(|| Replacement {
-        original: original.clone(),
+        original: site.node.clone(),
         conv,
         source,
         input,

@@ -1,10 +1,8 @@
 //! Folds a transpose into the rearrangement before it, and drops what then moves nothing.
 
 use super::{interchangeable, reshape};
-use crate::graph::{Graph, Links, Node, TensorId};
-use crate::ops::Reshape;
-use crate::ops::movement::pad::Pad;
-use crate::ops::movement::{Layout, Piece, Rearrange};
+use crate::ir::movement::{Layout, Piece, Rearrange};
+use crate::ir::{Graph, Links, Node, Op, TensorId};
 
 /// Returns the number of operators that were folded or that nothing reads any more.
 pub fn remove(graph: &mut Graph) -> usize {
@@ -13,20 +11,16 @@ pub fn remove(graph: &mut Graph) -> usize {
     let mut count = 0;
     for index in 0..graph.nodes.len() {
         let mut node = graph.nodes[index].clone();
-        for tensor in node.inputs.iter_mut().flatten().chain(&mut node.guard) {
+        for tensor in node.inputs.iter_mut().chain(&mut node.guard) {
             *tensor = stand_ins[*tensor];
         }
         let folded = fold_transpose(graph, &links, &node);
         let mut changed = folded.is_some();
         node = folded.unwrap_or(node);
-        if let Some(input) = unmoved(graph, &node) {
-            let output = node.outputs[0];
-            node = reshape(&node, input, output);
-            // The state can change before the output is read.
-            if interchangeable(&graph[input], &graph[output])
-                && !graph[input].is_state()
-                && !links.is_output[output]
-            {
+        if moves_nothing(graph, &node) {
+            let (input, output) = (node.inputs[0], node.outputs[0]);
+            node = reshape(graph, &node, input, output);
+            if interchangeable(&graph[input], &graph[output]) && !links.is_output[output] {
                 (stand_ins[output], changed) = (input, true);
             }
         }
@@ -36,35 +30,34 @@ pub fn remove(graph: &mut Graph) -> usize {
     count
 }
 
-/// The input and the result of a rearrangement with one output.
-fn rearrangement(graph: &Graph, node: &Node) -> Option<(TensorId, Piece)> {
-    let operator = node.operator_as::<Rearrange>().filter(|_| node.outputs.len() == 1)?;
-    Some((node.inputs[operator.subject]?, operator.pieces(graph.site(node)).ok()?.pop()?))
+/// The result of a rearrangement with one output.
+fn piece(node: &Node) -> Option<&Piece> {
+    match &node.op {
+        Op::Rearrange(Rearrange { pieces }) if pieces.len() == 1 => pieces.first(),
+        _ => None,
+    }
 }
 
 /// A transpose of a rearrangement's result, as a rearrangement of that one's input.
 fn fold_transpose(graph: &Graph, links: &Links, node: &Node) -> Option<Node> {
-    let (between, second) = rearrangement(graph, node)?;
-    let order = second.layout.permutation_of(&Layout::of(&graph[between]))?;
-    let (input, first) = rearrangement(graph, &graph.nodes[links.producers[between]?])?;
-    if first.layout.shape() != first.shape || graph[input].is_state() {
-        return None;
-    }
-    let piece = Piece { shape: second.shape, layout: first.layout.permuted(order) };
+    let (second, between) = (piece(node)?, node.inputs[0]);
+    let order = second.layout.permutation_of(&Layout::dense(&graph[between].shape))?;
+    let earlier = &graph.nodes[links.producers[between]?];
+    let (first, input) =
+        (piece(earlier).filter(|first| first.layout.shape() == first.shape)?, earlier.inputs[0]);
+    let folded =
+        Piece { shape: second.shape.clone(), layout: first.layout.clone().permuted(order) };
     // If the first has to stay, reading its input instead only keeps that alive for longer.
-    if links.sole_consumer(between).is_none() && !piece.layout.is_all_of(&graph[input]) {
-        return None;
-    }
-    let operator = Rearrange::one(move |_| Ok(piece.clone())).ok()?;
-    Some(Node { operator, inputs: vec![Some(input)], ..node.clone() })
+    let pays =
+        links.sole_consumer(between).is_some() || folded.layout.is_all_of(graph[input].elements());
+    pays.then(|| node.beside(Rearrange::from(folded), &[input], &node.outputs))
 }
 
-/// The input whose very bytes are the node's one output.
-fn unmoved(graph: &Graph, node: &Node) -> Option<TensorId> {
-    if let Some((input, piece)) = rearrangement(graph, node) {
-        return piece.layout.is_all_of(&graph[input]).then_some(input);
-    }
+/// Whether the node's one output is the very bytes of its first input.
+fn moves_nothing(graph: &Graph, node: &Node) -> bool {
     let site = graph.site(node);
-    let in_order = node.operator_as::<Reshape>().is_some() || node.operator_as::<Pad>().is_some();
-    (in_order && site.input(0).bytes() == site.output(0).bytes()).then(|| site.input(0).id)
+    match node.op {
+        Op::Reshape(_) | Op::Pad(_) => site.input(0).bytes() == site.output(0).bytes(),
+        _ => piece(node).is_some_and(|piece| piece.layout.is_all_of(site.input(0).elements())),
+    }
 }

@@ -5,30 +5,38 @@ mod dilation;
 mod identities;
 mod padding;
 
-use std::rc::Rc;
-
-use super::dead;
-use crate::graph::{Contents, Graph, Links, Node, Tensor, TensorId};
-use crate::ops::{Conv, Operator, Reshape};
+use super::counted;
+use crate::ir::movement::Reshape;
+use crate::ir::weighted::Conv;
+use crate::ir::{Graph, Links, Node, Op, Site, Tensor, TensorId};
 
 /// The longest chain of reshapes that a pattern is followed through. Converters write one or two.
 const MOST_RESHAPES: usize = 4;
 
-/// Runs the passes on a graph without dead nodes, and leaves none.
-pub fn run(graph: &mut Graph, notes: &mut Vec<String>) {
-    type Pass = fn(&mut Graph) -> usize;
-    let passes: [(Pass, &str); 4] = [
-        (identities::remove, "Transposes and identities removed"),
-        (|graph| rewrite(graph, dilation::restore), "Dilated convolutions restored from batches"),
-        (|graph| rewrite(graph, bias::merge), "Convolutions that took over the ADD of their bias"),
-        (|graph| rewrite(graph, padding::merge), "Convolutions that took over a PAD"),
-    ];
-    for (pass, what) in passes {
-        if let count @ 1.. = pass(graph) {
-            notes.push(format!("{what}: {count}."));
-            dead::remove(graph);
-        }
-    }
+pub fn remove_identities(graph: &mut Graph) -> Option<String> {
+    Some(format!(
+        "Removed {} that moved nothing, or that another undid.",
+        counted(identities::remove(graph), "operators")?
+    ))
+}
+
+pub fn restore_dilation(graph: &mut Graph) -> Option<String> {
+    let count = counted(rewrite(graph, dilation::restore), "dilated convolutions")?;
+    Some(format!("Put {count} back together, which the converter had split into batches."))
+}
+
+pub fn merge_biases(graph: &mut Graph) -> Option<String> {
+    Some(format!(
+        "Merged the ADD of a bias into {}.",
+        counted(rewrite(graph, bias::merge), "convolutions")?
+    ))
+}
+
+pub fn merge_padding(graph: &mut Graph) -> Option<String> {
+    Some(format!(
+        "Merged a PAD into {}, which saves its copy.",
+        counted(rewrite(graph, padding::merge), "convolutions")?
+    ))
 }
 
 /// A convolution that can stand in for a node.
@@ -43,9 +51,9 @@ struct Replacement {
 }
 
 /// Replaces each node for which `rule` has a convolution, and returns their number.
-fn rewrite(graph: &mut Graph, rule: fn(&Graph, &Links, &Node) -> Option<Replacement>) -> usize {
+fn rewrite(graph: &mut Graph, rule: fn(Site<'_>, &Links) -> Option<Replacement>) -> usize {
     let links = graph.links();
-    let replacements: Vec<_> = graph.nodes.iter().map(|node| rule(graph, &links, node)).collect();
+    let replacements: Vec<_> = graph.sites().map(|site| rule(site, &links)).collect();
     let count = replacements.iter().flatten().count();
     for (node, replacement) in std::mem::take(&mut graph.nodes).into_iter().zip(replacements) {
         match replacement {
@@ -61,32 +69,22 @@ impl Replacement {
     fn append(self, graph: &mut Graph, replaced: &Node) {
         let Self { original, conv, source, input, output } = self;
         let (site, result) = (graph.site(&original), replaced.outputs[0]);
-        let [input, output] =
-            [(site.input(0), input), (site.output(0), output)].map(|(like, shape)| Tensor {
-                shape: shape.into(),
-                contents: Contents::Computed,
-                ..like.clone()
-            });
+        let [input, output] = [(site.input(0), input), (site.output(0), output)]
+            .map(|(like, shape)| Tensor { shape: shape.into(), ..like.twin() });
         let [input, output] = [(input, source), (output, result)].map(|(wanted, existing)| {
             if interchangeable(&wanted, &graph[existing]) { existing } else { graph.add(wanted) }
         });
         let node = Node { guard: replaced.guard, ..original };
-        graph.nodes.extend((input != source).then(|| reshape(&node, source, input)));
-        let inputs = [&[Some(input)], &node.inputs[1..]].concat();
-        graph.nodes.push(Node {
-            operator: Rc::new(conv),
-            inputs,
-            outputs: vec![output],
-            ..node.clone()
-        });
-        graph.nodes.extend((output != result).then(|| reshape(&node, output, result)));
+        let before = (input != source).then(|| reshape(graph, &node, source, input));
+        let conv = node.beside(conv, &[&[input], &node.inputs[1..]].concat(), &[output]);
+        let after = (output != result).then(|| reshape(graph, &node, output, result));
+        graph.nodes.extend(before.into_iter().chain([conv]).chain(after));
     }
 }
 
-/// A node like `like` that gives `input` the shape and quantization of `output`.
-fn reshape(like: &Node, input: TensorId, output: TensorId) -> Node {
-    let operator = Rc::new(Reshape::To(Vec::new()));
-    Node { operator, inputs: vec![Some(input)], outputs: vec![output], ..like.clone() }
+/// A node beside `like` that gives `input` the shape of `output`.
+fn reshape(graph: &Graph, like: &Node, input: TensorId, output: TensorId) -> Node {
+    like.beside(Reshape { shape: graph[output].shape.clone() }, &[input], &[output])
 }
 
 /// Whether an operator would take the bytes of both tensors to mean the same.
@@ -95,27 +93,17 @@ fn interchangeable(a: &Tensor, b: &Tensor) -> bool {
         == (b.dtype, &b.shape, &b.quantization, b.quantized_axis)
 }
 
-/// The `T` that computes the bytes of `tensor`, with any reshapes between them, and whether each of
-/// the tensors on the way has only one reader. A node that reads the state is passed over, because
-/// it cannot run later than it does.
-fn source_of<'a, T: Operator>(
-    graph: &'a Graph,
-    links: &Links,
-    mut tensor: TensorId,
-) -> Option<(&'a Node, bool)> {
+/// The node that computes a node's first input, with any reshapes between them, and whether each of
+/// the tensors on the way has only one reader.
+fn source_of<'a>(mut site: Site<'a>, links: &Links) -> Option<(Site<'a>, bool)> {
     let mut exclusive = true;
     for _ in 0..=MOST_RESHAPES {
-        let node = &graph.nodes[links.producers[tensor]?];
+        let tensor = site.node.inputs[0];
         exclusive &= links.sole_consumer(tensor).is_some();
-        if node.operator_as::<T>().is_some() {
-            return graph
-                .site(node)
-                .inputs()
-                .all(|input| !input.is_state())
-                .then_some((node, exclusive));
+        site.node = &site.graph.nodes[links.producers[tensor]?];
+        if !matches!(site.node.op, Op::Reshape(_)) {
+            return Some((site, exclusive));
         }
-        node.operator_as::<Reshape>()?;
-        tensor = node.inputs[0]?;
     }
     None
 }

@@ -1,19 +1,18 @@
 //! Merges a PAD into the convolution after it, which then skips the cells in place of reading them.
 
 use super::{Replacement, aligned, source_of, stays_near};
-use crate::graph::{Graph, Links, Node};
-use crate::ops::movement::pad::{Pad, zero};
-use crate::ops::{Conv, Padding};
+use crate::ir::movement::Pad;
+use crate::ir::{Links, Op, Padding, Site};
 
-pub fn merge(graph: &Graph, links: &Links, node: &Node) -> Option<Replacement> {
-    let (mut conv, site) = (*node.operator_as::<Conv>()?, graph.site(node));
-    let pad = graph.site(source_of::<Pad>(graph, links, site.input(0).id)?.0);
-    if Pad::value(pad)? != zero(site.input(0)) {
+pub fn merge(site: Site<'_>, links: &Links) -> Option<Replacement> {
+    let Op::Conv(mut conv) = site.node.op else { return None };
+    let (pad, _) = source_of(site, links)?;
+    let Op::Pad(Pad { margins }) = &pad.node.op else { return None };
+    if Pad::value(pad)? != site.input(0).zero() {
         return None;
     }
     let (mut input, window) = (site.input(0).dimensions().ok()?, conv.window(site).ok()?);
-    for (axis, [before, after]) in
-        aligned(&pad.output(0).shape, &input)?.into_iter().zip(Pad::margins(pad).ok()?)
+    for (axis, &[before, after]) in aligned(&pad.output(0).shape, &input)?.into_iter().zip(margins)
     {
         let (index, sliding, own) = match axis {
             _ if before + after == 0 => continue,
@@ -28,7 +27,7 @@ pub fn merge(graph: &Graph, links: &Links, node: &Node) -> Option<Replacement> {
     }
     let (source, output) = (pad.input(0).id, site.output(0).dimensions().ok()?);
     stays_near(&conv, input, site.input(1)).then(|| Replacement {
-        original: node.clone(),
+        original: site.node.clone(),
         conv,
         source,
         input,

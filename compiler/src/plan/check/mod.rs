@@ -16,8 +16,7 @@ use reference::{Reference, only_moves, value};
 use tags::{Run, Tags};
 
 use super::{Location, Plan, Planned, PlannedOperand, PlannedStep};
-use crate::lower::Lowered;
-use crate::task::{BufferId, Home, Task, Use};
+use crate::task::{BufferId, Home, Lowered, Task, Use};
 
 /// Holds plans to what a lowered model means.
 #[derive(Clone)]

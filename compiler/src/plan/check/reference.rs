@@ -5,8 +5,7 @@ use std::collections::HashMap;
 use dunnock_kernels::base::MAX_OUTPUTS;
 
 use super::tags::{Run, Tags};
-use crate::lower::Lowered;
-use crate::task::{BufferId, Home, Task, View};
+use crate::task::{BufferId, Home, Lowered, Task, View};
 
 /// All tags count from the start of their operand.
 #[derive(Clone)]

@@ -11,22 +11,27 @@ mod stream;
 
 use dunnock_kernels::tuned::Routine;
 use dunnock_kernels::tuned::dsp::loops::Clamp;
-use dunnock_kernels::tuned::dsp::{Depthwise, TileRun};
+use dunnock_kernels::tuned::dsp::{Depthwise, Lstm, TileRun};
 
-use super::{Candidate, Spec};
+use super::{Candidate, Numbers, Spec};
 use crate::target::{Target, Timing};
 use crate::task::{Kernel, Literal, Markers, literal, struct_literal, variants};
 
-pub fn offer(spec: &Spec<'_>, target: &Target) -> Vec<Candidate> {
-    match *spec {
-        Spec::Conv(spec) => pointwise::candidate(spec, target)
+literal!(tuned::dsp::Lstm {});
+
+pub fn offer(spec: &Spec, target: &Target) -> Vec<Candidate> {
+    match spec {
+        Spec::Conv(spec) if let Some(spec) = &spec.int8() => pointwise::candidate(spec, target)
             .map_or_else(|| conv::candidates(spec, target), |pointwise| vec![pointwise]),
-        Spec::Depthwise(spec) => {
+        Spec::Depthwise(spec) if let Some(spec) = &spec.int8() => {
             let three = depthwise_3x3::candidate(spec, target);
             three.into_iter().chain(depthwise::candidate(spec, target)).collect()
         }
-        Spec::Dense(filters) => dense::candidate(filters, target).into_iter().collect(),
+        Spec::Dense(Numbers::Int8(filters)) => {
+            dense::candidate(filters, target).into_iter().collect()
+        }
         Spec::Pool(spec) => pool::candidate(spec, target).into_iter().collect(),
+        Spec::Lstm(spec) => spec.tuned::<Lstm>([650.0, 190.0, 1.49]).into_iter().collect(),
         _ => Vec::new(),
     }
 }

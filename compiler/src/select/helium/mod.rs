@@ -10,21 +10,25 @@ use std::rc::Rc;
 
 use dunnock_kernels::base::Window;
 use dunnock_kernels::tuned::helium::loops::{self, Reduction};
-use dunnock_kernels::tuned::helium::{Add, Pool, VECTOR, Walk};
+use dunnock_kernels::tuned::helium::{Add, Lstm, Pool, VECTOR, Walk};
 
-use super::{AddSpec, Candidate, Filters, LinearAdd, PoolSpec, Spec, Units, edge_share};
+use super::{AddSpec, Candidate, Filters, LinearAdd, Numbers, PoolSpec, Spec, Units, edge_share};
 use crate::target::Target;
-use crate::task::Cost;
+use crate::task::{Cost, literal};
 
-pub fn offer(spec: &Spec<'_>, _: &Target) -> Vec<Candidate> {
-    match *spec {
-        Spec::Conv(spec) => conv::candidates(spec),
-        Spec::Depthwise(spec) => depthwise::candidates(spec),
-        Spec::Dense(filters) => {
+literal!(tuned::helium::Lstm {});
+
+pub fn offer(spec: &Spec, _: &Target) -> Vec<Candidate> {
+    match spec {
+        Spec::Conv(spec) if let Some(spec) = &spec.int8() => conv::candidates(spec),
+        Spec::Depthwise(spec) if let Some(spec) = &spec.int8() => depthwise::candidates(spec),
+        Spec::Dense(Numbers::Int8(filters)) => {
             [8, 4].into_iter().filter_map(|width| dense::candidate(filters, width)).collect()
         }
-        Spec::Add(spec) => add(spec),
+        Spec::Add(spec, _) => add(spec),
         Spec::Pool(spec) => pool(spec),
+        Spec::Lstm(spec) => spec.tuned::<Lstm>([250.0, 175.0, 0.30]).into_iter().collect(),
+        _ => Vec::new(),
     }
 }
 

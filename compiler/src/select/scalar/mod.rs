@@ -11,40 +11,47 @@ mod timing;
 use std::rc::Rc;
 
 use dunnock_kernels::base::{Axis, Window};
-use dunnock_kernels::tuned::scalar::Add;
+use dunnock_kernels::tuned::scalar::{Add, Lstm};
 
 use self::timing::Timing;
-use super::{AddSpec, Candidate, ConvSpec, Filters, LinearAdd, Spec, Units};
+use super::{AddSpec, Candidate, ConvSpec, Filters, LinearAdd, Numbers, Spec, Units};
 use crate::target::{Isa, Target};
 use crate::task::{Cost, literal};
 
 literal!(tuned::scalar::Add { form });
+literal!(tuned::scalar::Lstm {});
 
 /// The most weights to a channel of a windowed layer, whose scratch grows with them.
 const MAX_DEPTH: usize = (1 << 14) - 1;
 
-pub fn offer(spec: &Spec<'_>, target: &Target) -> Vec<Candidate> {
+pub fn offer(spec: &Spec, target: &Target) -> Vec<Candidate> {
     let timing = match target.isa {
         Isa::Thumb1 => &timing::CORTEX_M0PLUS,
         Isa::Thumb2 => &timing::CORTEX_M3,
         _ => &timing::CORTEX_M4,
     };
-    match *spec {
-        Spec::Conv(spec) => conv::candidates(spec, timing),
-        Spec::Depthwise(spec) => depthwise::candidates(spec, timing),
-        Spec::Dense(filters) if filters.depth() > 1 => {
+    let lstm =
+        if target.isa == Isa::Thumb1 { [3060.0, 620.0, 13.3] } else { [1270.0, 330.0, 5.45] };
+    match spec {
+        Spec::Conv(spec) if let Some(spec) = &spec.int8() => conv::candidates(spec, timing),
+        Spec::Depthwise(spec) if let Some(spec) = &spec.int8() => {
+            depthwise::candidates(spec, timing)
+        }
+        Spec::Dense(Numbers::Int8(filters)) if filters.depth() > 1 => {
             Vec::from_iter(dense::candidate(filters, timing))
         }
         // The dense loop takes its inputs in twos.
-        Spec::Dense(filters) => {
+        Spec::Dense(Numbers::Int8(filters)) => {
             let window = Window { rows: Axis::pointwise(1), columns: Axis::pointwise(1) };
             conv::candidates(
                 &ConvSpec { window, input_channels: 1, groups: 1, filters: filters.clone() },
                 timing,
             )
         }
-        Spec::Add(spec) => add(spec, timing),
+        Spec::Add(spec, _) => add(spec, timing),
         Spec::Pool(spec) => pool::candidate(spec, timing).into_iter().collect(),
+        Spec::Lstm(spec) => spec.tuned::<Lstm>(lstm).into_iter().collect(),
+        _ => Vec::new(),
     }
 }
 

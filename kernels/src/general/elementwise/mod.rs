@@ -29,7 +29,7 @@ pub use map::{Map, Unary};
 pub(crate) use map::{Row, for_each_row};
 pub use number::{Integer, Number};
 pub use quantized_binary::{
-    CommonScale, InputScale, Product, QuantizedPrelu, Quotient, Requantized,
+    CommonScale, InputScale, Product, QuantizedPrelu, Quotient, Requantized, ScaledCompare,
 };
 pub use quantized_unary::{
     Dequantize, Interpolate, Logistic16, Magnitude, Quantize, QuantizedLeakyRelu, Rescale, Tanh16,

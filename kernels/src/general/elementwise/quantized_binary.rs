@@ -1,8 +1,8 @@
 //! Functions of two quantized values, for any scales.
 
-use dunnock_core::{Fault, Multiplier, rounding_shift_right};
+use dunnock_core::{Affine, Fault, Multiplier, rounding_shift_right};
 
-use super::{Binary, Integer};
+use super::{Binary, Compare, Integer};
 use crate::base::OutputRange;
 use crate::math::{multiply, reciprocal};
 
@@ -34,6 +34,46 @@ impl<T: Integer, O, F: Binary<i32, O>> Binary<T, O> for CommonScale<F> {
         };
         let [left_input, right_input] = &self.inputs;
         self.function.apply(scale(left_input, left), scale(right_input, right))
+    }
+}
+
+/// A comparison of the exact real values.
+#[derive(Clone, Copy, Debug)]
+pub struct ScaledCompare {
+    /// The zero points of the inputs.
+    pub zero_points: [i32; 2],
+    /// Whole numbers in the ratio of the scales.
+    pub factors: [i64; 2],
+    /// The comparison.
+    pub compare: Compare,
+}
+
+impl ScaledCompare {
+    /// For inputs of at most 16 bits with these quantizations, whose scales are positive.
+    pub fn new([left, right]: [Affine; 2], compare: Compare) -> Self {
+        /// Past this many doublings, one step of an input outweighs the other's whole range.
+        const DECISIVE: i32 = 18;
+        let ((left_fraction, left_power), (right_fraction, right_power)) =
+            (libm::frexpf(left.scale), libm::frexpf(right.scale));
+        let factor = |fraction: f32, excess: i32| {
+            i64::from((fraction * 16_777_216.0) as i32) << excess.clamp(0, DECISIVE)
+        };
+        let excess = left_power.wrapping_sub(right_power);
+        let factors =
+            [factor(left_fraction, excess), factor(right_fraction, excess.wrapping_neg())];
+        Self { zero_points: [left.zero_point, right.zero_point], factors, compare }
+    }
+}
+
+impl<T: Integer> Binary<T, u8> for ScaledCompare {
+    #[inline]
+    fn apply(&self, left: T, right: T) -> Result<u8, Fault> {
+        let ([left_zero, right_zero], [left_factor, right_factor]) =
+            (self.zero_points, self.factors);
+        let scaled =
+            |value: T, zero_point, factor| i64::from(value.centre(zero_point)).wrapping_mul(factor);
+        self.compare
+            .apply(scaled(left, left_zero, left_factor), scaled(right, right_zero, right_factor))
     }
 }
 
@@ -99,10 +139,7 @@ impl<T: Integer> Binary<T> for Quotient {
             // Without a right shift the quotient is far outside any output's range.
             ..0 => product,
             0..32 => rounding_shift_right(product, right as u32),
-            // TFLM shifts by the whole width or more here, and these are its results on x86-64.
-            _ if size_of::<T>() == 1 => {
-                product.wrapping_shr(right as u32).wrapping_add((product >= 0).into())
-            }
+            // Less than half a step. TFLM's own shift overflows here.
             _ => 0,
         };
         Ok(T::wrap(self.output.apply(scaled)))

@@ -87,6 +87,11 @@ fn the_kernels_point_one_way() {
 }
 
 #[test]
+fn the_compiler_points_one_way() {
+    assert_layered("compiler/src", "lib.rs");
+}
+
+#[test]
 fn the_command_points_one_way() {
     assert_layered("cli/src", "main.rs");
 }

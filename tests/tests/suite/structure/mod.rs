@@ -1,6 +1,7 @@
 //! The sources keep the structure that docs/architecture.md describes.
 
 mod assembly;
+mod formats;
 mod imports;
 
 use std::fs;

@@ -1,0 +1,38 @@
+//! What to compile a model for.
+
+use crate::import::Choices;
+use crate::target::Target;
+
+/// What to compile a model for.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The chip.
+    pub target: Target,
+    /// What the model's file leaves open.
+    pub choices: Choices,
+    /// The most bytes for the arena and the state together.
+    pub ram_budget: Option<usize>,
+    /// The most bytes for the constants.
+    pub flash_budget: Option<usize>,
+    /// Whether tensors share memory. Tests turn it off for a plan to compare with.
+    pub aliasing: bool,
+    /// Whether channels that never change are removed.
+    pub remove_constant_channels: bool,
+    /// Whether the graph is checked again after every pass, as it is in tests.
+    pub check_passes: bool,
+}
+
+impl Options {
+    /// The defaults for a target.
+    pub fn new(target: impl Into<Target>) -> Self {
+        Self {
+            target: target.into(),
+            choices: Choices::default(),
+            ram_budget: None,
+            flash_budget: None,
+            aliasing: true,
+            remove_constant_channels: true,
+            check_passes: cfg!(debug_assertions),
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! From a file to a [`Program`]: import, passes, lowering and planning.
+
+use std::ops::Range;
+
+use dunnock_core::{Affine, DType};
+
+use super::budget::{self, Failure};
+use super::{Options, layers};
+use crate::base::{Cause, Error, limits};
+use crate::import::{Imported, import};
+use crate::ir::elementwise::Conversion;
+use crate::ir::{Graph, Links, Op, TensorId, Terminal};
+use crate::passes;
+use crate::plan::{Checker, Planned, Solution};
+use crate::program::{Port, Program, TradeOff};
+
+/// Compiles the bytes of a model's file.
+pub fn compile(file: &[u8], options: &Options) -> Result<Program, Error> {
+    compile_graph(import(file, &options.choices)?, options)
+}
+
+fn compile_graph(model: Imported, options: &Options) -> Result<Program, Error> {
+    let model = simplify(model, options)?;
+    let solution = budget::solve(&model.graph, options).and_then(|solution| {
+        limits::check(solution.ram_bytes(), limits::RAM_BYTES, "bytes of RAM in use")?;
+        Ok(solution)
+    });
+    let Solution { lowered, planned } = solution.map_err(|failure| explain(failure, &model))?;
+    let checker = Checker::new(lowered.clone(), &planned);
+    checker
+        .check(&planned.plan)
+        .map_err(|fault| Cause::Internal(format!("in the memory plan, {fault}")))?;
+
+    let (
+        Imported { graph, operators, notes, differences, undecided_lstm, .. },
+        Planned { mut plan, inputs, outputs, .. },
+    ) = (model, planned);
+    let layers = layers::describe(&graph, &lowered, &mut plan);
+    let (inputs, outputs) =
+        (ports(&graph, &graph.inputs, inputs), ports(&graph, &graph.outputs, outputs));
+    Ok(Program {
+        target: options.target,
+        inputs,
+        outputs,
+        layers,
+        operators,
+        notes,
+        differences,
+        undecided_lstm,
+        plan,
+        checker,
+    })
+}
+
+/// The curve of RAM against time, from the smallest plan to the fastest.
+pub fn trade_offs(file: &[u8], options: &Options) -> Result<Vec<TradeOff>, Error> {
+    let model = simplify(import(file, &options.choices)?, options)?;
+    Ok(budget::trade_offs(&model.graph, options).map_err(|failure| explain(failure, &model))?)
+}
+
+/// The graph as text, as it is imported and as the passes leave it.
+pub fn dump(file: &[u8], options: &Options) -> Result<[String; 2], Error> {
+    let model = import(file, &options.choices)?;
+    Ok([model.graph.to_string(), simplify(model, options)?.graph.to_string()])
+}
+
+fn simplify(mut model: Imported, options: &Options) -> Result<Imported, Cause> {
+    let settings = passes::Settings {
+        remove_constant_channels: options.remove_constant_channels,
+        check: options.check_passes,
+    };
+    passes::run(&mut model.graph, settings, &mut model.notes)
+        .map_err(|problem| Cause::Internal(format!("a pass broke the graph: {problem}")))?;
+    Ok(model)
+}
+
+fn explain(failure: Failure, model: &Imported) -> Cause {
+    match failure {
+        Failure::Refused(problems) => model.refuse(problems),
+        Failure::Other(cause) => cause,
+    }
+}
+
+fn ports(graph: &Graph, terminals: &[Terminal], spans: Vec<Range<usize>>) -> Vec<Port> {
+    let links = graph.links();
+    let port = |(terminal, span): (&Terminal, _)| {
+        let tensor = &graph[terminal.tensor];
+        let (name, shape) = (terminal.name.clone(), tensor.shape.clone());
+        Port {
+            name,
+            dtype: tensor.dtype,
+            shape,
+            quantization: tensor.port_affine().unwrap_or(None),
+            quantized_as: quantized_as(graph, &links, terminal.tensor),
+            span,
+        }
+    };
+    terminals.iter().zip(spans).map(port).collect()
+}
+
+/// The integers that a float input becomes or a float output was, past operators that only move values.
+fn quantized_as(graph: &Graph, links: &Links, mut id: TensorId) -> Option<(DType, Affine)> {
+    let is_input = links.producers[id].is_none();
+    graph[id].dtype.integer_range().is_none().then_some(())?;
+    loop {
+        let node = if is_input { links.sole_consumer(id) } else { links.producers[id] };
+        let node = &graph.nodes[node?];
+        id = if is_input { *node.outputs.first()? } else { node.reads().next()? };
+        match &node.op {
+            Op::Conversion(Conversion::Quantize | Conversion::Dequantize) => {
+                return Some((graph[id].dtype, graph[id].per_tensor()?));
+            }
+            Op::Reshape(_) => {}
+            Op::Rearrange(rearrange) if rearrange.pieces.len() == 1 => {}
+            _ => return None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::Origin;
+    use crate::import::builder::Builder;
+    use crate::ir::elementwise::Unary;
+    use crate::ir::movement::{Layout, Rearrange};
+    use crate::ir::weighted::Dense;
+    use crate::ir::{Activation, Node, Tensor};
+    use crate::program::Executor;
+    use crate::target::Isa;
+
+    /// `relu(transpose(x) * weights)`, in int8 with steps of one.
+    fn model() -> Imported {
+        let int8 = |name, shape: &[usize]| Tensor {
+            quantization: [Affine::new(1.0, 0)].into(),
+            ..Tensor::new(name, DType::Int8, shape.to_vec())
+        };
+        let mut builder = Builder::default();
+        let [x, rows, sums, y] =
+            ["x", "rows", "sums", "y"].map(|name| builder.graph.add(int8(name, &[3, 2])));
+        let weights = builder.graph.add(int8("weights", &[2, 3]).holding(&[1i8, 1, 1, 2, 0, -3]));
+        builder.graph.inputs.push(Terminal { name: "x".into(), tensor: x });
+        builder.graph.outputs.push(Terminal { name: "y".into(), tensor: y });
+        let origin = |index| Origin { operator: "MADE".into(), subgraph: 0, index };
+        let transpose = Rearrange::from(Layout::dense(&[3, 2]).permuted([1, 0]));
+        let dense = Dense { rows: vec![2], activation: Activation::None, narrow: false };
+        for node in [
+            Node::new(&origin(0), transpose, &[x], &[rows]),
+            Node::new(&origin(1), dense, &[rows, weights], &[sums]),
+            Node::new(&origin(2), Unary::Clamp(0.0, f32::INFINITY), &[sums], &[y]),
+        ] {
+            assert_eq!(builder.add(node), Ok(true));
+        }
+        let (graph, notes) = builder.finish().unwrap();
+        Imported::new(graph, notes)
+    }
+
+    #[test]
+    fn a_graph_that_no_file_held_runs() {
+        for isa in Isa::ALL {
+            let program = compile_graph(model(), &Options::new(isa)).unwrap();
+            let outputs = Executor::new(&program).run(&[&[10, 1, 20, 2, 3, 4]]).unwrap();
+            assert_eq!(outputs, [[33, 11, 7, 0]], "{isa:?}");
+        }
+    }
+
+    #[test]
+    fn the_dump_has_a_line_for_each_node() {
+        let dump = model().graph.to_string();
+        let lines: Vec<_> = dump.lines().collect();
+        assert_eq!(lines[0], r#"%0: int8[3, 2](1, 0) = input "x""#);
+        assert_eq!(lines[3], "%3: int8[2, 2](1, 0) = Clamp(0.0, inf) (%2)  # MADE (operator 2)");
+        assert_eq!(lines[4..], [r#"output "y" = %3"#]);
+    }
+
+    #[test]
+    fn a_graph_that_has_gone_wrong_does_not_pass_its_check() {
+        let faults: [(fn(&mut Graph), &str); 3] = [
+            (|graph| graph.tensors[2].shape = vec![4], "its shape is [4]"),
+            (|graph| graph.nodes.swap(1, 2), "read before it is written"),
+            (|graph| graph.tensors[4].dtype = DType::Int16, "it is int16"),
+        ];
+        assert_eq!(model().graph.check(), Ok(()));
+        for (damage, words) in faults {
+            let mut graph = model().graph;
+            damage(&mut graph);
+            assert!(graph.check().unwrap_err().what.contains(words), "{words}");
+        }
+    }
+}

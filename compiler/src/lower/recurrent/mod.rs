@@ -1,0 +1,4 @@
+//! The layers that update state.
+
+pub mod lstm;
+pub mod svdf;

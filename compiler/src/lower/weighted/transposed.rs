@@ -1,0 +1,147 @@
+//! Transposed convolutions.
+//!
+//! With stride `s`, the outputs fall into `s` phases, and each phase is an ordinary convolution
+//! with every `s`-th tap. An int8 layer therefore runs as one tuned convolution that has a set of
+//! output channels for each phase, followed by a copy that interleaves them.
+
+use dunnock_kernels::base::{Axis, Window};
+use dunnock_kernels::general::weighted::reaching;
+use dunnock_kernels::schedule::Access;
+
+use super::{depth, stored};
+use crate::ir::weighted::TransposedConv;
+use crate::ir::{Check, Site};
+use crate::lower::movement::rows::{Picks, row_access};
+use crate::select::{Candidates, ConvSpec, Filters, Numbers, Operands, Spec, TransposedSpec};
+use crate::task::Lowering;
+
+/// How many times its weights the convolution by phases may have. The surplus is zeros, and a
+/// tuned kernel is about this much faster than the general one.
+const MOST_GROWTH: usize = 4;
+
+pub fn lower(
+    op: &TransposedConv,
+    site: Site<'_>,
+    candidates: &Candidates,
+    lowering: &mut Lowering,
+) -> Check {
+    let (layer, window) = (op.layer(site), op.window(site)?);
+    let [batch, .., input_channels] = layer.input.dimensions::<4>()?;
+    // Each input meets every weight of its channel once. The zeros between inputs are no work.
+    let macs = layer.input.elements() as u64 * (window.taps() * layer.channel_count()) as u64;
+    let input = lowering.view(layer.input);
+    if let Some((phases, filters)) = Phases::new(window).zip(Filters::of(&layer)) {
+        let operands =
+            Operands { batch, macs, ..Operands::new(&[input], lowering.view(layer.output)) };
+        phases.lower(filters, operands, candidates, lowering);
+        return Ok(());
+    }
+    let (numbers, operands) =
+        stored(&layer, [input, lowering.view(layer.weights)], depth(&layer), lowering)?;
+    let needs: Vec<_> = (0..window.rows.output).map(|row| reaching(&window.rows, row)).collect();
+    let rows = row_access(input.share(0, batch), window.rows.input, &needs);
+    let source = Access { units_per_row: rows.units_per_row * window.columns.output, ..rows };
+    let spec = Spec::Transposed(TransposedSpec { window, source, input_channels, numbers });
+    candidates.lower(spec, Operands { batch, macs, ..operands }, lowering);
+    Ok(())
+}
+
+/// A transposed convolution, and the plain one that computes all its phases.
+struct Phases {
+    transposed: Window,
+    plain: Window,
+}
+
+impl Phases {
+    fn new(transposed: Window) -> Option<Self> {
+        let plain = |Axis { input, output, filter, stride, padding, .. }| {
+            let (taps, first) = (filter.div_ceil(stride), padding / stride);
+            let last = (output - 1 + padding) / stride;
+            let (output, padding) = (last + 1 - first, taps - 1 - first);
+            // Tuned kernels take no window that lies wholly in the padding.
+            (last < input + taps - 1).then_some(Axis {
+                input,
+                output,
+                filter: taps,
+                stride: 1,
+                dilation: 1,
+                padding,
+            })
+        };
+        let plain = Window { rows: plain(transposed.rows)?, columns: plain(transposed.columns)? };
+        let phases = Self { transposed, plain };
+        (phases.count() * plain.taps() <= MOST_GROWTH * transposed.taps()).then_some(phases)
+    }
+
+    fn count(&self) -> usize {
+        self.transposed.rows.stride * self.transposed.columns.stride
+    }
+
+    /// The filters of the plain convolution, whose output channels are `[phase][channel]`.
+    fn filters(&self, filters: Filters) -> Filters {
+        let (Window { rows, columns }, plain) = (self.transposed, self.plain);
+        let depth = filters.depth() / self.transposed.taps();
+        // A later tap reads a later input, which reaches the same output through an earlier tap.
+        let original = |axis: Axis, plain: Axis, phase: usize, tap: usize| {
+            Some(phase + (plain.filter - 1 - tap) * axis.stride).filter(|&tap| tap < axis.filter)
+        };
+        let mut weights = Vec::new();
+        for phase in 0..self.count() {
+            for channel in 0..filters.channels.len() {
+                for tap in 0..plain.taps() {
+                    let row = original(
+                        rows,
+                        plain.rows,
+                        phase / columns.stride,
+                        tap / plain.columns.filter,
+                    );
+                    let column = original(
+                        columns,
+                        plain.columns,
+                        phase % columns.stride,
+                        tap % plain.columns.filter,
+                    );
+                    match row.zip(column).map(|(row, column)| row * columns.filter + column) {
+                        Some(tap) => weights.extend(&filters.row(channel)[tap * depth..][..depth]),
+                        None => weights.resize(weights.len() + depth, 0),
+                    }
+                }
+            }
+        }
+        Filters { weights, channels: filters.channels.repeat(self.count()), ..filters }
+    }
+
+    fn lower(
+        &self,
+        filters: Filters,
+        operands: Operands,
+        candidates: &Candidates,
+        lowering: &mut Lowering,
+    ) {
+        let Operands { output, batch, .. } = operands;
+        let (Window { rows, columns }, window) = (self.transposed, self.plain);
+        let (run, input_channels) =
+            (filters.channels.len(), filters.depth() / self.transposed.taps());
+        let row_bytes = window.columns.output * self.count() * run;
+        let image_bytes = window.rows.output * row_bytes;
+        let in_order = rows.stride == 1 && batch * image_bytes == output.bytes;
+        let by_phase = if in_order { output } else { lowering.temporary(batch * image_bytes, 1) };
+        let filters = Numbers::Int8(self.filters(filters));
+        let spec = Spec::Conv(ConvSpec { window, input_channels, groups: 1, filters });
+        candidates.lower(spec, Operands { output: by_phase, ..operands }, lowering);
+        if in_order {
+            return;
+        }
+        let offsets = |axis: Axis, position_bytes: usize, phase_bytes: usize| {
+            let cells = (axis.padding % axis.stride..).take(axis.output);
+            cells.map(move |cell| {
+                cell / axis.stride * position_bytes + cell % axis.stride * phase_bytes
+            })
+        };
+        let rows = (0..batch).flat_map(|image| {
+            offsets(rows, row_bytes, columns.stride * run).map(move |row| image * image_bytes + row)
+        });
+        let columns = offsets(columns, self.count() * run, run).collect();
+        Picks { rows: rows.collect(), columns, run, row_bytes }.push(by_phase, output, lowering);
+    }
+}

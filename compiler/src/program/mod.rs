@@ -1,0 +1,118 @@
+//! A compiled model, as the emitter, the executor and the command line see it.
+
+mod executor;
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+
+use dunnock_core::{Affine, DType};
+
+pub use executor::Executor;
+
+use crate::base::Origin;
+use crate::import::Difference;
+use crate::plan::{Checker, Plan};
+use crate::target::Target;
+
+/// A compiled model.
+#[derive(Clone)]
+pub struct Program {
+    /// What it was compiled for.
+    pub target: Target,
+    /// The inputs, in the subgraph's order. They do not overlap.
+    pub inputs: Vec<Port>,
+    /// The outputs, in the subgraph's order. They may overlap each other and the inputs.
+    pub outputs: Vec<Port>,
+    /// What runs, in order. An operator that was folded, merged or needs no work has no layer.
+    pub layers: Vec<LayerInfo>,
+    /// How often the file holds each operator.
+    pub operators: BTreeMap<String, usize>,
+    /// What the passes removed or changed, in sentences.
+    pub notes: Vec<String>,
+    /// The operators on which TFLM's results are wrong, and these are not.
+    pub differences: Vec<Difference>,
+    /// An LSTM that takes several steps in a run, if nobody has said what it starts each run from. It
+    /// keeps its state, which is good enough for one run and for measuring.
+    pub undecided_lstm: Option<Origin>,
+    /// The memory and the schedule.
+    pub plan: Plan,
+    /// What the plan has been checked with.
+    pub checker: Checker,
+}
+
+impl Program {
+    /// Why the program must not run more than once, if it has an [`undecided_lstm`](Self::undecided_lstm).
+    /// The text ends with `reset` and `keep`, which say how to choose.
+    pub fn lstm_question(&self, reset: &str, keep: &str) -> Option<String> {
+        let origin = self.undecided_lstm.as_ref()?;
+        Some(format!(
+            "the file does not say what {origin} starts each run from, and the answers depend on it. Choose one:\n\
+             - {reset} if each input is a whole sequence, which is how Keras trains an LSTM by default\n\
+             - {keep} if each input continues the one before, as with `stateful=True`. TensorFlow Lite Micro always does this"
+        ))
+    }
+
+    /// The indices of each operator's layers, in the order of running. One in a loop has several.
+    pub fn layers_by_operator(&self) -> Vec<Vec<usize>> {
+        let mut groups = HashMap::<_, Vec<_>>::new();
+        for (index, layer) in self.layers.iter().enumerate() {
+            groups.entry(&layer.origin).or_default().push(index);
+        }
+        let mut groups = Vec::from_iter(groups.into_values());
+        groups.sort_unstable();
+        groups
+    }
+}
+
+/// An input or output of a model.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Port {
+    /// The name in the model's signature, or else the tensor's. Any text can occur.
+    pub name: String,
+    /// The type of the elements, which is never int4.
+    pub dtype: DType,
+    /// The length of each axis.
+    pub shape: Vec<usize>,
+    /// How the elements map to real values.
+    pub quantization: Option<Affine>,
+    /// For floats that the model quantizes first or dequantizes last, the integers' type and map.
+    pub quantized_as: Option<(DType, Affine)>,
+    /// Where it lies in the arena, aligned to its type.
+    pub span: Range<usize>,
+}
+
+/// An operator that runs.
+#[derive(Clone, Debug)]
+pub struct LayerInfo {
+    /// Where it is in the file.
+    pub origin: Origin,
+    /// Its first output's name. Any text can occur.
+    pub name: String,
+    /// Its first output's type.
+    pub dtype: DType,
+    /// Its first output's shape, less any channels that were removed.
+    pub shape: Vec<usize>,
+    /// The kernels that compute it, such as `weighted::Conv`.
+    pub kernels: Vec<String>,
+    /// Whether it takes a general kernel on a core that has tuned ones for the operator.
+    pub slow: bool,
+    /// Its multiply-accumulates.
+    pub macs: u64,
+    /// The planner's estimate of its time, in cycles (instructions for Helium).
+    pub estimated_cycles: f64,
+    /// The bytes of its constants that no earlier layer uses.
+    pub constant_bytes: usize,
+    /// The arena bytes in use while it runs.
+    pub live_bytes: usize,
+    /// Whether it runs band by band together with other layers.
+    pub fused: bool,
+}
+
+/// One plan on the curve of RAM against time.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TradeOff {
+    /// The arena and the state.
+    pub ram_bytes: usize,
+    /// The planner's estimate of one inference.
+    pub estimated_cycles: f64,
+}

@@ -1,0 +1,171 @@
+//! Picks the cheapest candidate for a layer, and binds it to its operands.
+
+use std::cell::OnceCell;
+
+use dunnock_kernels::base::Window;
+
+use super::{Candidate, ConvSpec, Numbers, OFFERS, Spec, Units};
+use crate::target::{Isa, Target};
+use crate::task::{Lowering, Task, Use, View};
+
+/// How much slower a kernel may be, if that keeps its scratch from adding much to the model's RAM.
+const LEAN_TIME: f64 = 1.2;
+
+/// The tensors of a layer.
+pub struct Operands {
+    /// Each holds `batch` images or vectors, as does the output.
+    pub inputs: Vec<View>,
+    /// The weights and channels of [stored](Numbers::Stored) numbers, which all images share.
+    pub stored: Vec<Use>,
+    pub output: View,
+    pub batch: usize,
+    /// The multiply-accumulates of the whole batch.
+    pub macs: u64,
+}
+
+impl Operands {
+    /// Those of one image, with no weights.
+    pub fn new(inputs: &[View], output: View) -> Self {
+        Self { inputs: inputs.to_vec(), stored: Vec::new(), output, batch: 1, macs: 0 }
+    }
+
+    fn views(&self) -> impl Iterator<Item = &View> {
+        self.inputs.iter().chain([&self.output])
+    }
+
+    /// The number of units in one image, and the output bytes of each.
+    fn divide(&self, units: Units, window: Option<Window>) -> (usize, usize) {
+        let bytes = self.output.bytes / self.batch;
+        let count = match (units, window) {
+            (Units::Runs(length), _) => return (bytes.div_ceil(length), length),
+            (Units::RowRuns(length), Some(Window { rows, .. })) => {
+                return (rows.output.div_ceil(length), bytes / rows.output * length);
+            }
+            (Units::Rows, Some(window)) => window.rows.output,
+            (_, Some(window)) => window.pixels(),
+            (_, None) => 1,
+        };
+        (count, bytes / count)
+    }
+}
+
+/// The candidates of one node. They are packed when they are first needed, so that a search for a
+/// plan within a budget only prices them again.
+#[derive(Default)]
+pub struct Candidates(OnceCell<Offered>);
+
+struct Offered {
+    tuned: Vec<Candidate>,
+    general: Candidate,
+    /// Whether `tuned` is of a lesser instruction set, because the target's own declined.
+    lesser: bool,
+}
+
+impl Offered {
+    fn new(spec: &Spec, target: Target) -> Self {
+        let [tuned @ .., (_, general)] = OFFERS;
+        let as_conv = match spec {
+            Spec::Depthwise(spec)
+                if spec.input_channels == 1 && matches!(spec.filters, Numbers::Int8(_)) =>
+            {
+                let (window, filters) = (spec.window, spec.filters.clone());
+                Some(Spec::Conv(ConvSpec { window, input_channels: 1, groups: 1, filters }))
+            }
+            _ => None,
+        };
+        let offers = tuned.iter().filter(|(sets, _)| sets.contains(&target.isa));
+        let offered = offers.map(|(_, offer)| {
+            as_conv.iter().chain([spec]).flat_map(|spec| offer(spec, &target)).collect::<Vec<_>>()
+        });
+        let (rank, tuned) =
+            offered.enumerate().find(|(_, offered)| !offered.is_empty()).unwrap_or_default();
+        Self { tuned, general: general(spec, &target).remove(0), lesser: rank > 0 }
+    }
+}
+
+impl Candidates {
+    /// The cheapest candidate, and whether it is slow for this target.
+    pub fn choose(
+        &self,
+        spec: &Spec,
+        operands: &Operands,
+        lowering: &Lowering,
+    ) -> (&Candidate, bool) {
+        let (goal, window, batch) = (lowering.goal, spec.window(), operands.batch);
+        let mut target = goal.target;
+        // Only the scalar kernels take images that start anywhere.
+        if target.strict_align
+            && batch > 1
+            && operands.views().any(|view| !(view.bytes / batch).is_multiple_of(4))
+        {
+            target.isa = target.isa.min(Isa::Thumb2);
+        }
+        let Offered { tuned, general, lesser } = self.0.get_or_init(|| Offered::new(spec, target));
+
+        // The largest tensor sets the least RAM that the model needs. A quarter more is not much.
+        let (largest, own) =
+            (lowering.largest_tensor_bytes, operands.views().map(|view| view.bytes).max());
+        let room = largest.saturating_sub(own.unwrap_or(0)) + (largest / 4).max(1024);
+        let price = |candidate: &Candidate| {
+            let (units, _) = operands.divide(candidate.units, window);
+            let flash: usize = candidate.constants.iter().map(Vec::len).sum();
+            let mut cycles = candidate.cost.total(units, units) * batch as f64;
+            if let (true, Some(window)) = (goal.streaming, window) {
+                // Fused layers run about a row at a time, and their scratch competes with the rows.
+                let row = units.div_ceil(window.rows.output);
+                let share =
+                    candidate.scratch_bytes as f64 / (2 * operands.output.bytes + 1024) as f64;
+                cycles = candidate.cost.total(units, row) * batch as f64 * (1.0 + share);
+            }
+            if candidate.scratch_bytes > room {
+                cycles *= LEAN_TIME;
+            }
+            cycles + goal.cycles_per_flash_byte * flash as f64
+        };
+        // Only a flash budget can make the general kernel worth having beside a tuned one.
+        let best = tuned.iter().min_by(|a, b| price(a).total_cmp(&price(b)));
+        match best.filter(|best| goal.cycles_per_flash_byte == 0.0 || price(best) <= price(general))
+        {
+            // An LSTM's lesser loops are hardly faster than its general cells.
+            Some(best) => (best, *lesser && matches!(spec, Spec::Lstm(_))),
+            None => (general, target.isa != Isa::Portable),
+        }
+    }
+
+    /// Pushes a task for each image, with the cheapest candidate.
+    pub fn lower(&self, spec: Spec, mut operands: Operands, lowering: &mut Lowering) {
+        let spec = spec.normalized(&mut operands.batch);
+        let (candidate, slow) = self.choose(&spec, &operands, lowering);
+        let constants: Vec<_> =
+            candidate.constants.iter().map(|bytes| lowering.constant(bytes).whole()).collect();
+        let (window, batch, in_place) =
+            (spec.window(), operands.batch, matches!(spec, Spec::Add(..)));
+        let (units, unit_bytes) = operands.divide(candidate.units, window);
+        let access = |input: View| match (&spec, candidate.units, &window) {
+            (Spec::Transposed(spec), ..) => input.with(spec.source),
+            (_, Units::Pixels, Some(window)) => input.windowed(window, window.columns.output),
+            (_, Units::Rows, Some(window)) => input.windowed(window, 1),
+            (_, Units::RowRuns(rows), Some(window)) => {
+                input.with(input.windowed(window, 1).access.in_runs(rows))
+            }
+            (_, Units::Pointwise, _) => input.linear(input.bytes / units),
+            _ if in_place => input.linear(unit_bytes),
+            _ => input.whole(),
+        };
+        for image in 0..batch {
+            let mut task = Task::shared(candidate.kernel.clone(), units, candidate.cost)
+                .macs(operands.macs / batch as u64)
+                .write(operands.output.share(image, batch).linear(unit_bytes));
+            task.inputs
+                .extend(operands.inputs.iter().map(|input| access(input.share(image, batch))));
+            task.inputs.extend(operands.stored.iter().chain(&constants));
+            if candidate.scratch_bytes > 0 {
+                task.outputs.push(lowering.scratch(candidate.scratch_bytes).whole());
+            }
+            lowering.push(Task { slow, in_place, ..task });
+            if lowering.is_full() {
+                break;
+            }
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! An LSTM as plain numbers, and the packer that all instruction sets' loops share.
+
+use std::marker::PhantomData;
+use std::rc::Rc;
+
+use dunnock_kernels::general::recurrent::{
+    CellUpdate, Cells, Finish, GATES, GateSums, Lstm, Rescale, Tuned,
+};
+
+use super::{Candidate, Units};
+use crate::ir::recurrent::{LstmScaling, LstmSizes};
+use crate::task::{Cost, Kernel, Literal, TypePath, literal};
+
+literal!(general::recurrent::Lstm<C: Literal> { inputs, cells, batch, run, arithmetic });
+literal!(general::recurrent::CellUpdate<R: Literal> { to_memory, to_hidden, max, min, factor, half, shift });
+literal!(general::recurrent::Tuned<S> { finish, ..sums });
+literal!(general::recurrent::Finish { rescales, update, zero_point });
+literal!(general::recurrent::Rescale { left, fraction, minus_half, right });
+
+/// The greatest product of two Q0.15 activations.
+const ACTIVATION_PRODUCT: u64 = 32767 * 32768;
+
+/// A unit is one cell at one time step. A candidate has two constants.
+#[derive(Clone, Debug)]
+pub struct LstmSpec {
+    pub sizes: LstmSizes,
+    pub time_major: bool,
+    /// Each gate's matrices, for the input and for the hidden state, with a row for each cell.
+    pub weights: [[Rc<[u8]>; 2]; GATES],
+    pub numbers: LstmNumbers,
+}
+
+/// The type of the values, with the biases as `[cell][gate]`.
+#[derive(Clone, Debug)]
+pub enum LstmNumbers {
+    Int8(LstmScaling, Vec<i64>),
+    Int16(LstmScaling, Vec<i64>),
+    Float32 { clip: f32, biases: Vec<f32> },
+}
+
+impl LstmSpec {
+    /// The multiply-accumulates of one cell at one step.
+    pub fn macs(&self) -> usize {
+        GATES * (self.sizes.inputs + self.sizes.cells)
+    }
+
+    pub(super) fn kernel(
+        &self,
+        arithmetic: impl Cells + Literal + TypePath + 'static,
+    ) -> Rc<dyn Kernel> {
+        let LstmSizes { inputs, cells, batch, steps } = self.sizes;
+        Rc::new(Lstm {
+            inputs,
+            cells,
+            batch,
+            run: if self.time_major { 1 } else { steps },
+            arithmetic,
+        })
+    }
+
+    /// The layer with the loop `S`, if it is int8 and that is exact for it, given the loop's costs.
+    pub(super) fn tuned<S: GateSums + TypePath + 'static>(
+        &self,
+        [per_band, per_cell, per_mac]: [f64; 3],
+    ) -> Option<Candidate> {
+        let LstmNumbers::Int8(scaling, biases) = &self.numbers else { return None };
+        let LstmSizes { inputs, cells, .. } = self.sizes;
+        let (forward, from_input) = self.side::<S>(0, scaling, biases)?;
+        let (back, from_hidden) = self.side::<S>(1, scaling, &[])?;
+        let CellUpdate { to_memory, to_hidden, max, min, factor, half, shift } = scaling.update;
+        let of_product =
+            |factor| Rescale::new(factor, ACTIVATION_PRODUCT).filter(|it| it.right > 0);
+        let (to_memory, to_hidden) = (of_product(to_memory)?, of_product(to_hidden)?);
+        let finish = Finish {
+            rescales: std::array::from_fn(|gate| [from_input[gate], from_hidden[gate]]),
+            update: CellUpdate { to_memory, to_hidden, max, min, factor, half, shift },
+            zero_point: scaling.zero_points[1],
+        };
+        let per_unit = per_cell + per_mac * self.macs() as f64;
+        Some(Candidate {
+            kernel: self.kernel(Tuned { finish, sums: PhantomData::<S> }),
+            units: Units::Runs(1),
+            cost: Cost { per_band, per_unit, granule: 1 },
+            constants: [forward, back].map(|words| bytemuck::cast_slice(&words).to_vec()).into(),
+            scratch_bytes: 4 * Tuned::<S>::scratch_words(inputs, cells),
+        })
+    }
+
+    /// The streams and the rescaling for the input (0) or the hidden state (1).
+    fn side<S: GateSums>(
+        &self,
+        side: usize,
+        scaling: &LstmScaling,
+        biases: &[i64],
+    ) -> Option<(Vec<u32>, Vec<Rescale>)> {
+        let LstmSizes { inputs, cells, .. } = self.sizes;
+        let (depth, zero_point) = ([inputs, cells][side], scaling.zero_points[side]);
+        let words = S::stream_words(depth);
+        let (mut streams, mut greatest) = (vec![0; words * cells], [0; GATES]);
+        let mut taps = vec![[0; GATES]; words - GATES];
+        for (cell, stream) in streams.chunks_mut(words).enumerate() {
+            let (mut starts, mut magnitudes) = ([0; GATES], [0; GATES]);
+            for (gate, matrices) in self.weights.iter().enumerate() {
+                let (mut total, mut size) = (0, 0);
+                for (tap, &byte) in taps.iter_mut().zip(&matrices[side][cell * depth..][..depth]) {
+                    tap[gate] = byte as i8;
+                    total += i64::from(tap[gate]);
+                    size += u64::from(tap[gate].unsigned_abs());
+                }
+                // The loops multiply raw bytes, so the zero point goes into the start value.
+                let start =
+                    biases.get(cell * GATES + gate).unwrap_or(&0) - total * i64::from(zero_point);
+                (starts[gate], magnitudes[gate]) =
+                    (start as i32, start.unsigned_abs() + 128 * size);
+                greatest[gate] = magnitudes[gate].max(greatest[gate]);
+            }
+            let (head, blocks) = stream.split_at_mut(GATES);
+            head.copy_from_slice(&S::pack_starts(starts, magnitudes)?);
+            for (taps, block) in taps.chunks(S::BLOCK).zip(blocks.chunks_mut(S::BLOCK)) {
+                S::pack_block(taps, block)?;
+            }
+        }
+        let rescale = |gate: usize| Rescale::new(scaling.multipliers[gate][side], greatest[gate]);
+        Some((streams, (0..GATES).map(rescale).collect::<Option<_>>()?))
+    }
+}

@@ -1,0 +1,175 @@
+//! The weights and the arithmetic of a weighted layer.
+
+use dunnock_core::{DType, Multiplier};
+use dunnock_kernels::base::OutputRange;
+use dunnock_kernels::general::weighted::{
+    Asymmetric, Channel, Float, Int4, Int8, Int16, Int16Weights, Int16Wide,
+};
+
+use crate::base::Problem;
+use crate::ir::weighted::Weighted;
+
+#[derive(Clone, Debug)]
+pub enum Numbers {
+    /// Constant int8 weights on int8 values, which each candidate packs in its own way.
+    Int8(Filters),
+    /// The kernel reads the weights and the channels' constants as the layer holds them.
+    Stored(Stored),
+}
+
+impl Numbers {
+    /// The number of output channels, and of weights in each.
+    pub fn size(&self) -> (usize, usize) {
+        match self {
+            Self::Int8(filters) => (filters.channels.len(), filters.depth()),
+            Self::Stored(stored) => (stored.outputs, stored.depth),
+        }
+    }
+
+    pub fn int8(&self) -> Option<&Filters> {
+        match self {
+            Self::Int8(filters) => Some(filters),
+            Self::Stored(_) => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Stored {
+    pub arithmetic: Arithmetic,
+    pub outputs: usize,
+    /// The weights of one output channel.
+    pub depth: usize,
+}
+
+/// The types of a layer's values, weights and sums.
+#[derive(Clone, Copy, Debug)]
+pub enum Arithmetic {
+    Int8(Int8),
+    Asymmetric(Asymmetric),
+    Int4(Int4),
+    Int16(Int16),
+    Int16Wide(Int16Wide),
+    Int16Weights(Int16Weights),
+    Float32(Float),
+}
+
+impl Arithmetic {
+    pub fn of(layer: &Weighted<'_>) -> Result<Self, Problem> {
+        if layer.input.dtype == DType::Float32 {
+            let (min, max) = layer.activation.float_range();
+            return Ok(Self::Float32(Float { min, max }));
+        }
+        let output = layer.activation.output_range(layer.output)?;
+        let int8 = Int8 { input_zero_point: layer.input.zero_point()?, output };
+        Ok(match (layer.input.dtype, layer.weights.dtype, layer.weight_zero_point()?) {
+            (DType::Int8, DType::Int4, _) => Self::Int4(Int4 { int8 }),
+            (DType::Int8, _, 0) => Self::Int8(int8),
+            (DType::Int8, _, weight_zero_point) => {
+                Self::Asymmetric(Asymmetric { int8, weight_zero_point })
+            }
+            (_, DType::Int16, _) => Self::Int16Weights(Int16Weights { wide: Int16Wide { output } }),
+            _ if layer.is_wide() => Self::Int16Wide(Int16Wide { output }),
+            _ => Self::Int16(Int16 { output }),
+        })
+    }
+
+    /// The bytes of an output element.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Int8(_) | Self::Asymmetric(_) | Self::Int4(_) => 1,
+            Self::Int16(_) | Self::Int16Wide(_) | Self::Int16Weights(_) => 2,
+            Self::Float32(_) => 4,
+        }
+    }
+}
+
+/// The weights and quantization of a convolution, depthwise or dense layer.
+///
+/// Output `c` is `output.apply(multiplier.apply(bias + sum((x - input_zero_point) * w)))`, over the
+/// taps inside the input.
+#[derive(Clone, Debug)]
+pub struct Filters {
+    /// One row for each output channel, in the order row, column, input channel of the group.
+    /// Depthwise weights have been transposed to this order too. Any value occurs, -128 included.
+    pub weights: Vec<i8>,
+    /// One for each output channel; there is at least one.
+    pub channels: Vec<Channel>,
+    pub input_zero_point: i32,
+    pub output: OutputRange,
+}
+
+impl Filters {
+    /// The numbers of a layer, if it is int8 with constants that suit the tuned kernels.
+    pub fn of(layer: &Weighted<'_>) -> Option<Self> {
+        let int8 = [layer.input.dtype, layer.weights.dtype] == [DType::Int8; 2];
+        let mut weights = int8.then(|| layer.weights.values::<i8>())?.ok()?;
+        let zero_point = layer.weight_zero_point().ok()?;
+        if zero_point != 0 {
+            let centred = |&weight: &i8| i8::try_from(i32::from(weight) - zero_point).ok();
+            weights = weights.iter().map(centred).collect::<Option<_>>()?;
+        }
+        if layer.axis + 1 == layer.weights.rank() {
+            let count = layer.channel_count();
+            let by_channel =
+                (0..count).flat_map(|channel| weights[channel..].iter().step_by(count));
+            weights = by_channel.copied().collect();
+        }
+        Some(Self {
+            weights,
+            channels: channels(layer.biases()?, layer.multipliers().ok()?),
+            input_zero_point: layer.input.zero_point().ok()?,
+            output: layer.activation.output_range(layer.output).ok()?,
+        })
+    }
+
+    /// The number of weights of one output channel.
+    pub fn depth(&self) -> usize {
+        self.weights.len() / self.channels.len()
+    }
+
+    /// The weights of one output channel.
+    pub fn row(&self, channel: usize) -> &[i8] {
+        &self.weights[channel * self.depth()..][..self.depth()]
+    }
+
+    /// The bias for a kernel that multiplies raw input bytes and pads with the zero point.
+    pub fn folded_bias(&self, channel: usize) -> i32 {
+        fold_zero_point(self.channels[channel].bias, self.row(channel), self.input_zero_point)
+    }
+
+    /// The least and greatest accumulator, bias included, over all inputs.
+    pub fn sum_range(&self, channel: usize) -> (i64, i64) {
+        let (negative, positive) = self.weight_sums(channel);
+        let zero_point = i64::from(self.input_zero_point);
+        let (low, high) = (-128 - zero_point, 127 - zero_point);
+        let bias = i64::from(self.channels[channel].bias);
+        (bias + positive * low + negative * high, bias + positive * high + negative * low)
+    }
+
+    /// The output for an accumulator that includes its bias.
+    pub fn requantize(&self, channel: usize, sum: i32) -> i8 {
+        self.output.apply(self.channels[channel].multiplier.apply(sum)) as i8
+    }
+
+    /// The sum of a channel's negative weights, and of its positive ones.
+    fn weight_sums(&self, channel: usize) -> (i64, i64) {
+        let mut sums = [0; 2];
+        for &weight in self.row(channel) {
+            sums[usize::from(weight > 0)] += i64::from(weight);
+        }
+        (sums[0], sums[1])
+    }
+}
+
+/// Moves the input's zero point into the bias of `weights`.
+pub fn fold_zero_point(bias: i32, weights: &[i8], zero_point: i32) -> i32 {
+    let sum = weights.iter().fold(0i32, |sum, &weight| sum.wrapping_add(weight.into()));
+    bias.wrapping_sub(sum.wrapping_mul(zero_point))
+}
+
+/// The constants of output channels with 32-bit sums.
+pub fn channels(biases: Vec<i64>, multipliers: Vec<Multiplier>) -> Vec<Channel> {
+    let channel = |(bias, multiplier)| Channel { bias: bias as i32, multiplier };
+    biases.into_iter().zip(multipliers).map(channel).collect()
+}
