@@ -1,5 +1,5 @@
 {opening}{version}, for {built_for}. Link lib{name}.a.
- *
+{choices} *
  * Write each input through its pointer, call {name}_run, and read each output through its pointer.
  * A run overwrites the inputs. The outputs last until the arena is next written. */
 #ifndef DUNNOCK_{upper}_H

@@ -3,7 +3,7 @@
 use dunnock_cli::harness::Machine;
 use dunnock_compiler::Cpu;
 
-use crate::support::{Outcome, Sandbox, awkward_model, repository};
+use crate::support::{Outcome, Sandbox, awkward_model, choose_in_open_model, repository};
 
 const WARNINGS: &str = "-Wall -Wextra -Wpedantic -Werror -ffreestanding";
 
@@ -186,6 +186,27 @@ fn a_header_with_awkward_names_is_clean_c_and_cpp() {
             .run(&format!("arm-none-eabi-gcc {language} {WARNINGS} -fsyntax-only use.c"))
             .exits(0);
     }
+}
+
+#[test]
+#[ignore = "needs the Cortex-M targets"]
+fn a_library_is_built_with_the_choices_that_export_was_given() {
+    let sandbox = Sandbox::new();
+    let choices = choose_in_open_model(&sandbox);
+    Outcome::of(sandbox.command("dunnock export open.tflite --cpu cortex-m4 -o .").args(choices))
+        .exits(0);
+    let source = "#include \"open.h\"\n_Static_assert(OPEN_OUTPUT_LENGTH == 6, \"\");\n";
+    sandbox.write("use.c", source);
+    sandbox.run(&format!("arm-none-eabi-gcc -std=c11 {WARNINGS} -fsyntax-only use.c")).exits(0);
+    assert!(String::from_utf8(sandbox.read("open.h")).unwrap().contains(" * --lstm-state reset\n"));
+}
+
+#[test]
+fn a_library_needs_to_know_what_an_lstm_starts_from() {
+    let sandbox = Sandbox::of_case("state/lstm-sequence");
+    let outcome = sandbox.run("dunnock export model.tflite --cpu cortex-m4 -o lib").exits(1);
+    outcome.says("--lstm-state reset").says("--lstm-state keep");
+    assert!(!sandbox.path("lib").exists());
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::{Outcome, Sandbox, repository};
+use crate::support::{Outcome, Sandbox, choose_in_open_model, repository};
 
 /// Runs Cargo in the sandbox's project. It shares the board examples' target folder.
 fn cargo(sandbox: &Sandbox, folder: &str, words: &str) -> Outcome {
@@ -81,6 +81,28 @@ fn cargo_test_runs_a_stream_on_the_host_from_the_projects_own_copies() {
 
     edit(&sandbox, "stream/src/model.rs", "[sample]", "[sample / 2]");
     cargo(&sandbox, "stream", "test").exits(101).says("1 failed");
+}
+
+#[test]
+#[ignore = "needs QEMU"]
+fn a_project_is_built_with_the_choices_that_new_was_given() {
+    let sandbox = Sandbox::new();
+    let choices = choose_in_open_model(&sandbox);
+    sandbox.write("x.csv", "1,2,3,4,5,0.5");
+    let mut new = sandbox.command("dunnock new open --board microbit --model open.tflite -i x.csv");
+    Outcome::of(new.args(choices)).exits(0);
+    share_builds(&sandbox, "open");
+    cargo(&sandbox, "open", "run").exits(0).says("output: [1.0, 4.0, 9.0, 16.0, 25.0, 0.25]");
+}
+
+#[test]
+fn a_project_needs_to_know_what_an_lstm_starts_from() {
+    let sandbox = Sandbox::of_case("state/lstm-sequence");
+    let new = "dunnock new lstm --board pico --model model.tflite";
+    sandbox.run(new).exits(1).says("--lstm-state reset").says("--lstm-state keep");
+    assert!(!sandbox.path("lstm").exists());
+    sandbox.run(&format!("{new} --lstm-state keep")).exits(0);
+    assert!(String::from_utf8(sandbox.read("lstm/build.rs")).unwrap().contains("LstmState::Keep)"));
 }
 
 #[test]

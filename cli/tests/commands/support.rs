@@ -26,6 +26,24 @@ pub fn identity_model(inputs: &[Tensor]) -> Vec<u8> {
     graph.returning(&inputs).to_model()
 }
 
+/// Writes `open.tflite`, and gives options for it. They choose a signature that squares an input of
+/// 2 by 3, where the default one negates a single value.
+pub fn choose_in_open_model(sandbox: &Sandbox) -> [&'static str; 5] {
+    let graph = |op, key: &str, shape_signature| {
+        let mut graph = Graph { signature: Some(key.into()), ..Graph::default() };
+        let tensor = Tensor { shape_signature, ..Tensor::float(&[1, 1]) };
+        let input = graph.input(tensor.clone().named("x"));
+        let output = graph.op(op, &[input], tensor, &[]);
+        graph.returning(&[output])
+    };
+    let graphs = [
+        graph(op::NEG, "serving_default", vec![1, 1]),
+        graph(op::SQUARE, AWKWARD_NAME, vec![-1, -1]),
+    ];
+    sandbox.write("open.tflite", dunnock_tests::model::model(&graphs));
+    ["--signature", AWKWARD_NAME, "--input-shape", "x=2,3", "--lstm-state=reset"]
+}
+
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }

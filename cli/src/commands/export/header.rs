@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use anyhow::Result;
 use dunnock_cli::harness::FAULTS;
-use dunnock_compiler::tooling::Program;
+use dunnock_compiler::tooling::{Choices, Program};
 use dunnock_core::{Affine, DType};
 
 use super::interface::{Slot, slots, state_bytes};
@@ -16,7 +16,7 @@ pub fn is_ours(file: &[u8]) -> bool {
     file.starts_with(OPENING.as_bytes())
 }
 
-pub fn write(program: &Program, name: &str, built_for: &str) -> Result<String> {
+pub fn write(program: &Program, choices: &Choices, name: &str, built_for: &str) -> Result<String> {
     let upper = name.to_uppercase();
     let mut tensors = String::new();
     for slot in slots(program) {
@@ -38,6 +38,7 @@ pub fn write(program: &Program, name: &str, built_for: &str) -> Result<String> {
         upper = upper,
         version = env!("CARGO_PKG_VERSION"),
         built_for = built_for,
+        choices = comment_lines(choices),
         // C has no empty arrays.
         arena_bytes = program.plan.arena_bytes.max(16),
         state_bytes = state_bytes(program),
@@ -45,6 +46,15 @@ pub fn write(program: &Program, name: &str, built_for: &str) -> Result<String> {
         functions = functions,
         faults = faults,
     ))
+}
+
+/// The choices that no declaration shows. Those of shapes are beside each tensor.
+fn comment_lines(choices: &Choices) -> String {
+    let signature =
+        choices.signature.as_deref().map(|key| format!(" * --signature {}\n", string_literal(key)));
+    let lstm =
+        choices.lstm_state.map(|state| format!(" * --lstm-state {state:?}\n").to_lowercase());
+    signature.into_iter().chain(lstm).collect()
 }
 
 fn declare(text: &mut String, name: &str, Slot { word, port, writable }: &Slot<'_>) -> Result<()> {

@@ -13,7 +13,7 @@ use dunnock_compiler::Cpu;
 use dunnock_compiler::tooling::{Isa, Target};
 
 use super::Verdict;
-use crate::model::{Model, cpu_parser};
+use crate::model::{Model, cpu_parser, expect_lstm_state};
 use crate::text::identifier;
 use crate::{files, terminal};
 
@@ -52,14 +52,16 @@ impl Export {
         self.check_replaceable(&header_file, header::is_ours)?;
 
         let toolchain = Toolchain::new(self.cpu, self.float_abi, self.strict_align)?;
-        let program = self.model.compile(self.target(toolchain.abi()))?;
+        let options = self.model.options(self.target(toolchain.abi()));
+        let program = self.model.compile_file(&self.model.read()?, &options)?;
+        expect_lstm_state(&program)?;
         let message = format!("Building for {}; the first build takes longer", self.cpu);
         let library =
             terminal::with_progress(message, || library::build(&program, &name, &toolchain))?;
         let abi = format!("{:?}", toolchain.abi()).to_lowercase();
         let alignment = if self.strict_align { " -mno-unaligned-access" } else { "" };
         let built_for = format!("{} with -mfloat-abi={abi}{alignment}", self.cpu);
-        let header = header::write(&program, &name, &built_for)?;
+        let header = header::write(&program, &options.choices, &name, &built_for)?;
 
         let outputs = [(library_file, library), (header_file, header.into())];
         files::write_all(&self.output_dir, &outputs)?;

@@ -14,7 +14,7 @@ use dunnock_compiler::tooling::{self, Labels, Options, Program};
 use self::boards::{BOARDS, Board};
 use super::Verdict;
 use crate::input::Inputs;
-use crate::model::{Budgets, Choices, Model, read_labels, schedule_bytes};
+use crate::model::{Budgets, Choices, Model, expect_lstm_state, read_labels, schedule_bytes};
 use crate::text::identifier;
 use crate::{files, terminal};
 
@@ -63,6 +63,7 @@ impl New {
         let model = Model { path, choices, budgets: self.budgets };
         let (file, name) = (model.read()?, identifier(&model.stem()));
         let (program, options) = self.fit(&model, &file)?;
+        expect_lstm_state(&program)?;
         let target = Machine::of(self.board.cpu)?.target;
 
         let labels = self.labels.as_ref().map(|path| read_labels(path, &program)).transpose()?;
@@ -185,6 +186,16 @@ impl New {
     fn build_calls(&self, model: &str, options: &Options) -> String {
         // With the core named here too, the tests on the host get the board's plan.
         let mut calls = vec![format!("cpu(dunnock_compiler::Cpu::{:?})", self.board.cpu)];
+        let tooling::Choices { signature, input_shapes, lstm_state, custom_ops: _ } =
+            &options.choices;
+        calls.extend(signature.iter().map(|key| format!("signature({key:?})")));
+        calls.extend(input_shapes.iter().map(|shape| match &shape.name {
+            Some(name) => format!("input_shape(({name:?}, {:?}))", shape.lengths),
+            None => format!("input_shape({:?})", shape.lengths),
+        }));
+        calls.extend(
+            lstm_state.map(|state| format!("lstm_state(dunnock_compiler::LstmState::{state:?})")),
+        );
         calls.extend(self.labels.as_ref().map(|_| format!("labels(\"models/{model}.txt\")")));
         calls.extend(options.ram_budget.map(|bytes| format!("ram_budget({bytes})")));
         calls.extend(options.flash_budget.map(|bytes| format!("flash_budget({bytes})")));
