@@ -27,11 +27,21 @@ pub struct Check {
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
+    /// Print the compiler's graph, before and after its passes
+    #[arg(long, hide = true, conflicts_with = "json")]
+    graph: bool,
 }
 
 impl Check {
     pub fn execute(&self) -> Result<Verdict> {
         let options = self.model.options(self.cpu);
+        if self.graph {
+            let [imported, simplified] = tooling::dump(&self.model.read()?, &options)?;
+            terminal::print(&format!(
+                "# As imported\n{imported}\n# After the passes\n{simplified}"
+            ))?;
+            return Ok(Verdict::Passed);
+        }
         let compiled = match self.model.read() {
             Ok(file) => terminal::with_progress("Compiling", || tooling::compile(&file, &options)),
             Err(error) if self.json => Err(Cause::Unreadable(format!("{error:#}")).into()),

@@ -1,6 +1,7 @@
 //! Runs the `dunnock` binary as its users do.
 
 mod check;
+mod choices;
 mod export;
 mod inputs;
 mod json;

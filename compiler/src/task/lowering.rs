@@ -261,3 +261,26 @@ impl Lowering {
         self.lowered
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_piece_passes_through_more_than_so_many_copies_that_can_go() {
+        let mut lowering = Lowering::new(Goal::fastest(Target::HOST), 0);
+        let mut sequence = lowering.temporary(0, 1);
+        for _ in 0..1000 {
+            let (item, longer) =
+                (lowering.temporary(1, 1), lowering.temporary(sequence.bytes + 1, 1));
+            lowering.copy(sequence, longer.part(0, sequence.bytes));
+            lowering.copy(item, longer.part(sequence.bytes, 1));
+            sequence = longer;
+        }
+        let whole =
+            lowering.lowered.tasks.into_iter().filter(|task| task.outputs[0].view.offset == 0);
+        let can_go: Vec<_> = whole.map(|task| task.transfer).collect();
+        let longest = can_go.split(|&transfer| !transfer).map(<[bool]>::len).max();
+        assert_eq!(longest, Some(MOST_GENERATIONS));
+    }
+}

@@ -16,9 +16,7 @@ mod write;
 
 use bytemuck::NoUninit;
 use dunnock_compiler::tooling::schema::tensor_type;
-pub use dunnock_compiler::tooling::schema::{
-    Builtin as Op, Field as FieldId, builtin as op, options,
-};
+pub use dunnock_compiler::tooling::schema::{Builtin as Op, Field as FieldId, builtin as op};
 use dunnock_core::DType;
 pub use write::model;
 

@@ -28,7 +28,14 @@ fn assert_aligned(cpu: Cpu) {
     let rgb = Case::named("nets/mobilenet-v2");
     let budget = run::smallest_budget(&rgb.model, strict(cpu));
     check_trapping(&rgb, &run::compile_within(&rgb.model, strict(cpu), budget), cpu).unwrap();
-    for name in ["nets/mobilenet-v3", "movement/runs-of-every-length", "state/lstm-int8-clip"] {
+    // The GRUs slice their gates at odd offsets.
+    for name in [
+        "control/keras3-gru-sequence-int8",
+        "state/gru-unrolled",
+        "nets/mobilenet-v3",
+        "movement/runs-of-every-length",
+        "state/lstm-int8-clip",
+    ] {
         let case = Case::named(name);
         assert_eq!(
             check_trapping(&case, &run::compile(&case.model, strict(cpu)), cpu),

@@ -122,17 +122,19 @@ fn a_pad_stays_if_it_is_wide_or_adds_channels_or_other_values() {
     let border = || link(op::PAD, &[&[0, 0, 1, 1, 1, 1, 0, 0]]);
     let mut ones = Link { op: op::PADV2, ..border() };
     ones.constants.push(Tensor { data: vec![1], ..Tensor::int8(&[1], 0.1, ZERO_POINT) });
-    let new_zero_point = Link { zero_point: 5, ..link(op::RESHAPE, &[&[1, 6, 6, 2]]) };
     for (mut links, channels) in [
         (vec![link(op::PAD, &[&[0, 0, 3, 0, 0, 0, 0, 0]])], 2),
         (vec![link(op::PAD, &[&[0, 0, 1, 1, 1, 1, 0, 2]])], 4),
         (vec![ones], 2),
-        (vec![border(), new_zero_point], 2),
         (vec![border(), link(op::RESHAPE, &[&[1, 4, 9, 2]])], 2),
     ] {
         links.push(conv(rng, channels, [3, 3], 1, false));
         assert_eq!(remaining(rng, &[1, 4, 4, 2], &links).len(), 2);
     }
+    // A new zero point puts a table between the two.
+    let new_zero_point = Link { zero_point: 5, ..link(op::RESHAPE, &[&[1, 6, 6, 2]]) };
+    let links = [border(), new_zero_point, conv(rng, 2, [3, 3], 1, false)];
+    assert_eq!(remaining(rng, &[1, 4, 4, 2], &links).len(), 3);
 }
 
 #[test]

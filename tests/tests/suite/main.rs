@@ -11,6 +11,7 @@ mod custom;
 mod detection;
 mod dsp;
 mod helium;
+mod layer_info;
 mod layers;
 mod movement;
 mod operator_table;

@@ -106,3 +106,28 @@ fn an_unchanged_file_keeps_its_date() {
     assert_eq!(write("one"), SystemTime::UNIX_EPOCH);
     assert_ne!(write("two"), SystemTime::UNIX_EPOCH);
 }
+
+#[test]
+fn an_lstm_over_several_steps_builds_once_its_state_is_chosen() {
+    let lstm = || Build::new("../tests/conformance/state/lstm-int8-clip/model.tflite");
+    let message = refusal(lstm());
+    assert!(
+        message.contains("LstmState::Reset") && message.contains("LstmState::Keep"),
+        "{message}"
+    );
+    for build in [
+        lstm().lstm_state(LstmState::Reset),
+        lstm().lstm_state(LstmState::Keep),
+        Build::new(DIGITS).lstm_state(LstmState::Reset),
+    ] {
+        run(build, &tempdir().unwrap(), "").unwrap();
+    }
+}
+
+#[test]
+fn a_signature_and_a_shape_reach_the_importer() {
+    assert!(refusal(Build::new(DIGITS).signature("other")).contains("\"other\""));
+    let open = || Build::new("../tests/conformance/refuse/unknown-image-size/model.tflite");
+    assert!(refusal(open()).contains("`Build::input_shape`"));
+    run(open().input_shape([1, 8, 8, 3]), &tempdir().unwrap(), "").unwrap();
+}

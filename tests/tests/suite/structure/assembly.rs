@@ -37,7 +37,16 @@ fn every_field_has_its_offset_taken_or_its_order_asserted() {
     let (mut structs, mut placings, mut by_value) = (Vec::new(), Vec::new(), Vec::new());
     for source in &sources {
         for tail in tails(&source.tokens()) {
-            structs.extend(c_struct(&tail).map(|found| (&source.path, found)));
+            // Assembly gets a shape's fields as symbols or through a job, and never reads the shape.
+            let is_shape = |name: &String| {
+                source.text.contains(&format!("impl {name} {{"))
+                    && source.text.contains("fn reach(&self)")
+            };
+            structs.extend(
+                c_struct(&tail)
+                    .filter(|(name, _)| !is_shape(name))
+                    .map(|found| (&source.path, found)),
+            );
             if starts_with(&tail, &["fn", "assembly"]) {
                 let arguments = tail.iter().map(inside).find(|list| !list.is_empty());
                 by_value.extend(arguments.map(|list| (&source.path, list[2].to_string())));
