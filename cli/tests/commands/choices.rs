@@ -33,7 +33,10 @@ fn the_signature_and_the_shape_are_options() {
 
     let sandbox = Sandbox::of_case("refuse/unknown-image-size");
     sandbox.run("dunnock check model.tflite").exits(1).says("axes 1 and 2 is unknown");
-    sandbox.run("dunnock check model.tflite --input-shape 1x20x30x3").exits(0).says("20x30x3");
+    sandbox
+        .run("dunnock check model.tflite --input-shape 1x20x30x3")
+        .exits(0)
+        .says("[1, 18, 28, 4]");
 }
 
 #[test]

@@ -175,7 +175,8 @@ mod tests {
 
     #[test]
     fn a_graph_that_has_gone_wrong_does_not_pass_its_check() {
-        let faults: [(fn(&mut Graph), &str); 3] = [
+        type Damage = fn(&mut Graph);
+        let faults: [(Damage, &str); 3] = [
             (|graph| graph.tensors[2].shape = vec![4], "its shape is [4]"),
             (|graph| graph.nodes.swap(1, 2), "read before it is written"),
             (|graph| graph.tensors[4].dtype = DType::Int16, "it is int16"),

@@ -40,7 +40,7 @@ pub struct Imported {
 }
 
 /// An operator on which TensorFlow Lite Micro gives wrong results, and dunnock the right ones.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Difference {
     /// Where it is in the file.
     pub origin: Origin,

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use dunnock_compiler::tooling::{self, Markers, Options};
-use dunnock_compiler::{Build, Cpu};
+use dunnock_compiler::{Build, Cpu, LstmState};
 use model::{Field, Graph, Tensor, op};
 use written::written;
 
@@ -71,10 +71,12 @@ fn every_kernel() -> Result<String, Box<dyn Error>> {
             continue;
         };
         let known = kernels.len();
-        kernels.extend(program.plan.steps().map(|step| code_of(&step.kernel.literal(&mut Markers::default()))));
+        kernels.extend(
+            program.plan.steps().map(|step| code_of(&step.kernel.literal(&mut Markers::default()))),
+        );
         if kernels.len() > known {
             let name = format!("case_{}", names.len());
-            Build::new(path).name(&name).cpu(cpu).compile()?;
+            Build::new(path).name(&name).cpu(cpu).lstm_state(LstmState::Keep).compile()?;
             names.push(format!("{name}: {name:?}"));
         }
     }

@@ -60,6 +60,8 @@ struct Progress {
     persistent: HashMap<(i32, i32), TensorId>,
     variables: variables::Variables,
     differences: Vec<Difference>,
+    /// The same, as a loop would name each many times.
+    named: HashSet<Difference>,
     /// The operators that have been compared with TFLM's, which one pass through a loop is enough for.
     compared: HashSet<Origin>,
     /// The first tensor whose declared shape was not the inferred one.

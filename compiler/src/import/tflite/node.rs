@@ -3,7 +3,7 @@
 use super::file::FileOperator;
 use super::operators::{Reader, Reading, Source};
 use super::scope::{Scope, Value};
-use super::{Importer, differences};
+use super::{Importer, Progress, differences};
 use crate::base::{Origin, Problem};
 use crate::import::Difference;
 use crate::import::builder::Builder;
@@ -103,9 +103,9 @@ impl<'a> Importer<'a> {
     }
 
     pub(super) fn differ(&mut self, origin: &Origin, fault: Option<&'static str>) {
-        let known = &mut self.progress.differences;
+        let Progress { differences, named, .. } = &mut self.progress;
         let difference = fault.map(|fault| Difference { origin: origin.clone(), fault });
-        known.extend(difference.filter(|difference| !known.contains(difference)));
+        differences.extend(difference.filter(|difference| named.insert(difference.clone())));
     }
 
     /// The value that a state has at this point, as a tensor that does not change afterwards.

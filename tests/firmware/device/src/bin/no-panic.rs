@@ -7,8 +7,8 @@ use core::pin::Pin;
 use core::task::{Context, Waker};
 
 use device_tests::{delay, digits, pair};
-use dunnock::generated::kernels::convolution::{Conv2d, Options, Padding};
 use dunnock::fixed::types::I16F16;
+use dunnock::generated::kernels::convolution::{Conv2d, Options, Padding};
 use dunnock::observe::{Band, Observer, Timer};
 use dunnock::{Affine, DType, Fault, Model, Multiplier, Units, View, ViewMut, Window, features};
 
