@@ -23,6 +23,8 @@ pub struct Compiled<'a> {
     pub ram_bytes: usize,
     pub arena_bytes: usize,
     pub state_bytes: usize,
+    pub stack_bytes: usize,
+    pub flash_bytes: usize,
     pub constant_bytes: usize,
     pub notes: &'a [String],
     pub tflm_differences: Vec<TflmDifference<'a>>,

@@ -46,7 +46,7 @@ pub struct Budgets {
     /// The most RAM for the arena and the state, such as 24KiB; layers are fused to fit it
     #[arg(long, value_name = "SIZE", value_parser = parse_size, help_heading = "Budgets")]
     pub ram_budget: Option<usize>,
-    /// The most flash for the weights and other constants, such as 200KiB
+    /// The most flash for the model's constants, schedule and code, such as 200KiB
     #[arg(long, value_name = "SIZE", value_parser = parse_size, help_heading = "Budgets")]
     pub flash_budget: Option<usize>,
     /// Compute even the channels that never change, to measure what removing them gains
@@ -107,12 +107,6 @@ pub fn expect_lstm_state(program: &Program) -> Result<()> {
 /// The multiply-accumulates of one inference.
 pub fn macs(program: &Program) -> u64 {
     program.layers.iter().map(|layer| layer.macs).sum()
-}
-
-/// Roughly the least flash that the schedule takes once linked. It matters for long unrolled loops,
-/// whose passes share those steps that have the same addresses.
-pub fn schedule_bytes(program: &Program) -> usize {
-    24 * program.layers.len() + 80 * program.layers_by_operator().len()
 }
 
 /// Reads a labels file as `Build::labels` does.

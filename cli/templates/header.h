@@ -14,6 +14,8 @@ extern "C" {{
 
 #define {upper}_ARENA_BYTES {arena_bytes}
 #define {upper}_STATE_BYTES {state_bytes}
+/* The most stack that {name}_run takes. */
+#define {upper}_STACK_BYTES {stack_bytes}
 
 /* Working memory, in a static or from malloc. Models that run in turn can share a union of arenas. */
 typedef struct {name}_arena {{

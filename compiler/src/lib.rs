@@ -9,6 +9,7 @@
 //! | `target` | The cores, and what a model is compiled for |
 //! | `ir` | The graph and its operators, with their shape rules and checks |
 //! | `task` | Kernels bound to buffers, and their literals |
+//! | `code` | The flash and the stack that kernels take once linked |
 //! | `select` | Each instruction set's packers, and the choice among their kernels |
 //! | `lower` | From operators to tasks |
 //! | `plan` | Bands, fusion and addresses, and their checker |
@@ -21,6 +22,7 @@
 #![forbid(unsafe_code)]
 
 mod base;
+mod code;
 mod driver;
 mod emit;
 mod eval;
@@ -46,6 +48,7 @@ pub use target::{Cpu, UnknownCpu};
 #[doc(hidden)]
 pub mod tooling {
     pub use crate::base::{Cause, Origin, Problem};
+    pub use crate::code::{kernel_type, shaped_bytes};
     pub use crate::driver::{Options, compile, dump, trade_offs};
     pub use crate::emit::{GeneratedFile, Labels, emit, input_fields, output_fields};
     pub use crate::import::tflite::{operator_table, schema};
@@ -53,7 +56,7 @@ pub mod tooling {
     pub use crate::plan::{
         AlignedBytes, Constant, Location, Plan, PlannedGroup, PlannedOperand, PlannedStep, Region,
     };
-    pub use crate::program::{Executor, LayerInfo, Port, Program, TradeOff};
+    pub use crate::program::{Executor, Footprint, LayerInfo, Port, Program, TradeOff};
     pub use crate::target::{Isa, Target};
-    pub use crate::task::{Kernel, Literal, Markers, element};
+    pub use crate::task::{Declaration, Kernel, Literal, Markers, element};
 }

@@ -47,6 +47,7 @@ pub use window::Window;
 /// |---|---|
 /// | `Model` | The model's state, with `new` and the methods of the trait [`Model`] |
 /// | `ARENA_BYTES`, `STATE_BYTES`, `CONSTANT_BYTES` | The sizes of the arena, of `Model`, and of the weights in flash |
+/// | `STACK_BYTES` | The most stack that running the model takes in a release build |
 /// | `INPUT`, `OUTPUT` | A [`TensorInfo`]; with several, `INPUT_<NAME>` and `OUTPUT_<NAME>` |
 /// | `INPUT_UNITS`, `OUTPUT_UNITS` | The [`Units`] of a quantized tensor, named likewise |
 /// | `Inputs`, `InputsMut`, `Outputs` | With several tensors, structs with a field for each |

@@ -1,7 +1,7 @@
 //! Compiles models and runs them.
 
 use bytemuck::{NoUninit, Pod};
-use dunnock_cli::harness::{Firmware, Settings};
+use dunnock_cli::harness::{Firmware, Run, Settings};
 use dunnock_compiler::Cpu;
 use dunnock_compiler::tooling::{self, Cause, Executor, Isa, Options, Program, Target};
 use dunnock_core::Fault;
@@ -66,14 +66,36 @@ pub fn on_host(program: &Program, samples: &[Sample]) -> Result<Vec<Sample>, Fau
 /// for strict alignment faults on any unaligned access.
 #[track_caller]
 pub fn in_qemu(program: &Program, cpu: Cpu, samples: &[Sample]) -> Vec<Sample> {
+    interrupted(program, cpu, samples).1.outputs
+}
+
+/// The same for a program that was compiled for `cpu`, and must keep to its bounds on flash and stack.
+#[track_caller]
+pub fn in_qemu_within_bounds(program: &Program, cpu: Cpu, samples: &[Sample]) -> Vec<Sample> {
+    let ((linked, run), bound) = (interrupted(program, cpu, samples), program.footprint());
+    assert!(linked <= bound.flash_bytes(), "{linked} bytes link, for {bound:?}");
+    let stack = run.stack_bytes - interrupt_stack_bytes(program.target);
+    assert!(stack <= bound.stack_bytes, "{stack} bytes of stack, for {bound:?}");
+    run.outputs
+}
+
+/// The most that the core stacks for an interrupt, with its padding, and what the handler pushes.
+fn interrupt_stack_bytes(target: Target) -> usize {
+    (if target.fpu { 104 } else { 32 }) + 4 + 64
+}
+
+/// The flash that links, and the run.
+#[track_caller]
+fn interrupted(program: &Program, cpu: Cpu, samples: &[Sample]) -> (usize, Run) {
     let settings = Settings {
         interrupt_every: Some(INTERRUPT_EVERY),
         trap_unaligned: program.target.strict_align,
         ..Settings::default()
     };
-    let run = Firmware::build(program, cpu, settings).unwrap().run(samples).unwrap();
+    let firmware = Firmware::build(program, cpu, settings).unwrap();
+    let run = firmware.run(samples).unwrap();
     assert!(run.interrupts > 0, "SysTick never fired");
-    run.outputs
+    (firmware.sizes().unwrap().total() as usize, run)
 }
 
 /// Runs a model once with the portable kernels, and returns its only output.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use anyhow::Result;
-use dunnock_compiler::tooling::{self, Cause, Difference, LayerInfo, Problem, Program};
+use dunnock_compiler::tooling::{self, Cause, Difference, Footprint, LayerInfo, Problem, Program};
 use dunnock_compiler::{Cpu, Error};
 use dunnock_core::DType;
 
@@ -13,9 +13,6 @@ use crate::json::{self, SmallestBudget};
 use crate::model::{self, DEFAULT_CPU, Model, cpu_parser};
 use crate::terminal;
 use crate::text::{count, describe, dimensions, grouped};
-
-/// From here on the schedule rivals the code, and would come as a surprise.
-const LARGE_SCHEDULE_BYTES: usize = 16 << 10;
 
 #[derive(clap::Args)]
 pub struct Check {
@@ -70,20 +67,18 @@ impl Check {
             text,
             "RAM     {ram} bytes: {arena} of arena, inputs included, and {state} of state"
         )?;
-        let (constants, schedule) = (plan.constant_bytes(), model::schedule_bytes(program));
+        let footprint = program.footprint();
+        let Footprint { constant_bytes, schedule_bytes, code_bytes, stack_bytes } = footprint;
+        writeln!(text, "Stack   {stack_bytes} bytes at most, in a release build")?;
         writeln!(
             text,
-            "Flash   {constants} bytes of constants; `dunnock profile` adds the schedule and the code"
+            "Flash   {} bytes at most: {constant_bytes} of constants, {schedule_bytes} of schedule \
+             and {code_bytes} of code",
+            footprint.flash_bytes()
         )?;
         let (macs, layers) = (grouped(model::macs(program)), count(program.layers.len(), "layer"));
         writeln!(text, "Work    {macs} multiply-accumulates in {layers}\n")?;
 
-        if schedule >= LARGE_SCHEDULE_BYTES {
-            writeln!(
-                text,
-                "Note: The schedule of so many layers takes about {schedule} bytes or more."
-            )?;
-        }
         for note in &program.notes {
             writeln!(text, "Note: {note}")?;
         }
@@ -159,13 +154,16 @@ impl Check {
 }
 
 fn program_json(program: &Program) -> json::Compiled<'_> {
+    let footprint = program.footprint();
     json::Compiled {
         inputs: program.inputs.iter().map(json::Port::from).collect(),
         outputs: program.outputs.iter().map(json::Port::from).collect(),
         ram_bytes: program.plan.ram_bytes(),
         arena_bytes: program.plan.arena_bytes,
         state_bytes: program.plan.state.len(),
-        constant_bytes: program.plan.constant_bytes(),
+        stack_bytes: footprint.stack_bytes,
+        flash_bytes: footprint.flash_bytes(),
+        constant_bytes: footprint.constant_bytes,
         notes: &program.notes,
         tflm_differences: program.differences.iter().map(json::TflmDifference::from).collect(),
         needs_lstm_state: program.undecided_lstm.is_some(),

@@ -11,7 +11,9 @@ fn a_good_model_gets_its_operators_and_sizes() {
     assert_eq!(result["inputs"][0]["shape"], serde_json::json!([1, 8, 8, 1]));
 
     let text = sandbox.run("dunnock check digits.tflite").exits(0).says("is compatible");
-    text.says(&format!("RAM     {} bytes", result["ram_bytes"]));
+    text.says(&format!("RAM     {} bytes", result["ram_bytes"]))
+        .says(&format!("Stack   {} bytes at most", result["stack_bytes"]))
+        .says(&format!("Flash   {} bytes at most", result["flash_bytes"]));
 }
 
 #[test]

@@ -30,7 +30,7 @@ pub enum Cause {
         /// The layers that hold the peak of the smallest plan.
         peak: Vec<Origin>,
     },
-    /// The constants do not fit the flash budget.
+    /// The constants, the schedule and the code do not fit the flash budget.
     FlashBudget {
         /// The bytes asked for.
         budget: usize,
@@ -76,8 +76,9 @@ impl fmt::Display for Error {
             }
             Cause::FlashBudget { budget, smallest } => write!(
                 formatter,
-                "the model's constants do not fit a flash budget of {budget} bytes: the smallest \
-                 budget that works is {smallest} bytes. Raise the budget, or use fewer weights"
+                "the model does not fit a flash budget of {budget} bytes: the smallest budget that \
+                 works is {smallest} bytes, for its constants, schedule and code. Raise the budget, \
+                 or use fewer weights or layers"
             ),
             Cause::Internal(text) => write!(
                 formatter,

@@ -12,7 +12,7 @@ pub struct Options {
     pub choices: Choices,
     /// The most bytes for the arena and the state together.
     pub ram_budget: Option<usize>,
-    /// The most bytes for the constants.
+    /// The most bytes for the constants, the schedule and the code together.
     pub flash_budget: Option<usize>,
     /// Whether tensors share memory. Tests turn it off for a plan to compare with.
     pub aliasing: bool,

@@ -87,9 +87,12 @@ pub const ARENA_BYTES: usize = {arena};
 pub const STATE_BYTES: usize = {state};
 /// The flash that the weights and other constants take.
 pub const CONSTANT_BYTES: usize = {constants};
+/// The most stack that running the model takes in a release build, without custom operators' functions.
+pub const STACK_BYTES: usize = {stack};
 ",
         arena = plan.arena_bytes,
         state = plan.state.len(),
         constants = plan.constant_bytes(),
+        stack = program.footprint().stack_bytes,
     )
 }

@@ -30,7 +30,7 @@ impl Plan {
         self.arena_bytes + self.state.len()
     }
 
-    /// The constants with their padding, which is what a flash budget limits.
+    /// The constants with their padding.
     pub fn constant_bytes(&self) -> usize {
         self.constants.iter().map(|constant| constant.bytes.len().next_multiple_of(8)).sum()
     }

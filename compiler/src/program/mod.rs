@@ -1,6 +1,7 @@
 //! A compiled model, as the emitter, the executor and the command line see it.
 
 mod executor;
+mod footprint;
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
@@ -8,6 +9,7 @@ use std::ops::Range;
 use dunnock_core::{Affine, DType};
 
 pub use executor::Executor;
+pub use footprint::Footprint;
 
 use crate::base::Origin;
 use crate::import::Difference;
@@ -41,6 +43,16 @@ pub struct Program {
 }
 
 impl Program {
+    /// Bounds on the flash and the stack that it takes in a release build.
+    pub fn footprint(&self) -> Footprint {
+        Footprint::of(
+            &self.plan,
+            &self.layers,
+            self.inputs.iter().map(|port| &port.span),
+            self.target,
+        )
+    }
+
     /// Why the program must not run more than once, if it has an [`undecided_lstm`](Self::undecided_lstm).
     /// The text ends with `reset` and `keep`, which say how to choose.
     pub fn lstm_question(&self, reset: &str, keep: &str) -> Option<String> {

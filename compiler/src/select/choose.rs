@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 use dunnock_kernels::base::Window;
 
 use super::{Candidate, ConvSpec, Numbers, OFFERS, Spec, Units};
+use crate::code;
 use crate::target::{Isa, Target};
 use crate::task::{Lowering, Task, Use, View};
 
@@ -108,7 +109,10 @@ impl Candidates {
         let room = largest.saturating_sub(own.unwrap_or(0)) + (largest / 4).max(1024);
         let price = |candidate: &Candidate| {
             let (units, _) = operands.divide(candidate.units, window);
-            let flash: usize = candidate.constants.iter().map(Vec::len).sum();
+            let mut flash: usize = candidate.constants.iter().map(Vec::len).sum();
+            if goal.cycles_per_flash_byte > 0.0 {
+                flash += code::loop_bytes(&*candidate.kernel, goal.target);
+            }
             let mut cycles = candidate.cost.total(units, units) * batch as f64;
             if let (true, Some(window)) = (goal.streaming, window) {
                 // Fused layers run about a row at a time, and their scratch competes with the rows.

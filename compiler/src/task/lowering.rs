@@ -26,17 +26,6 @@ pub struct Lowered {
     pub call_cycles: f64,
 }
 
-impl Lowered {
-    /// The size of the constants that tasks use, as a plan counts it.
-    pub fn constant_bytes(&self) -> usize {
-        let views = self.tasks.iter().flat_map(Task::views).filter(|view| view.bytes > 0);
-        let used: HashSet<_> = views.map(|view| view.buffer).collect();
-        let buffers = used.into_iter().map(|buffer| &self.buffers[buffer]);
-        let constants = buffers.filter(|buffer| matches!(buffer.home, Home::Constant(_)));
-        constants.map(|buffer| buffer.bytes.next_multiple_of(8)).sum()
-    }
-}
-
 /// What lowering aims for.
 #[derive(Clone, Copy, Debug)]
 pub struct Goal {

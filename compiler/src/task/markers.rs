@@ -18,8 +18,11 @@ pub struct Markers {
 
 /// `struct <name>; impl Marker<<shape>> for <name> { const SHAPE: <shape> = <value>; }`
 pub struct Declaration {
+    /// The marker's name.
     pub name: String,
+    /// The path of the loop's type.
     pub shape: String,
+    /// The shape's literal.
     pub value: String,
 }
 
@@ -27,6 +30,11 @@ impl Markers {
     /// The distinct shapes of one loop.
     pub fn shapes<S: Any>(&self) -> impl Iterator<Item = &S> {
         self.shapes.iter().filter_map(|shape| shape.downcast_ref())
+    }
+
+    /// The distinct shapes of every loop, in the order of their declarations.
+    pub fn all(&self) -> impl Iterator<Item = &dyn Any> {
+        self.shapes.iter().map(|shape| &**shape)
     }
 
     /// The name of the marker for `shape`, such as `Gemm3`.
@@ -45,7 +53,7 @@ impl Markers {
     }
 
     /// The markers that are new since the last call.
-    pub(crate) fn take_new(&mut self) -> Vec<Declaration> {
+    pub fn take_new(&mut self) -> Vec<Declaration> {
         std::mem::take(&mut self.pending)
     }
 }

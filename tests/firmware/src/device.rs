@@ -71,10 +71,17 @@ fn each_misuse_fails_the_build_with_its_message() -> Result<()> {
 #[test]
 #[ignore = "needs QEMU"]
 fn the_stack_stays_small_however_large_the_tensors_and_the_state() -> Result<()> {
-    for (options, limit) in [(&["--release"][..], 1024), (&[], 7168)] {
+    let runs = [
+        ("digits", "digits"),
+        ("mobilenet", "mobilenet"),
+        ("mobilenet in steps", "mobilenet"),
+        ("large state", "delay"),
+    ];
+    for options in [&["--release"][..], &[]] {
         let log = log("stack", options)?;
-        for run in ["digits", "mobilenet", "mobilenet in steps", "large state"] {
-            let bytes = figure(&log, run)?;
+        for (run, model) in runs {
+            let (bytes, bound) = (figure(&log, run)?, figure(&log, &format!("bound of {model}"))?);
+            let limit = if options.is_empty() { 7168 } else { bound.min(1024) };
             assert!((100..=limit).contains(&bytes), "{run} takes {bytes} bytes under {options:?}");
         }
     }

@@ -17,6 +17,11 @@ pub struct Selection {
 }
 
 impl Selection {
+    /// Every kernel, of whatever type.
+    pub fn into_kernels(self) -> Vec<Rc<dyn Kernel>> {
+        self.kernels
+    }
+
     /// Compiles all `layers` as one model.
     pub fn new(layers: &[Layer], target: impl Into<Target>) -> Self {
         let mut graph = Graph::default();

@@ -74,7 +74,7 @@ fn check_on_host(case: &Case, isa: Isa) -> Result<(), String> {
     }
 }
 
-/// The tests that run cases as firmware, under interrupts.
+/// The tests that run cases as firmware, under interrupts and within their bounds on flash and stack.
 pub fn in_qemu() -> impl Iterator<Item = Trial> {
     let chosen = BY_CORE.into_iter().flat_map(|(cpu, names)| {
         names.iter().map(move |name| (cpu, Network::new(Case::named(name))))
@@ -82,7 +82,8 @@ pub fn in_qemu() -> impl Iterator<Item = Trial> {
     let fused = Cpu::ALL.iter().map(|&cpu| (cpu, Network::smallest(Case::named(ON_EVERY_CORE))));
     chosen.chain(fused).map(|(cpu, network)| {
         let trial = Trial::test(format!("qemu::{cpu}::{}", network.name), move || {
-            let outputs = run::in_qemu(&network.compile(cpu), cpu, &network.case.inputs());
+            let outputs =
+                run::in_qemu_within_bounds(&network.compile(cpu), cpu, &network.case.inputs());
             Ok(network.case.check(&outputs)?)
         });
         trial.with_ignored_flag(true)

@@ -1,4 +1,5 @@
 //! What networks cost as release firmware is a snapshot, so no change in speed or size goes unseen.
+//! The bounds on flash and stack are held to the same firmware.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -38,6 +39,11 @@ fn counts(cpu: Cpu) -> String {
         network.case.check(&outputs).unwrap_or_else(|why| panic!("{}: {why}", network.name));
 
         let (run, profile) = firmware.profile(&samples[..1]).unwrap();
+        let (bound, linked) = (program.footprint(), firmware.sizes().unwrap().total() as usize);
+        let (is_close, stack) = (linked..=linked * 115 / 100, run.stack_bytes);
+        assert!(is_close.contains(&bound.flash_bytes()), "{}: {linked}, {bound:?}", network.name);
+        assert!(stack <= bound.stack_bytes, "{}: {stack}, {bound:?}", network.name);
+
         let files = emit(program, "model");
         let constants = &files.iter().find(|file| file.name == "model.constants").unwrap().bytes;
         let cells = [
@@ -46,7 +52,7 @@ fn counts(cpu: Cpu) -> String {
             program.plan.arena_bytes.to_string(),
             program.plan.state.len().to_string(),
             run.stack_bytes.to_string(),
-            firmware.sizes().unwrap().total().to_string(),
+            linked.to_string(),
             constants.len().to_string(),
             format!("{:08x}", crc32fast::hash(constants)),
         ];

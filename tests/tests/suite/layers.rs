@@ -61,9 +61,9 @@ fn a_flash_budget_trades_the_softmax_table_for_the_same_answers() {
     let model = graph.returning(&[y]).to_model();
     let samples = [vec![(0..=u8::MAX).map(|byte| byte.wrapping_mul(37)).collect()]];
 
-    let [tabulated, computed] = [None, Some(64)].map(|flash_budget| {
-        compile(&model, &Options { flash_budget, ..Options::new(Isa::Dsp) }).unwrap()
-    });
+    let tabulated = run::compile(&model, Isa::Dsp);
+    let flash_budget = Some(tabulated.footprint().flash_bytes() - 1);
+    let computed = compile(&model, &Options { flash_budget, ..Options::new(Isa::Dsp) }).unwrap();
     let has_table = |program| emit(program, "model")[0].bytes.windows(9).any(|w| w == b"Tabulated");
     assert!(has_table(&tabulated) && !has_table(&computed));
     assert_eq!(

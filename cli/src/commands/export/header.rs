@@ -42,6 +42,7 @@ pub fn write(program: &Program, choices: &Choices, name: &str, built_for: &str) 
         // C has no empty arrays.
         arena_bytes = program.plan.arena_bytes.max(16),
         state_bytes = state_bytes(program),
+        stack_bytes = program.footprint().stack_bytes,
         tensors = tensors,
         functions = functions,
         faults = faults,

@@ -14,14 +14,14 @@ use dunnock_compiler::tooling::{self, Labels, Options, Program};
 use self::boards::{BOARDS, Board};
 use super::Verdict;
 use crate::input::Inputs;
-use crate::model::{Budgets, Choices, Model, expect_lstm_state, read_labels, schedule_bytes};
+use crate::model::{Budgets, Choices, Model, expect_lstm_state, read_labels};
 use crate::text::identifier;
 use crate::{files, terminal};
 
-/// What the stack and the drivers need beside the arena and the state.
-const RESERVED_RAM: usize = 3 << 10;
-/// What code needs beside the constants.
-const RESERVED_FLASH: usize = 64 << 10;
+/// What the drivers, the frames of `main` and the dev profile need beside the model's RAM and stack.
+const RESERVED_RAM: usize = 2 << 10;
+/// What start-up code, the drivers and printing need beside the model.
+const RESERVED_FLASH: usize = 32 << 10;
 /// The most samples that a project gets, and the most flash for all but the first.
 const MAX_SAMPLES: usize = 32;
 const MAX_SAMPLE_BYTES: usize = 32 << 10;
@@ -96,7 +96,7 @@ impl New {
         let board = self.board.name;
         let mut options = model.options(self.board.cpu);
         let mut program = model.compile_file(file, &options)?;
-        let ram = (self.board.ram.1 << 10) - RESERVED_RAM;
+        let ram = (self.board.ram.1 << 10) - RESERVED_RAM - program.footprint().stack_bytes;
         if program.plan.ram_bytes() > ram {
             options.ram_budget = Some(ram);
             program =
@@ -118,7 +118,7 @@ impl New {
             ),
         };
         let flash = (self.board.flash.1 << 10) - RESERVED_FLASH;
-        let needed = program.plan.constant_bytes() + schedule_bytes(program) + sample_bytes;
+        let needed = program.footprint().flash_bytes() + sample_bytes;
         ensure!(
             needed <= flash,
             "the model{} needs {needed} bytes of flash, and {} has room for {flash}; choose another \

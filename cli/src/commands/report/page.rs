@@ -73,6 +73,7 @@ impl Page<'_> {
         let bytes = |size: usize| grouped(size) + " B";
         let memory =
             format!("arena {}, state {}", grouped(plan.arena_bytes), grouped(plan.state.len()));
+        let bound = self.program.footprint();
         let (time, method, flash, parts, stack) = match &self.measured {
             Some(measured @ Measurement { total, flash, .. }) => (
                 measured.time(*total),
@@ -93,9 +94,14 @@ impl Page<'_> {
             None => (
                 self.layer_times().iter().sum(),
                 "from the planner, not measured".into(),
-                plan.constant_bytes(),
-                "constants only; the schedule and the code come on top".into(),
-                String::new(),
+                bound.flash_bytes(),
+                format!(
+                    "at most: constants {}, schedule and tables {}, code {}",
+                    grouped(bound.constant_bytes),
+                    grouped(bound.schedule_bytes),
+                    grouped(bound.code_bytes)
+                ),
+                format!("; the stack adds at most {}", grouped(bound.stack_bytes)),
             ),
         };
         let macs = macs(self.program);
@@ -109,7 +115,8 @@ impl Page<'_> {
             dl { @for (name, value, detail) in cards { div { dt { (name) } dd { (value) small { (detail) } } } } }
             p {
                 "The RAM and the constants are those of " code { "dunnock check --cpu " (self.cpu) }
-                " with the same options. Another core has other kernels, and so other sizes."
+                " with the same options, which bounds the flash at " (bytes(bound.flash_bytes()))
+                " and the stack at " (bytes(bound.stack_bytes)) ". Another core has other kernels, and so other sizes."
             }
         }
     }

@@ -130,8 +130,8 @@ impl Build {
         self
     }
 
-    /// Limits the weights and other constants, which the module reports as `CONSTANT_BYTES`. The
-    /// kernels' code comes on top. If they do not fit, the error gives the smallest budget that does.
+    /// Limits the flash that the model takes in a release build with LTO: its constants, its schedule
+    /// and its code. If nothing fits, the error gives the smallest budget that does.
     pub fn flash_budget(mut self, bytes: usize) -> Self {
         self.flash_budget = Some(bytes);
         self

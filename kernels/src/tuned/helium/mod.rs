@@ -24,7 +24,6 @@ pub use walk::Walk;
 pub const VECTOR: usize = 16;
 
 /// The vectors that `bytes` take, and the bytes in the last of them.
-#[cfg(helium)]
 const fn in_vectors(bytes: usize) -> (usize, usize) {
     (bytes.div_ceil(VECTOR), bytes.wrapping_sub(1) % VECTOR + 1)
 }

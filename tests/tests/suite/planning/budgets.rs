@@ -72,9 +72,26 @@ fn a_flash_budget_is_met_or_refused_with_the_least_that_works() {
         |budget| compile(&model, &Options { flash_budget: Some(budget), ..Options::new(Isa::Dsp) });
     let error = within(16).err().unwrap();
     let &Cause::FlashBudget { smallest, .. } = error.cause() else { panic!("{error}") };
-    assert!(smallest < run::compile(&model, Isa::Dsp).plan.constant_bytes());
-    assert_eq!(within(smallest).unwrap().plan.constant_bytes(), smallest);
+    assert!(smallest < run::compile(&model, Isa::Dsp).footprint().flash_bytes());
+    assert!(within(smallest).unwrap().footprint().flash_bytes() <= smallest);
     assert!(within(smallest - 1).is_err());
+}
+
+#[test]
+fn the_flash_budget_that_is_named_for_a_fused_plan_works() {
+    let model = residual();
+    for isa in Isa::ALL {
+        let ram = smallest_budget(&model, isa);
+        let options = Options { ram_budget: Some(ram), ..Options::new(isa) };
+        let within =
+            |flash| compile(&model, &Options { flash_budget: Some(flash), ..options.clone() });
+        let error = within(16).err().unwrap();
+        let &Cause::FlashBudget { smallest, .. } = error.cause() else { panic!("{error}") };
+        let program = within(smallest).unwrap();
+        assert!(program.layers.iter().any(|layer| layer.fused) && program.plan.ram_bytes() <= ram);
+        assert!(program.footprint().flash_bytes() <= smallest, "{isa:?}");
+        assert!(within(smallest - 1).is_err(), "{isa:?}");
+    }
 }
 
 #[test]

@@ -72,7 +72,7 @@ fn compile_raising(model: &[u8], mut options: Options) -> Program {
     }
     let program = result.unwrap();
     assert!(program.plan.ram_bytes() <= options.ram_budget.unwrap_or(usize::MAX));
-    assert!(program.plan.constant_bytes() <= options.flash_budget.unwrap_or(usize::MAX));
+    assert!(program.footprint().flash_bytes() <= options.flash_budget.unwrap_or(usize::MAX));
     program
 }
 
@@ -84,7 +84,7 @@ fn plans(model: &[u8], isa: Isa) -> [Program; 4] {
     let [default, least_ram, least_flash] =
         [within(None, None), within(Some(0), None), within(None, Some(0))];
     let ram = default.plan.ram_bytes().midpoint(least_ram.plan.ram_bytes());
-    let flash = default.plan.constant_bytes().midpoint(least_flash.plan.constant_bytes());
+    let flash = default.footprint().flash_bytes().midpoint(least_flash.footprint().flash_bytes());
     [default, least_ram, least_flash, within(Some(ram), Some(flash))]
 }
 
@@ -102,7 +102,8 @@ fn every_plan_of_every_instruction_set_gives_the_plain_bytes() {
                 assert!(outputs == drawn.expected, "seed {seed}, {isa:?}, plan {turn}");
             }
 
-            let [default, least_ram, least_flash, _] = plans.each_ref().map(|it| &it.plan);
+            let [default, least_ram, ..] = plans.each_ref().map(|it| &it.plan);
+            let flash = plans.each_ref().map(|it| it.footprint().flash_bytes());
             let features = [
                 ("extreme scales", drawn.network.octaves > 10.0),
                 ("a guard", default.groups.iter().any(|group| group.guard.is_some())),
@@ -110,7 +111,7 @@ fn every_plan_of_every_instruction_set_gives_the_plain_bytes() {
                 ("overlap", default.groups.iter().any(|group| group.ticks > 1)),
                 ("fusion", plans[1].layers.iter().any(|layer| layer.fused)),
                 ("less RAM", least_ram.ram_bytes() < default.ram_bytes()),
-                ("less flash", least_flash.constant_bytes() < default.constant_bytes()),
+                ("less flash", flash[2] < flash[0]),
             ];
             for (feature, has) in features {
                 *reached.entry(feature).or_default() += usize::from(has && drawn.is_lively());

@@ -209,18 +209,21 @@ impl Routine<Dw3x3> {
 }
 
 /// How the columns under a row of windows are divided: two, then passes of a loop, then the rest.
-#[cfg(dsp)]
-struct Passes {
-    columns: usize,
-    passes: usize,
+#[derive(Clone, Copy, Debug)]
+pub struct Passes {
+    /// The columns of the padded input that are read.
+    pub columns: usize,
+    /// The times that the loop runs, or none.
+    pub passes: usize,
     /// The columns of a pass; an even number.
-    body: usize,
-    rest: usize,
+    pub body: usize,
+    /// What follows the loop as straight code.
+    pub rest: usize,
 }
 
-#[cfg(dsp)]
 impl Passes {
-    const fn of(shape: &Dw3x3) -> Self {
+    /// How the loop is laid out.
+    pub const fn of(shape: &Dw3x3) -> Self {
         let columns = (shape.outputs - 1) * shape.stride as usize + 3;
         // Columns from the third on repeat while they are inside the input and have three uses.
         let (used, inside) = (columns - 2, shape.inputs + shape.padding as usize);

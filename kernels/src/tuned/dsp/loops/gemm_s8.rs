@@ -127,30 +127,33 @@ impl Routine<Gemm> {
 }
 
 /// How the steps of a group are divided into passes of a loop.
-#[cfg(dsp)]
-struct Passes {
-    passes: usize,
+#[derive(Clone, Copy, Debug)]
+pub struct Passes {
+    /// The times that the loop runs.
+    pub passes: usize,
     /// The steps of a pass.
-    body: usize,
+    pub body: usize,
     /// The steps that the first pass leaves out.
-    skip: usize,
+    pub skip: usize,
     /// The passes after which a deep stream's high sums move to words of their own.
-    chunk: usize,
+    pub chunk: usize,
     /// The same for the first chunk, so that the last is a whole one.
-    first_chunk: usize,
+    pub first_chunk: usize,
     /// The passes of the loop for one or two channels, and the steps after them.
-    narrow_passes: usize,
-    narrow_rest: usize,
+    pub narrow_passes: usize,
+    /// The steps that follow those passes.
+    pub narrow_rest: usize,
 }
 
-#[cfg(dsp)]
 impl Passes {
     const MAX_BODY: usize = 16;
-    const NARROW_BODY: usize = 6;
+    /// The steps in a pass of a last, narrow group.
+    pub const NARROW_BODY: usize = 6;
     /// The most steps of one or two channels that are straight code.
     const MAX_NARROW_REST: usize = 10;
 
-    const fn of(steps: usize) -> Self {
+    /// How the loop is laid out.
+    pub const fn of(steps: usize) -> Self {
         let body = steps.div_ceil(steps.div_ceil(Self::MAX_BODY));
         let (passes, chunk) = (steps.div_ceil(body), stream::CHUNK / 2 / body);
         let narrow_passes =

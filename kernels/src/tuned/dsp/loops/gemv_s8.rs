@@ -120,20 +120,21 @@ impl Routine<Gemv> {
 }
 
 /// How the quads of a group are divided into passes of a loop.
-#[cfg(dsp)]
-struct Passes {
-    passes: usize,
+#[derive(Clone, Copy, Debug)]
+pub struct Passes {
+    /// The times that the loop runs, or none.
+    pub passes: usize,
     /// The quads of a pass.
-    body: usize,
+    pub body: usize,
     /// The quads after the last pass.
-    rest: usize,
+    pub rest: usize,
     /// The passes after which a deep stream's high sums move to words of their own: a power of two.
-    chunk: usize,
+    pub chunk: usize,
 }
 
-#[cfg(dsp)]
 impl Passes {
-    const fn of(shape: &Gemv) -> Self {
+    /// How the loop is laid out.
+    pub const fn of(shape: &Gemv) -> Self {
         let (quads, unroll) = (shape.depth / 4, shape.unroll as usize);
         // The longest body that leaves little over.
         let mut body = unroll;

@@ -35,8 +35,7 @@ impl Im2col {
 
     /// The pixels in one pass of the loop: short ones go several at a time, as far as immediate
     /// offsets of 12 bits reach.
-    #[cfg(dsp)]
-    const fn unroll(&self) -> usize {
+    pub const fn unroll(&self) -> usize {
         let [words, bytes] = widen::loads(self.channels, self.bytewise);
         let mut count = 8;
         while count > 1

@@ -4,20 +4,21 @@
 //! over follow as they are. A *bytewise* pixel is taken to have no whole words.
 
 /// The channels of a block.
-pub(super) const BLOCK: usize = 60;
+pub const BLOCK: usize = 60;
 /// The blocks are counted in 16 bits.
 pub(super) const MAX_CHANNELS: usize = BLOCK << 15;
 
 /// How a pixel is divided: a long one starts with a loop over blocks.
-#[cfg(dsp)]
-pub(super) struct Blocks {
+#[derive(Clone, Copy, Debug)]
+pub struct Blocks {
+    /// The passes of that loop, or none.
     pub blocks: usize,
     /// The channels that follow, as straight code.
     pub after_blocks: usize,
 }
 
-#[cfg(dsp)]
 impl Blocks {
+    /// The division of a pixel of `channels`.
     pub const fn of(channels: usize) -> Self {
         let blocks = if channels >= 2 * BLOCK { channels / BLOCK } else { 0 };
         Self { blocks, after_blocks: channels - blocks * BLOCK }

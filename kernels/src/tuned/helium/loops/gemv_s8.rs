@@ -7,7 +7,6 @@ use dunnock_core::Fault;
 
 use crate::base::part;
 use crate::tuned::Routine;
-#[cfg(helium)]
 use crate::tuned::helium::in_vectors;
 use crate::tuned::helium::requantize::group_starts;
 use crate::tuned::helium::{Form, Limits, VECTOR, lane_channel};
@@ -55,15 +54,13 @@ impl Gemv {
     }
 
     /// The input's first vectors that stay in registers, where that pays for saving those.
-    #[cfg(helium)]
-    const fn held(&self) -> usize {
+    pub const fn held(&self) -> usize {
         if self.stored == 8 && in_vectors(self.depth).0 > 4 { 4 } else { 0 }
     }
 
     /// The lanes that can load a whole vector of their last weights and stay in the group. Where no
     /// scales follow, the others must load under the predicate.
-    #[cfg(helium)]
-    const fn whole_loads(&self) -> usize {
+    pub const fn whole_loads(&self) -> usize {
         let overhanging = if self.uniform { (VECTOR - 1) / in_vectors(self.depth).1 } else { 0 };
         self.width().saturating_sub(overhanging)
     }

@@ -30,6 +30,9 @@ fn main() -> ! {
             DELAY.run(ARENA, &SAMPLES).map(drop)
         }),
     ];
+    defmt::info!("bound of digits: {=usize}", digits::STACK_BYTES);
+    defmt::info!("bound of mobilenet: {=usize}", mobilenet::STACK_BYTES);
+    defmt::info!("bound of delay: {=usize}", delay::STACK_BYTES);
     qemu_support::exit(results.into_iter().collect::<Result<(), _>>().map(|()| true))
 }
 

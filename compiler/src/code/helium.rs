@@ -1,0 +1,102 @@
+//! The bytes of each Helium loop that depend on its shape. The functions follow the assembly's macros.
+
+use std::any::Any;
+
+use dunnock_kernels::tuned::helium::Form;
+use dunnock_kernels::tuned::helium::loops::{Dw, Gemm, Gemv, Im2col, Lanes, Pool, Reduction};
+
+use super::when;
+
+/// The bytes of a vector.
+const VECTOR: usize = 16;
+/// The greatest offset of a vector's load or store.
+const REACH: usize = 127;
+
+pub fn bytes(shape: &dyn Any) -> Option<usize> {
+    None.or(shape.downcast_ref().map(gemm))
+        .or(shape.downcast_ref().map(gemv))
+        .or(shape.downcast_ref().map(dw))
+        .or(shape.downcast_ref().map(im2col))
+        .or(shape.downcast_ref().map(pool))
+}
+
+fn repeat(count: usize, unroll: usize, body: usize) -> usize {
+    if count >= 2 * unroll { 12 + (unroll + count % unroll) * body } else { count * body }
+}
+
+/// What a form takes beyond the rectified one.
+fn requantize(form: Form, vectors: usize) -> usize {
+    match form {
+        Form::Rectified => 0,
+        Form::Signed => 4 + 4 * vectors,
+        Form::General => 28 + 16 * vectors,
+    }
+}
+
+fn gemm(&Gemm { depth, step, channels, pitch, form }: &Gemm) -> usize {
+    const CHUNK: usize = 56;
+    let chunks = depth.div_ceil(VECTOR);
+    when(chunks > 1, CHUNK + repeat(chunks.saturating_sub(2), 6, CHUNK))
+        + when(!depth.is_multiple_of(VECTOR), 10)
+        + requantize(form, 2)
+        + when(channels < 4, 12 * channels)
+        + when(channels > 4, 24)
+        + when(step > REACH / 2, 12)
+        + when(pitch > REACH, 8)
+}
+
+fn gemv(shape @ &Gemv { depth, stored, form, .. }: &Gemv) -> usize {
+    let (width, held) = (shape.width(), shape.held());
+    let chunk = 4 + 8 * width;
+    repeat(depth.div_ceil(VECTOR) - 1 - held, 5, chunk)
+        + chunk
+        + when(held > 0, 8 + held * chunk)
+        + when(!depth.is_multiple_of(VECTOR), 10 + 4 * (width - shape.whole_loads()))
+        + 7 * width
+        + requantize(form, width / 4)
+        + if stored < 4 { 6 * stored } else { 20 }
+}
+
+fn dw(shape @ &Dw { rows, columns, lanes, overlap, paired, form }: &Dw) -> usize {
+    let (taps, wide) = (shape.taps(), lanes.outputs() == VECTOR);
+    let input = if lanes.sharing() == 0 { 4 } else { 8 };
+    let first = input + if wide { 16 } else { 4 };
+    let odd = 12 + input + when(wide, 8) + if paired { 8 } else { 16 };
+    let even = 8 + if wide && paired { input + 20 } else { when(wide, 12) + first };
+    let pairs = match shape.is_tabled() {
+        true => 56 + repeat((taps - 1) / 2, 4, 8 + odd + even) + repeat(columns, 4, 6),
+        false => (taps - 1) / 2 * (odd + even) + 4 * taps,
+    };
+    first
+        + pairs
+        + when(taps.is_multiple_of(2), odd + 4)
+        + when(wide, 52)
+        + requantize(form, lanes.outputs() / 4)
+        + when(overlap > 0, 20 + 4 * if shape.is_tabled() { 1 } else { taps })
+        + repeat(rows, 4, 22)
+        + when(matches!(lanes, Lanes::TwoPixels), 112)
+}
+
+fn im2col(&Im2col { rows, columns, run }: &Im2col) -> usize {
+    let slices = run.div_ceil(VECTOR);
+    let (copy, fill) = (repeat(slices - 1, 6, 8) + 10, repeat(slices - 1, 6, 4) + 4);
+    let (inside, beside) = if slices > 4 { (2, 1) } else { (5, 2) };
+    copy + repeat(rows - 1, inside, copy)
+        + when(slices > 1, 52 + repeat(rows, beside, 14 + copy + fill))
+        + repeat(rows, 2, 30 + when(run > REACH, 4))
+        + when(columns > 1, 36)
+}
+
+fn pool(&Pool { channels, reduction, unrolled }: &Pool) -> usize {
+    let short = !channels.is_multiple_of(reduction.lanes());
+    let (include, finish) = match reduction {
+        Reduction::Max => (4, 0),
+        Reduction::WideMean => (4, 16),
+        Reduction::Mean => (16, 64),
+    };
+    let tap = 4 + when(short, 4) + when(channels > REACH, 4) + when(channels > 0xFFF, 4) + include;
+    unrolled.map_or(18 + tap, |[rows, columns]| rows * (2 + columns * tap))
+        + finish
+        + when(short, 10)
+        + when(channels > reduction.lanes(), 10)
+}

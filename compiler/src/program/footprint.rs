@@ -1,0 +1,75 @@
+//! Bounds on the flash and the stack that a program takes in a release build.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::LayerInfo;
+use crate::code::Linker;
+use crate::plan::{Plan, PlannedStep};
+use crate::target::Target;
+
+/// The sizes of the schedule's structs on a 32-bit core.
+const GROUP_BYTES: usize = 24;
+const STEP_BYTES: usize = 60;
+const OPERAND_BYTES: usize = 32;
+
+/// What a program takes at most, in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Footprint {
+    /// The weights and other constants, which is exact.
+    pub constant_bytes: usize,
+    /// The schedule, the kernels' parameters and the state's initial values.
+    pub schedule_bytes: usize,
+    /// The kernels, the runtime and the library routines that they call.
+    pub code_bytes: usize,
+    /// The stack beyond the caller's frame, without custom operators' functions.
+    pub stack_bytes: usize,
+}
+
+impl Footprint {
+    /// Everything of the model's that links, which is what a flash budget limits.
+    pub fn flash_bytes(&self) -> usize {
+        self.constant_bytes + self.schedule_bytes + self.code_bytes
+    }
+
+    pub(crate) fn of<'a>(
+        plan: &Plan,
+        layers: &[LayerInfo],
+        inputs: impl Iterator<Item = &'a Range<usize>>,
+        target: Target,
+    ) -> Self {
+        let (mut linker, mut kernels) = (Linker::default(), HashMap::new());
+        let (mut lists, mut tables) = (HashSet::new(), GROUP_BYTES * plan.groups.len());
+        for group in &plan.groups {
+            // Groups share a list of steps if it is written out the same, comments included.
+            let first_layer = group.first_layer();
+            let list = group.steps.iter().map(|step| {
+                let PlannedStep { layer, kernel, bands, pace, inputs, outputs, result, .. } = step;
+                let address = Rc::as_ptr(kernel).cast::<()>();
+                let kernel = *kernels.entry(address).or_insert_with(|| linker.add(&**kernel));
+                let about = layers.get(*layer).map(|it| (&it.origin, it.dtype.name(), &it.shape));
+                let bands = (bands.units, bands.first, bands.width, bands.advance);
+                let pace = (pace.work, pace.granule);
+                (about, layer - first_layer, kernel, bands, pace, inputs, outputs, result)
+            });
+            if lists.insert(Vec::from_iter(list)) {
+                tables += STEP_BYTES * group.steps.len();
+            }
+        }
+        // rustc stores equal lists of operands once.
+        let operands = plan.steps().flat_map(|step| [&step.inputs, &step.outputs]);
+        let operands: HashSet<_> = operands.collect();
+        tables += OPERAND_BYTES * operands.iter().map(|list| list.len()).sum::<usize>();
+
+        let size =
+            linker.size(target, inputs.map(Range::len).max().unwrap_or(0), !plan.state.is_empty());
+        let preset = if plan.state.iter().all(|&byte| byte == 0) { 0 } else { plan.state.len() };
+        Self {
+            constant_bytes: plan.constant_bytes(),
+            schedule_bytes: tables + size.statics + preset,
+            code_bytes: size.code,
+            stack_bytes: size.stack,
+        }
+    }
+}
