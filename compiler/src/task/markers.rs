@@ -17,6 +17,7 @@ pub struct Markers {
 }
 
 /// `struct <name>; impl Marker<<shape>> for <name> { const SHAPE: <shape> = <value>; }`
+#[derive(Clone)]
 pub struct Declaration {
     /// The marker's name.
     pub name: String,

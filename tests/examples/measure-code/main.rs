@@ -37,7 +37,7 @@ const WRITTEN: [(&str, &str); 5] = [
 ];
 
 /// The most kernels that may share a function for each to be measured apart as well.
-const FEW: usize = 6;
+const FEW: usize = 16;
 
 /// With no rule for them, sections stay apart.
 const LINKER_SCRIPT: &str = "SECTIONS { /DISCARD/ : { *(.ARM.exidx*) } }";
@@ -88,7 +88,7 @@ impl Subjects {
         Sections::read(&toolchain.compile(folder.path(), &arguments).unwrap(), folder.path())
     }
 
-    /// A function with one caller is inlined, and can then grow. This links again the kernels that
+    /// A function with one caller is inlined or specialised, and can then grow. This links again the kernels that
     /// share one with a few others, away from those, and gives the code and the stack of each.
     fn apart<'a>(
         &self,
@@ -97,7 +97,7 @@ impl Subjects {
     ) -> HashMap<String, [usize; 2]> {
         let sharers = Vec::from_iter(sharers.filter(|paths| (2..=FEW).contains(&paths.len())));
         let mut batches = Vec::<BTreeMap<String, String>>::new();
-        for (path, literal) in self.kernels.iter().filter(|it| !it.1.contains("::routine::<")) {
+        for (path, literal) in &self.kernels {
             let others = sharers.iter().filter(|paths| paths.contains(&path.as_str())).flatten();
             let others = Vec::from_iter(others);
             if !others.is_empty() {
@@ -109,7 +109,11 @@ impl Subjects {
             }
         }
         let mut sizes = HashMap::new();
-        for batch in batches.into_iter().map(|kernels| Self { kernels, loops: Vec::new() }) {
+        for kernels in batches {
+            let is_named =
+                |name: &str| kernels.values().any(|it| it.contains(&format!("<{name}>")));
+            let loops = self.loops.iter().filter(|it| is_named(&it.0.name)).cloned().collect();
+            let batch = Self { kernels, loops };
             let sections = batch.link(cpu);
             for (index, path) in batch.kernels.into_keys().enumerate() {
                 let root = format!(".root.{index}");
