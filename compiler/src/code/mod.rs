@@ -26,7 +26,7 @@ const CODE_MARGIN: usize = 3;
 /// The same for its stack frames.
 const STACK_MARGIN: usize = 10;
 /// The percentage added for strict alignment, which the tables were not measured with.
-const STRICT_MARGIN: usize = 25;
+const STRICT_MARGIN: usize = 15;
 /// A vector table, start-up code and a loop that calls the model.
 const CALLER_BYTES: usize = 512;
 /// The longest input that every core copies into the arena without `memcpy`.
