@@ -109,7 +109,7 @@ extern "C" fn main() -> ! {
     while unsafe { word.read_volatile() } == PAINT {
         word = word.wrapping_add(1);
     }
-    record_word(tag::STACK, stack_pointer - word as usize);
+    record_word(tag::STACK, stack_pointer.saturating_sub(word as usize));
     record(tag::GUARD, memory.0.as_ptr(), GUARD_BYTES);
     record(tag::GUARD, memory.2.as_ptr(), GUARD_BYTES);
     stop(tag::INTERRUPTS, unsafe { (&raw const INTERRUPTS).read_volatile() } as usize)
