@@ -21,6 +21,9 @@ fn main() {
             Some(folder) => Network::smallest(Case::read(Path::new(folder))),
             None => Network::new(Case::read(Path::new(&folder))),
         };
+        if network.case.mentions().is_some() {
+            continue; // It must be refused.
+        }
         for cpu in cores.split(',').map(|name| name.parse::<Cpu>().unwrap()) {
             let program = network.compile(cpu);
             let firmware = Firmware::build(&program, cpu, Settings::default()).unwrap();
