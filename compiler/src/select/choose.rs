@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use dunnock_kernels::base::Window;
 
-use super::{Candidate, ConvSpec, Numbers, OFFERS, Spec, Units};
+use super::{Candidate, ConvSpec, OFFERS, Spec, Units};
 use crate::code;
 use crate::target::{Isa, Target};
 use crate::task::{Lowering, Task, Use, View};
@@ -16,7 +16,7 @@ const LEAN_TIME: f64 = 1.2;
 pub struct Operands {
     /// Each holds `batch` images or vectors, as does the output.
     pub inputs: Vec<View>,
-    /// The weights and channels of [stored](Numbers::Stored) numbers, which all images share.
+    /// The weights and channels of [stored](super::Numbers::Stored) numbers, which all images share.
     pub stored: Vec<Use>,
     pub output: View,
     pub batch: usize,
@@ -66,9 +66,7 @@ impl Offered {
     fn new(spec: &Spec, target: Target) -> Self {
         let [tuned @ .., (_, general)] = OFFERS;
         let as_conv = match spec {
-            Spec::Depthwise(spec)
-                if spec.input_channels == 1 && matches!(spec.filters, Numbers::Int8(_)) =>
-            {
+            Spec::Depthwise(spec) if spec.input_channels == 1 && spec.filters.is_packed() => {
                 let (window, filters) = (spec.window, spec.filters.clone());
                 Some(Spec::Conv(ConvSpec { window, input_channels: 1, groups: 1, filters }))
             }
@@ -76,7 +74,10 @@ impl Offered {
         };
         let offers = tuned.iter().filter(|(sets, _)| sets.contains(&target.isa));
         let offered = offers.map(|(_, offer)| {
-            as_conv.iter().chain([spec]).flat_map(|spec| offer(spec, &target)).collect::<Vec<_>>()
+            let specs = as_conv.iter().chain([spec]);
+            let offered: Vec<_> = specs.flat_map(|spec| offer(spec, &target)).collect();
+            let unpacked = offered.is_empty().then(|| spec.unpacked()).flatten();
+            unpacked.map_or(offered, |spec| offer(&spec, &target))
         });
         let (rank, tuned) =
             offered.enumerate().find(|(_, offered)| !offered.is_empty()).unwrap_or_default();

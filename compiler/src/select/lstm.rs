@@ -3,17 +3,19 @@
 use std::marker::PhantomData;
 use std::rc::Rc;
 
+use dunnock_kernels::base::OutputRange;
 use dunnock_kernels::general::recurrent::{
-    CellUpdate, Cells, Finish, GATES, GateSums, Lstm, Rescale, Tuned,
+    CHUNK, CellUpdate, Cells, Finish, GATES, GateSums, Lstm, Projected, Projection, Rescale, Tuned,
 };
 
-use super::{Candidate, Units};
+use super::{Candidate, Int16Channel, Int16Filters, Rounding, Units};
 use crate::ir::recurrent::{LstmScaling, LstmSizes};
 use crate::task::{Cost, Kernel, Literal, TypePath, literal};
 
 literal!(general::recurrent::Lstm<C: Literal> { inputs, cells, batch, run, arithmetic });
 literal!(general::recurrent::CellUpdate<R: Literal> { to_memory, to_hidden, max, min, factor, half, shift });
 literal!(general::recurrent::Tuned<S> { finish, ..sums });
+literal!(general::recurrent::Projected<P: Literal> { projections, update });
 literal!(general::recurrent::Finish { rescales, update, zero_point });
 literal!(general::recurrent::Rescale { left, fraction, minus_half, right });
 
@@ -36,6 +38,15 @@ pub enum LstmNumbers {
     Int8(LstmScaling, Vec<i64>),
     Int16(LstmScaling, Vec<i64>),
     Float32 { clip: f32, biases: Vec<f32> },
+}
+
+/// One side of an int16 LSTM's gates, as an instruction set has packed it.
+pub struct PackedProjection<P> {
+    pub projection: P,
+    pub constants: Vec<u8>,
+    pub scratch_bytes: usize,
+    /// Of one call, whose units are cells.
+    pub cost: Cost,
 }
 
 impl LstmSpec {
@@ -67,13 +78,9 @@ impl LstmSpec {
         let LstmSizes { inputs, cells, .. } = self.sizes;
         let (forward, from_input) = self.side::<S>(0, scaling, biases)?;
         let (back, from_hidden) = self.side::<S>(1, scaling, &[])?;
-        let CellUpdate { to_memory, to_hidden, max, min, factor, half, shift } = scaling.update;
-        let of_product =
-            |factor| Rescale::new(factor, ACTIVATION_PRODUCT).filter(|it| it.right > 0);
-        let (to_memory, to_hidden) = (of_product(to_memory)?, of_product(to_hidden)?);
         let finish = Finish {
             rescales: std::array::from_fn(|gate| [from_input[gate], from_hidden[gate]]),
-            update: CellUpdate { to_memory, to_hidden, max, min, factor, half, shift },
+            update: branchless(scaling)?,
             zero_point: scaling.zero_points[1],
         };
         let per_unit = per_cell + per_mac * self.macs() as f64;
@@ -83,6 +90,53 @@ impl LstmSpec {
             cost: Cost { per_band, per_unit, granule: 1 },
             constants: [forward, back].map(|words| bytemuck::cast_slice(&words).to_vec()).into(),
             scratch_bytes: 4 * Tuned::<S>::scratch_words(inputs, cells),
+        })
+    }
+
+    /// The layer, if it is int16 and `pack` takes both sides. Each is a dense layer with an output for
+    /// each gate of each cell. The costs are those beyond the two projections.
+    pub(super) fn projected<P: Projection + Literal + TypePath + 'static>(
+        &self,
+        [per_band, per_cell]: [f64; 2],
+        pack: impl Fn(&Int16Filters) -> Option<PackedProjection<P>>,
+    ) -> Option<Candidate> {
+        let LstmNumbers::Int16(scaling, biases) = &self.numbers else { return None };
+        let (cells, update) = (self.sizes.cells, branchless(scaling)?);
+        let forward = pack(&self.dense_side(0, scaling, biases)?)?;
+        let back = pack(&self.dense_side(1, scaling, &[])?)?;
+        let calls = (forward.cost.per_band + back.cost.per_band) / cells.min(CHUNK) as f64;
+        let per_unit = per_cell + forward.cost.per_unit + back.cost.per_unit + calls;
+        let scratch_bytes = forward.scratch_bytes.max(back.scratch_bytes).next_multiple_of(4);
+        let projections = [forward.projection, back.projection];
+        Some(Candidate {
+            kernel: self.kernel(Projected { projections, update }),
+            units: Units::Runs(2),
+            cost: Cost { per_band, per_unit, granule: 1 },
+            constants: vec![forward.constants, back.constants],
+            scratch_bytes: 4 * Projected::<P>::gate_words(cells) + scratch_bytes,
+        })
+    }
+
+    /// The int16 layer that takes the input (0) or the hidden state (1) to its part of the gates.
+    fn dense_side(
+        &self,
+        side: usize,
+        scaling: &LstmScaling,
+        biases: &[i64],
+    ) -> Option<Int16Filters> {
+        let LstmSizes { inputs, cells, .. } = self.sizes;
+        let depth = [inputs, cells][side];
+        let row =
+            |index: usize| &self.weights[index % GATES][side][index / GATES * depth..][..depth];
+        let channel = |index: usize| Int16Channel {
+            bias: biases.get(index).copied().unwrap_or(0),
+            multiplier: scaling.multipliers[index % GATES][side],
+        };
+        (scaling.zero_points[side] == 0 && depth > 0).then(|| Int16Filters {
+            weights: (0..GATES * cells).flat_map(row).map(|&byte| byte as i8).collect(),
+            channels: (0..GATES * cells).map(channel).collect(),
+            rounding: Rounding::Once,
+            output: OutputRange { zero_point: 0, min: i16::MIN.into(), max: i16::MAX.into() },
         })
     }
 
@@ -123,4 +177,12 @@ impl LstmSpec {
         let rescale = |gate: usize| Rescale::new(scaling.multipliers[gate][side], greatest[gate]);
         Some((streams, (0..GATES).map(rescale).collect::<Option<_>>()?))
     }
+}
+
+/// The end of a cell with rescalings that need no branch, if those are exact.
+fn branchless(scaling: &LstmScaling) -> Option<CellUpdate<Rescale>> {
+    let CellUpdate { to_memory, to_hidden, max, min, factor, half, shift } = scaling.update;
+    let of_product = |factor| Rescale::new(factor, ACTIVATION_PRODUCT).filter(|it| it.right > 0);
+    let (to_memory, to_hidden) = (of_product(to_memory)?, of_product(to_hidden)?);
+    Some(CellUpdate { to_memory, to_hidden, max, min, factor, half, shift })
 }

@@ -5,6 +5,7 @@ mod dsp;
 mod general;
 mod geometry;
 mod helium;
+mod int16;
 mod linear_add;
 mod lstm;
 mod numbers;
@@ -15,8 +16,9 @@ use std::rc::Rc;
 
 pub use choose::{Candidates, Operands};
 pub use geometry::{as_line, edge_share, is_padded, upright};
+pub use int16::{Int16Channel, Int16Filters, Rounding};
 pub use linear_add::LinearAdd;
-pub use lstm::{LstmNumbers, LstmSpec};
+pub use lstm::{LstmNumbers, LstmSpec, PackedProjection};
 pub use numbers::{Arithmetic, Filters, Numbers, Stored, channels, fold_zero_point};
 pub use spec::{
     AddSpec, Conv3dSpec, ConvSpec, DepthwiseSpec, MatMulSpec, PoolSpec, Spec, TransposedSpec,

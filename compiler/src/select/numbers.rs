@@ -6,6 +6,7 @@ use dunnock_kernels::general::weighted::{
     Asymmetric, Channel, Float, Int4, Int8, Int16, Int16Weights, Int16Wide,
 };
 
+use super::Int16Filters;
 use crate::base::Problem;
 use crate::ir::weighted::Weighted;
 
@@ -13,15 +14,31 @@ use crate::ir::weighted::Weighted;
 pub enum Numbers {
     /// Constant int8 weights on int8 values, which each candidate packs in its own way.
     Int8(Filters),
+    /// The same with weights of -8 to 7, which stay packed. An instruction set that offers nothing
+    /// for them is asked again with [`Int8`](Self::Int8).
+    Int4(Filters),
+    /// Constant int8 weights on int16 values.
+    Int16(Int16Filters),
     /// The kernel reads the weights and the channels' constants as the layer holds them.
     Stored(Stored),
 }
 
 impl Numbers {
+    /// The numbers of a layer, if it has constants that candidates can pack.
+    pub fn of(layer: &Weighted<'_>) -> Option<Self> {
+        match (layer.input.dtype, layer.weights.dtype) {
+            (DType::Int16, _) => Int16Filters::of(layer).map(Self::Int16),
+            // Depthwise weights are so few that code to unpack them would take more flash.
+            (_, DType::Int4) if !is_transposed(layer) => Filters::of(layer).map(Self::Int4),
+            _ => Filters::of(layer).map(Self::Int8),
+        }
+    }
+
     /// The number of output channels, and of weights in each.
     pub fn size(&self) -> (usize, usize) {
         match self {
-            Self::Int8(filters) => (filters.channels.len(), filters.depth()),
+            Self::Int8(filters) | Self::Int4(filters) => (filters.channels.len(), filters.depth()),
+            Self::Int16(filters) => (filters.channels.len(), filters.depth()),
             Self::Stored(stored) => (stored.outputs, stored.depth),
         }
     }
@@ -29,8 +46,43 @@ impl Numbers {
     pub fn int8(&self) -> Option<&Filters> {
         match self {
             Self::Int8(filters) => Some(filters),
-            Self::Stored(_) => None,
+            _ => None,
         }
+    }
+
+    /// Whether candidates pack the weights, rather than read them where the layer holds them.
+    pub fn is_packed(&self) -> bool {
+        !matches!(self, Self::Stored(_))
+    }
+
+    /// The bytes of an input or output element.
+    pub fn element_bytes(&self) -> usize {
+        match self {
+            Self::Int8(_) | Self::Int4(_) => 1,
+            Self::Int16(_) => 2,
+            Self::Stored(stored) => stored.arithmetic.size(),
+        }
+    }
+
+    /// The numbers of a layer whose weights are these `picks` of this one's, or zero, and whose
+    /// channels are this one's, `repeats` times over. `None` unless they are packed.
+    pub fn rearranged(&self, picks: &[Option<usize>], repeats: usize) -> Option<Self> {
+        let pick = |weights: &[i8]| picks.iter().map(|at| at.map_or(0, |at| weights[at])).collect();
+        let bytes = |filters: &Filters| Filters {
+            weights: pick(&filters.weights),
+            channels: filters.channels.repeat(repeats),
+            ..*filters
+        };
+        Some(match self {
+            Self::Int8(filters) => Self::Int8(bytes(filters)),
+            Self::Int4(filters) => Self::Int4(bytes(filters)),
+            Self::Int16(filters) => Self::Int16(Int16Filters {
+                weights: pick(&filters.weights),
+                channels: filters.channels.repeat(repeats),
+                ..*filters
+            }),
+            Self::Stored(_) => return None,
+        })
     }
 }
 
@@ -102,21 +154,22 @@ pub struct Filters {
 impl Filters {
     /// The numbers of a layer, if it is int8 with constants that suit the tuned kernels.
     pub fn of(layer: &Weighted<'_>) -> Option<Self> {
-        let int8 = [layer.input.dtype, layer.weights.dtype] == [DType::Int8; 2];
-        let mut weights = int8.then(|| layer.weights.values::<i8>())?.ok()?;
+        let mut weights = match (layer.input.dtype, layer.weights.dtype) {
+            (DType::Int8, DType::Int8) => layer.weights.values::<i8>().ok()?,
+            (DType::Int8, DType::Int4) => {
+                let bytes = layer.weights.values::<i8>().ok()?.into_iter();
+                let nibbles = bytes.flat_map(|byte| [byte << 4 >> 4, byte >> 4]);
+                nibbles.take(layer.weights.elements()).collect()
+            }
+            _ => return None,
+        };
         let zero_point = layer.weight_zero_point().ok()?;
         if zero_point != 0 {
             let centred = |&weight: &i8| i8::try_from(i32::from(weight) - zero_point).ok();
             weights = weights.iter().map(centred).collect::<Option<_>>()?;
         }
-        if layer.axis + 1 == layer.weights.rank() {
-            let count = layer.channel_count();
-            let by_channel =
-                (0..count).flat_map(|channel| weights[channel..].iter().step_by(count));
-            weights = by_channel.copied().collect();
-        }
         Some(Self {
-            weights,
+            weights: by_channel(layer, weights),
             channels: channels(layer.biases()?, layer.multipliers().ok()?),
             input_zero_point: layer.input.zero_point().ok()?,
             output: layer.activation.output_range(layer.output).ok()?,
@@ -140,7 +193,7 @@ impl Filters {
 
     /// The least and greatest accumulator, bias included, over all inputs.
     pub fn sum_range(&self, channel: usize) -> (i64, i64) {
-        let (negative, positive) = self.weight_sums(channel);
+        let (negative, positive) = weight_sums(self.row(channel));
         let zero_point = i64::from(self.input_zero_point);
         let (low, high) = (-128 - zero_point, 127 - zero_point);
         let bias = i64::from(self.channels[channel].bias);
@@ -151,15 +204,29 @@ impl Filters {
     pub fn requantize(&self, channel: usize, sum: i32) -> i8 {
         self.output.apply(self.channels[channel].multiplier.apply(sum)) as i8
     }
+}
 
-    /// The sum of a channel's negative weights, and of its positive ones.
-    fn weight_sums(&self, channel: usize) -> (i64, i64) {
-        let mut sums = [0; 2];
-        for &weight in self.row(channel) {
-            sums[usize::from(weight > 0)] += i64::from(weight);
-        }
-        (sums[0], sums[1])
+/// Whether the output channels are the weights' last axis.
+fn is_transposed(layer: &Weighted<'_>) -> bool {
+    layer.axis + 1 == layer.weights.rank()
+}
+
+/// The `weights` of `layer`, with a row for each output channel.
+pub(super) fn by_channel<W: Copy>(layer: &Weighted<'_>, weights: Vec<W>) -> Vec<W> {
+    if !is_transposed(layer) {
+        return weights;
     }
+    let count = layer.channel_count();
+    (0..count).flat_map(|channel| weights[channel..].iter().step_by(count)).copied().collect()
+}
+
+/// The sum of the negative `weights`, and of the positive ones.
+pub(super) fn weight_sums(weights: &[i8]) -> (i64, i64) {
+    let mut sums = [0; 2];
+    for &weight in weights {
+        sums[usize::from(weight > 0)] += i64::from(weight);
+    }
+    (sums[0], sums[1])
 }
 
 /// Moves the input's zero point into the bias of `weights`.

@@ -4,7 +4,7 @@ use dunnock_core::Multiplier;
 use dunnock_kernels::base::{Axis, OutputRange, Window};
 use dunnock_kernels::schedule::Access;
 
-use super::{Filters, LstmSpec, Numbers, upright};
+use super::{Filters, Int16Filters, LstmSpec, Numbers, upright};
 use crate::ir::reduce::Pooling;
 
 /// A layer for which kernels are offered.
@@ -41,6 +41,19 @@ impl Spec {
         }
     }
 
+    /// The same layer with its weights as bytes, if they are int4.
+    pub(super) fn unpacked(&self) -> Option<Self> {
+        match self {
+            Self::Conv(spec @ ConvSpec { filters: Numbers::Int4(filters), .. }) => {
+                Some(Self::Conv(spec.with(Numbers::Int8(filters.clone()))))
+            }
+            Self::Dense(Numbers::Int4(filters)) => {
+                Some(Self::Dense(Numbers::Int8(filters.clone())))
+            }
+            _ => None,
+        }
+    }
+
     /// The same work on `batch` images or vectors, in the form that kernels are offered for.
     pub(super) fn normalized(mut self, batch: &mut usize) -> Self {
         // Images whose rows do not meet can be stacked. The tuned kernels are better off with whole
@@ -70,21 +83,21 @@ impl Spec {
                 == (axis.input, axis.input, 0, 1)
         };
         match self {
-            Self::Conv(ConvSpec {
-                window, groups: 1, filters: numbers @ Numbers::Int8(_), ..
-            }) if covers(window.rows) && covers(window.columns) => {
+            Self::Conv(ConvSpec { window, groups: 1, filters: numbers, .. })
+                if numbers.is_packed() && covers(window.rows) && covers(window.columns) =>
+            {
                 Self::Dense(numbers).normalized(batch)
             }
             Self::Dense(numbers) if *batch > 1 => {
                 let (rows, (_, input_channels)) = (std::mem::replace(batch, 1), numbers.size());
                 match numbers {
-                    Numbers::Int8(_) => Self::Conv(ConvSpec {
+                    Numbers::Stored(_) => Self::MatMul(MatMulSpec { rows, matrices: 1, numbers }),
+                    _ => Self::Conv(ConvSpec {
                         window: column(rows),
                         input_channels,
                         groups: 1,
                         filters: numbers,
                     }),
-                    Numbers::Stored(_) => Self::MatMul(MatMulSpec { rows, matrices: 1, numbers }),
                 }
             }
             spec => spec,
@@ -109,12 +122,27 @@ pub struct ConvSpec<F = Filters> {
 
 impl ConvSpec<Numbers> {
     pub fn int8(&self) -> Option<ConvSpec> {
-        let Self { window, input_channels, groups, ref filters } = *self;
-        Some(ConvSpec { window, input_channels, groups, filters: filters.int8()?.clone() })
+        Some(self.with(self.filters.int8()?.clone()))
+    }
+
+    pub fn int4(&self) -> Option<ConvSpec> {
+        let Numbers::Int4(filters) = &self.filters else { return None };
+        Some(self.with(filters.clone()))
+    }
+
+    pub fn int16(&self) -> Option<ConvSpec<Int16Filters>> {
+        let Numbers::Int16(filters) = &self.filters else { return None };
+        Some(self.with(filters.clone()))
     }
 }
 
 impl<F> ConvSpec<F> {
+    /// The same geometry with other `filters`.
+    pub fn with<G>(&self, filters: G) -> ConvSpec<G> {
+        let Self { window, input_channels, groups, .. } = *self;
+        ConvSpec { window, input_channels, groups, filters }
+    }
+
     /// Whether each output pixel reads just the input pixel at its own position.
     pub fn is_pointwise(&self) -> bool {
         [self.window.rows, self.window.columns].iter().all(|axis| {
@@ -137,6 +165,12 @@ impl DepthwiseSpec<Numbers> {
     pub fn int8(&self) -> Option<DepthwiseSpec> {
         let Self { window, input_channels, multiplier, ref filters } = *self;
         Some(DepthwiseSpec { window, input_channels, multiplier, filters: filters.int8()?.clone() })
+    }
+
+    pub fn int16(&self) -> Option<DepthwiseSpec<Int16Filters>> {
+        let Self { window, input_channels, multiplier, .. } = *self;
+        let Numbers::Int16(filters) = &self.filters else { return None };
+        Some(DepthwiseSpec { window, input_channels, multiplier, filters: filters.clone() })
     }
 }
 

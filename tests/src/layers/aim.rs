@@ -3,25 +3,26 @@
 use dunnock_core::Multiplier;
 use fastrand::Rng;
 
-use super::Layer;
+use super::{Layer, Types};
 
 /// A weighted layer's numbers.
 pub struct Filters {
     /// For each output channel: row, column, input channel of its group.
     pub rows: Vec<Vec<i8>>,
-    pub biases: Vec<i32>,
+    pub biases: Vec<i64>,
     pub multipliers: Vec<Multiplier>,
+    pub types: Types,
     pub input_zero_point: i32,
     /// The least and greatest output, less the zero point.
     pub range: (i32, i32),
 }
 
 /// An input element and the weight that it meets.
-type Term = (usize, i32);
+type Term = (usize, i64);
 
 impl Filters {
     /// Sets each bias so that the channel's middle pixel of `image` lies beside a step.
-    pub fn aim_biases(&mut self, layer: &Layer, image: &[i8], rng: &mut Rng) {
+    pub fn aim_biases(&mut self, layer: &Layer, image: &[i32], rng: &mut Rng) {
         for channel in 0..self.rows.len() {
             let sum =
                 self.sum(channel, &self.terms(layer, layer.window().pixels() / 2, channel), image);
@@ -33,7 +34,8 @@ impl Filters {
 
     /// Changes `image` so that, at each pixel, some channel lies beside a step. Inputs that an
     /// aimed output has read are left alone from then on.
-    pub fn aim_inputs(&self, layer: &Layer, image: &mut [i8], rng: &mut Rng) {
+    pub fn aim_inputs(&self, layer: &Layer, image: &mut [i32], rng: &mut Rng) {
+        let greatest = i64::from(self.types.greatest());
         let mut settled = vec![false; image.len()];
         let groups = layer.input[2] / layer.group_inputs();
         let group_outputs = self.rows.len() / groups;
@@ -45,9 +47,9 @@ impl Filters {
                 let mut missing = self.target(channel, sum, rng).unwrap_or(sum) - sum;
                 for &(index, weight) in &terms {
                     if !std::mem::replace(&mut settled[index], true) && weight != 0 {
-                        let before = i32::from(image[index]);
-                        let after = (before + missing / weight).clamp(-128, 127);
-                        image[index] = after as i8;
+                        let before = i64::from(image[index]);
+                        let after = (before + missing / weight).clamp(!greatest, greatest);
+                        image[index] = after as i32;
                         missing -= (after - before) * weight;
                     }
                 }
@@ -56,29 +58,41 @@ impl Filters {
     }
 
     /// Gives the middle pixel's first two channels the largest or smallest sums that they can have.
-    pub fn saturate(&self, layer: &Layer, image: &mut [i8], largest: bool) {
+    pub fn saturate(&self, layer: &Layer, image: &mut [i32], largest: bool) {
+        let greatest = self.types.greatest();
         for channel in 0..self.rows.len().min(2) {
             for (index, weight) in self.terms(layer, layer.window().pixels() / 2, channel) {
-                image[index] = if (weight > 0) == largest { 127 } else { -128 };
+                image[index] = if (weight > 0) == largest { greatest } else { !greatest };
             }
         }
     }
 
     /// The accumulator just below or just above an unclamped step near `sum`.
-    fn target(&self, channel: usize, sum: i32, rng: &mut Rng) -> Option<i32> {
+    fn target(&self, channel: usize, sum: i64, rng: &mut Rng) -> Option<i64> {
         let multiplier = self.multipliers[channel];
-        let real = multiplier.fraction().to_num::<f64>() * 2f64.powi(multiplier.shift());
-        let level = multiplier.apply(sum).clamp(self.range.0 + 1, self.range.1);
+        let mut fraction = multiplier.fraction().to_num::<f64>();
+        if self.types == Types::Int16 {
+            fraction = (fraction * 32768.0).round().min(32767.0) / 32768.0;
+        }
+        let real = fraction * 2f64.powi(multiplier.shift());
+        let level = self.rescale(channel, sum).clamp(self.range.0 + 1, self.range.1);
         let guess = (f64::from(level) - 0.5) / real;
-        let guess = (guess.abs() < 1e9).then_some(guess as i32)?;
-        let first = (guess - 3..guess + 4).find(|&sum| multiplier.apply(sum) >= level)?;
-        Some(first - rng.i32(0..2))
+        let guess = (guess.abs() < self.types.greatest_bias()).then_some(guess as i64)?;
+        let first = (guess - 3..guess + 4).find(|&sum| self.rescale(channel, sum) >= level)?;
+        Some(first - i64::from(rng.i32(0..2)))
     }
 
-    fn sum(&self, channel: usize, terms: &[Term], image: &[i8]) -> i32 {
+    fn rescale(&self, channel: usize, sum: i64) -> i32 {
+        match self.types {
+            Types::Int16 => self.multipliers[channel].apply_wide(sum),
+            _ => self.multipliers[channel].apply(sum as i32),
+        }
+    }
+
+    fn sum(&self, channel: usize, terms: &[Term], image: &[i32]) -> i64 {
         let product =
-            |&(index, weight): &Term| (i32::from(image[index]) - self.input_zero_point) * weight;
-        self.biases[channel] + terms.iter().map(product).sum::<i32>()
+            |&(index, weight): &Term| i64::from(image[index] - self.input_zero_point) * weight;
+        self.biases[channel] + terms.iter().map(product).sum::<i64>()
     }
 
     fn terms(&self, layer: &Layer, pixel: usize, channel: usize) -> Vec<Term> {
@@ -94,7 +108,7 @@ impl Filters {
             let (y, x) = (y.wrapping_sub(rows.padding), x.wrapping_sub(columns.padding));
             if y < height && x < width {
                 let first = (y * width + x) * channels + first_channel;
-                terms.extend((first..).zip(weights.iter().map(|&weight| i32::from(weight))));
+                terms.extend((first..).zip(weights.iter().map(|&weight| i64::from(weight))));
             }
         }
         terms
@@ -112,11 +126,10 @@ mod tests {
         for layer in layers.map(|layer| layer.valid().linear()) {
             let mut draw = Draw::new(&layer);
             let (filters, _) = draw.filters();
-            let beside_steps = |image: &[i8]| {
+            let beside_steps = |image: &[i32]| {
                 let beside = |pixel: usize, channel: usize| {
                     let sum = filters.sum(channel, &filters.terms(&layer, pixel, channel), image);
-                    let multiplier = filters.multipliers[channel];
-                    multiplier.apply(sum - 1) != multiplier.apply(sum + 1)
+                    filters.rescale(channel, sum - 1) != filters.rescale(channel, sum + 1)
                 };
                 (0..49).filter(|&pixel| (0..layer.outputs()).any(|c| beside(pixel, c))).count()
             };

@@ -4,7 +4,7 @@ use dunnock_core::{DType, Multiplier};
 use fastrand::Rng;
 
 use super::aim::Filters;
-use super::{Activation, Kind, Layer, Weights};
+use super::{Activation, Kind, Layer, Types, Weights};
 use crate::model::{Field, Graph, Tensor, TensorId, op};
 use crate::run::Sample;
 
@@ -26,18 +26,37 @@ pub struct Draw<'a> {
 impl<'a> Draw<'a> {
     pub fn new(layer: &'a Layer) -> Self {
         let hash = |hash: u64, byte: u8| hash.wrapping_mul(31).wrapping_add(byte.into());
-        let mut rng = Rng::with_seed(format!("{layer:?}").bytes().fold(0, hash));
+        let text = format!("{layer:?}").replace(", types: Int8", "");
+        let mut rng = Rng::with_seed(text.bytes().fold(0, hash));
         let input = [-128, -128, 0, 127, rng.i32(-128..128), rng.i32(-128..128)][rng.usize(..6)];
         let output = match layer.activation {
             Activation::Relu | Activation::Relu6 if rng.usize(..4) > 0 => -128,
             _ => rng.i32(-100..60),
         };
-        Self {
-            layer,
-            rng,
-            input_zero_point: layer.zero_points[0].unwrap_or(input),
-            output_zero_point: layer.zero_points[1].unwrap_or(output),
+        let [input_zero_point, output_zero_point] = match layer.types.size() {
+            1 => [layer.zero_points[0].unwrap_or(input), layer.zero_points[1].unwrap_or(output)],
+            _ => [0; 2],
+        };
+        Self { layer, rng, input_zero_point, output_zero_point }
+    }
+
+    /// How many steps of the layer's values make one step of int8.
+    fn fineness(&self) -> i32 {
+        (self.layer.types.greatest() + 1) / 128
+    }
+
+    /// A tensor of values, with the real range that int8 has at `scale`.
+    fn tensor(&self, shape: &[usize], scale: f32, zero_point: i32) -> Tensor {
+        match self.fineness() {
+            1 => Tensor::int8(shape, scale, zero_point),
+            fineness => Tensor::int16(shape, scale / fineness as f32),
         }
+    }
+
+    /// A value from the part of the type's range that `least..=greatest` is of int8's.
+    fn value(&mut self, least: i8, greatest: i8) -> i32 {
+        let coarse = i32::from(self.rng.i8(least..=greatest));
+        if self.fineness() == 1 { coarse } else { coarse << 8 | i32::from(self.rng.u8(..)) }
     }
 
     /// Adds the layer with inputs and an output of its own, and appends its inputs to `samples`.
@@ -50,11 +69,12 @@ impl<'a> Draw<'a> {
         };
         graph.outputs.push(output);
         for (index, values) in inputs.into_iter().enumerate() {
-            samples[index % SAMPLES].push(bytemuck::cast_vec(values));
+            let bytes = |value: i32| value.to_le_bytes().into_iter().take(self.layer.types.size());
+            samples[index % SAMPLES].push(values.into_iter().flat_map(bytes).collect());
         }
     }
 
-    fn add(&mut self, graph: &mut Graph) -> (TensorId, Vec<Vec<i8>>) {
+    fn add(&mut self, graph: &mut Graph) -> (TensorId, Vec<Vec<i32>>) {
         let (shape, rng) = ([1, self.layer.input[2]], &mut self.rng);
         let mut scale = |octaves: f32| match self.layer.weights {
             Weights::Ties => OUTPUT_SCALE * 2f32.powi(rng.i32(-2..2)),
@@ -62,32 +82,38 @@ impl<'a> Draw<'a> {
             _ => OUTPUT_SCALE * (-octaves * rng.f32()).exp2(),
         };
         let scales = [scale(1.0), scale(3.0)];
-        let a = graph.input(Tensor::int8(&shape, scales[0], self.input_zero_point));
-        let b = graph.input(Tensor::int8(&shape, scales[1], self.rng.i32(-128..128)));
-        let output = Tensor::int8(&shape, OUTPUT_SCALE, self.output_zero_point);
+        let a = graph.input(self.tensor(&shape, scales[0], self.input_zero_point));
+        let zero_point = self.rng.i32(-128..128);
+        let b = graph.input(self.tensor(&shape, scales[1], zero_point));
+        let output = self.tensor(&shape, OUTPUT_SCALE, self.output_zero_point);
         let options = [(0, Field::Byte(self.layer.activation as u8))];
         // An odd stride visits every pair of bytes once.
         let pairs = |sample: usize| (0..shape[1]).map(move |at| (sample * shape[1] + at) * 40_503);
         let operand = |index: usize| {
-            pairs(index % SAMPLES).map(|pair| (pair >> (index / SAMPLES * 8)) as i8).collect()
+            let byte = |pair: usize| (pair >> (index / SAMPLES * 8)) as i8;
+            pairs(index % SAMPLES).map(byte).collect::<Vec<_>>()
         };
-        (graph.op(op::ADD, &[a, b], output, &options), (0..2 * SAMPLES).map(operand).collect())
+        let mut refine =
+            |byte: i8| if self.fineness() == 1 { byte.into() } else { self.value(byte, byte) };
+        let inputs =
+            (0..2 * SAMPLES).map(operand).map(|bytes| bytes.into_iter().map(&mut refine).collect());
+        (graph.op(op::ADD, &[a, b], output, &options), inputs.collect())
     }
 
-    fn concatenation(&mut self, graph: &mut Graph, appended: usize) -> (TensorId, Vec<Vec<i8>>) {
+    fn concatenation(&mut self, graph: &mut Graph, appended: usize) -> (TensorId, Vec<Vec<i32>>) {
         let [first, output] = self.shapes();
         let second = [&first[..3], &[appended]].concat();
-        let tensor = |shape: &[usize]| Tensor::int8(shape, OUTPUT_SCALE, self.output_zero_point);
+        let tensor = |shape: &[usize]| self.tensor(shape, OUTPUT_SCALE, self.output_zero_point);
         let inputs = [&first, &second].map(|shape| graph.input(tensor(shape)));
         let y = graph.op(op::CONCATENATION, &inputs, tensor(&output), &[(0, Field::Int(3))]);
         let lengths = [first, second].map(|shape| [shape.iter().product(); SAMPLES]).concat();
-        let sample = |length: usize| (0..length).map(|_| self.rng.i8(..)).collect();
+        let sample = |length: usize| (0..length).map(|_| self.value(-128, 127)).collect();
         (y, lengths.into_iter().map(sample).collect())
     }
 
-    fn pool(&mut self, graph: &mut Graph) -> (TensorId, Vec<Vec<i8>>) {
+    fn pool(&mut self, graph: &mut Graph) -> (TensorId, Vec<Vec<i32>>) {
         let (layer, [input, output]) = (self.layer, self.shapes());
-        let tensor = |shape: &[usize]| Tensor::int8(shape, OUTPUT_SCALE, self.output_zero_point);
+        let tensor = |shape: &[usize]| self.tensor(shape, OUTPUT_SCALE, self.output_zero_point);
         let x = graph.input(tensor(&input));
         let op = if layer.kind == Kind::MaxPool { op::MAX_POOL_2D } else { op::AVERAGE_POOL_2D };
         let [height, width] = layer.filter.map(|length| Field::Int(length as i32));
@@ -95,13 +121,13 @@ impl<'a> Draw<'a> {
         let y =
             graph.op(op, &[x], tensor(&output), &self.window_options([width, height, activation]));
         // Narrow ranges give extreme sums, and averages near zero of either sign.
-        let ranges = [-128..=127, 126..=127, -128..=-127, -2..=2, -128..=0, -128..=127];
-        let length = input.iter().product();
-        let sample = |range| std::iter::repeat_n(range, length).map(|r| self.rng.i8(r)).collect();
+        let ranges = [(-128, 127), (126, 127), (-128, -127), (-2, 2), (-128, 0), (-128, 127)];
+        let length: usize = input.iter().product();
+        let sample = |(least, greatest)| (0..length).map(|_| self.value(least, greatest)).collect();
         (y, ranges.map(sample).into())
     }
 
-    fn weighted(&mut self, graph: &mut Graph) -> (TensorId, Vec<Vec<i8>>) {
+    fn weighted(&mut self, graph: &mut Graph) -> (TensorId, Vec<Vec<i32>>) {
         let layer = self.layer;
         let (mut filters, scales) = self.filters();
         let mut samples = vec![Vec::new(); SAMPLES];
@@ -139,14 +165,23 @@ impl<'a> Draw<'a> {
             }
         };
         let [input, output] = self.shapes();
-        let bias_scales: Vec<_> = scales.iter().map(|scale| scale * INPUT_SCALE).collect();
-        let bias = Tensor::new(DType::Int32, &[outputs]).per_axis(0, &bias_scales);
+        let input_scale = INPUT_SCALE / self.fineness() as f32;
+        let bias_scales: Vec<_> = scales.iter().map(|scale| scale * input_scale).collect();
+        let bias_type = if layer.types == Types::Int16 { DType::Int64 } else { DType::Int32 };
+        let bias = Tensor::new(bias_type, &[outputs]).per_axis(0, &bias_scales);
+        let bytes = |bias: &i64| bias.to_le_bytes().into_iter().take(bias_type.bytes(1));
+        let biases: Vec<_> = filters.biases.iter().flat_map(bytes).collect();
+        let weight_type = if layer.types == Types::Int4 { DType::Int4 } else { DType::Int8 };
+        if layer.types == Types::Int4 {
+            let byte = |pair: &[i8]| pair[0] & 15 | pair.get(1).unwrap_or(&0) << 4;
+            weights = weights.chunks(2).map(byte).collect();
+        }
         let inputs = [
-            graph.input(Tensor::int8(&input, INPUT_SCALE, self.input_zero_point)),
-            graph.constant(Tensor::new(DType::Int8, &shape).per_axis(axis, &scales), &weights),
-            graph.constant(bias, &filters.biases),
+            graph.input(self.tensor(&input, INPUT_SCALE, self.input_zero_point)),
+            graph.constant(Tensor::new(weight_type, &shape).per_axis(axis, &scales), &weights),
+            graph.constant(bias, &biases),
         ];
-        let output = Tensor::int8(&output, OUTPUT_SCALE, self.output_zero_point);
+        let output = self.tensor(&output, OUTPUT_SCALE, self.output_zero_point);
         (graph.op(op, &inputs, output, &options), samples)
     }
 
@@ -159,8 +194,11 @@ impl<'a> Draw<'a> {
             Activation::ReluN1To1 => (-32, 32),
             Activation::Relu6 => (0, 192),
         };
-        let range =
-            (low.max(-128 - self.output_zero_point), high.min(127 - self.output_zero_point));
+        let (fineness, greatest) = (self.fineness(), layer.types.greatest());
+        let range = (
+            (low * fineness).max(!greatest - self.output_zero_point),
+            (high * fineness).min(greatest - self.output_zero_point),
+        );
         let rows: Vec<_> = (0..layer.outputs()).map(|channel| self.row(channel)).collect();
         let mut scales: Vec<_> = rows.iter().map(|row| self.scale(row, range)).collect();
         if layer.weights == Weights::PerTensor {
@@ -173,22 +211,28 @@ impl<'a> Draw<'a> {
         let bias = |(row, real): (&Vec<i8>, &f64)| {
             let offset = self.input_zero_point * row.iter().map(|&w| i32::from(w)).sum::<i32>();
             let level = f64::from(self.rng.i32(range.0..=range.1));
-            offset + (level / real).clamp(-1.07e9, 1.07e9) as i32
+            let limit = 1.07 * layer.types.greatest_bias();
+            i64::from(offset) + (level / real).clamp(-limit, limit) as i64
         };
         let biases = rows.iter().zip(&reals).map(bias).collect();
         let multipliers = reals.into_iter().map(Multiplier::from_real).collect();
         let input_zero_point = self.input_zero_point;
-        (Filters { rows, biases, multipliers, input_zero_point, range }, scales)
+        (Filters { rows, biases, multipliers, types: layer.types, input_zero_point, range }, scales)
     }
 
     fn row(&mut self, channel: usize) -> Vec<i8> {
         let (layer, rng) = (self.layer, &mut self.rng);
+        let most = if layer.types == Types::Int4 { 7 } else { 127 };
         let mut weight = || match layer.weights {
-            Weights::Extreme => [127, -127, rng.i8(0..2) * 127 - rng.i8(0..2) * 127][channel % 3],
-            Weights::Minus128 => [-128, [-128, 127][rng.usize(..2)], rng.i8(..)][channel % 3],
+            Weights::Extreme => {
+                [most, -most, rng.i8(0..2) * most - rng.i8(0..2) * most][channel % 3]
+            }
+            Weights::Minus128 => {
+                [!most, [!most, most][rng.usize(..2)], rng.i8(!most..=most)][channel % 3]
+            }
             Weights::Shifted(-4..) => rng.i8(-2..=2),
             Weights::DeadChannels if channel % 3 == 1 => 0,
-            _ => rng.i8(-127..),
+            _ => rng.i8(-most..=most),
         };
         let depth = layer.window().taps() * layer.group_inputs();
         let mut row: Vec<_> = (0..depth).map(|_| weight()).collect();
@@ -201,7 +245,8 @@ impl<'a> Draw<'a> {
 
     fn scale(&mut self, row: &[i8], range: (i32, i32)) -> f32 {
         let norm = row.iter().map(|&weight| f32::from(weight).powi(2)).sum::<f32>().sqrt();
-        let spreading = (range.1 - range.0) as f32 / (300.0 * norm) * (0.5 + self.rng.f32());
+        let spreading = (range.1 - range.0) as f32 / (300.0 * self.fineness() as f32 * norm)
+            * (0.5 + self.rng.f32());
         let multiplier = match self.layer.weights {
             Weights::Shifted(shift) => 2f32.powi(shift) * (0.5 + 0.499 * self.rng.f32()),
             _ if norm == 0.0 => 0.7 * 2f32.powi(-self.rng.i32(0..36)),
@@ -212,12 +257,12 @@ impl<'a> Draw<'a> {
     }
 
     /// One random image, narrow enough that a large multiplier does not saturate every output.
-    pub fn image(&mut self) -> Vec<i8> {
+    pub fn image(&mut self) -> Vec<i32> {
         let limit = match self.layer.weights {
             Weights::Shifted(shift @ -4..) => 64 >> (shift + 4).min(6),
             _ => 127,
         };
-        (0..self.layer.input.iter().product()).map(|_| self.rng.i8(!limit..=limit)).collect()
+        (0..self.layer.input.iter().product()).map(|_| self.value(!limit, limit)).collect()
     }
 
     /// The shapes of the input and the output.

@@ -36,10 +36,17 @@ impl<'a> Packed<'a> {
             (0..SAMPLES).find_map(|sample| {
                 let (found, expected) = (&outputs[sample][index], &self.expected[sample][index]);
                 let at = (0..expected.len()).find(|&at| found[at] != expected[at])?;
+                let size = layer.types.size();
+                let at = at / size;
                 let (pixel, channel) = (at / layer.outputs(), at % layer.outputs());
+                let value = |bytes: &[u8]| match size {
+                    1 => i16::from(bytes[at] as i8),
+                    _ => i16::from_le_bytes([bytes[2 * at], bytes[2 * at + 1]]),
+                };
                 Some(format!(
                     "{layer:?}\n  sample {sample}, pixel {pixel}, channel {channel}: {} for {}",
-                    found[at] as i8, expected[at] as i8
+                    value(found),
+                    value(expected)
                 ))
             })
         };

@@ -1,4 +1,4 @@
-//! Seeded int8 layers that hold the tuned kernels to the portable ones.
+//! Seeded integer layers that hold the tuned kernels to the portable ones.
 //!
 //! Random inputs almost never show an accumulator that is off by one, so inputs and biases are
 //! aimed: they put accumulators right beside the points where the output steps.
@@ -52,6 +52,38 @@ pub struct Layer {
     pub weights: Weights,
     /// Seeds everything that is drawn.
     pub seed: u64,
+    /// The types of the values and the weights.
+    pub types: Types,
+}
+
+/// The types of a layer's tensors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Types {
+    /// int8 values and weights.
+    Int8,
+    /// int8 values and int4 weights, so that [`Weights`] go to 7 and -8 instead of 127 and -128.
+    Int4,
+    /// int16 values, int8 weights and an int64 bias. There are no zero points.
+    Int16,
+    /// The same with an int32 bias, which rounds as int8 does.
+    Int16Narrow,
+}
+
+impl Types {
+    /// The bytes of a value.
+    const fn size(self) -> usize {
+        if matches!(self, Self::Int8 | Self::Int4) { 1 } else { 2 }
+    }
+
+    /// About the largest bias that is drawn.
+    fn greatest_bias(self) -> f64 {
+        if self == Self::Int16 { 1e13 } else { 1e9 }
+    }
+
+    /// The greatest value.
+    const fn greatest(self) -> i32 {
+        if self.size() == 1 { 127 } else { 32767 }
+    }
 }
 
 /// A layer's operator.
@@ -124,6 +156,7 @@ impl Layer {
             zero_points: [None; 2],
             weights: Weights::Ordinary,
             seed: 0,
+            types: Types::Int8,
         }
     }
 
@@ -170,6 +203,11 @@ impl Layer {
     /// Sets the kind of weights.
     pub const fn weights(self, weights: Weights) -> Self {
         Self { weights, ..self }
+    }
+
+    /// Sets the types.
+    pub const fn types(self, types: Types) -> Self {
+        Self { types, ..self }
     }
 
     fn outputs(&self) -> usize {

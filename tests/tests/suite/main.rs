@@ -20,4 +20,5 @@ mod real_values;
 mod recurrent;
 mod scalar;
 mod structure;
+mod types;
 mod weighted;

@@ -15,8 +15,8 @@ use crate::ir::movement::Layout;
 use crate::ir::weighted::{Conv, Conv3d, Dense, MatMul, Weighted};
 use crate::ir::{Check, Site, volume};
 use crate::select::{
-    Arithmetic, Candidates, Conv3dSpec, ConvSpec, DepthwiseSpec, Filters, MatMulSpec, Numbers,
-    Operands, Spec, Stored, channels,
+    Arithmetic, Candidates, Conv3dSpec, ConvSpec, DepthwiseSpec, MatMulSpec, Numbers, Operands,
+    Spec, Stored, channels,
 };
 use crate::task::{Lowering, View};
 
@@ -78,9 +78,9 @@ pub fn matmul(
     let rows = layer.output.elements() / right.rows;
     let input = dense_copy(layer.input, &left.repeated(&batch)?, lowering);
     let shared = right.batch.elements() == 1;
-    if shared && let Some(filters) = Filters::of(&layer) {
+    if shared && let Some(numbers) = Numbers::of(&layer) {
         let operands = Operands { batch: rows, ..operands(&layer, input, left.depth, lowering) };
-        candidates.lower(Spec::Dense(Numbers::Int8(filters)), operands, lowering);
+        candidates.lower(Spec::Dense(numbers), operands, lowering);
         return Ok(());
     }
     let batch = if shared { &right.batch.shape } else { &batch };
@@ -111,10 +111,8 @@ fn operands(layer: &Weighted<'_>, input: View, depth: usize, lowering: &mut Lowe
 /// The numbers of a layer whose weights are in the order of its general kernel.
 fn numbers(layer: &Weighted<'_>, lowering: &mut Lowering) -> Result<(Numbers, Operands), Problem> {
     let input = lowering.view(layer.input);
-    match Filters::of(layer) {
-        Some(filters) => {
-            Ok((Numbers::Int8(filters), operands(layer, input, depth(layer), lowering)))
-        }
+    match Numbers::of(layer) {
+        Some(numbers) => Ok((numbers, operands(layer, input, depth(layer), lowering))),
         None => stored(layer, [input, lowering.view(layer.weights)], depth(layer), lowering),
     }
 }

@@ -1,7 +1,7 @@
 //! Transposed convolutions.
 //!
 //! With stride `s`, the outputs fall into `s` phases, and each phase is an ordinary convolution
-//! with every `s`-th tap. An int8 layer therefore runs as one tuned convolution that has a set of
+//! with every `s`-th tap. An integer layer therefore runs as one tuned convolution that has a set of
 //! output channels for each phase, followed by a copy that interleaves them.
 
 use dunnock_kernels::base::{Axis, Window};
@@ -12,7 +12,7 @@ use super::{depth, stored};
 use crate::ir::weighted::TransposedConv;
 use crate::ir::{Check, Site};
 use crate::lower::movement::rows::{Picks, row_access};
-use crate::select::{Candidates, ConvSpec, Filters, Numbers, Operands, Spec, TransposedSpec};
+use crate::select::{Candidates, ConvSpec, Numbers, Operands, Spec, TransposedSpec};
 use crate::task::Lowering;
 
 /// How many times its weights the convolution by phases may have. The surplus is zeros, and a
@@ -30,7 +30,9 @@ pub fn lower(
     // Each input meets every weight of its channel once. The zeros between inputs are no work.
     let macs = layer.input.elements() as u64 * (window.taps() * layer.channel_count()) as u64;
     let input = lowering.view(layer.input);
-    if let Some((phases, filters)) = Phases::new(window).zip(Filters::of(&layer)) {
+    if let Some(phases) = Phases::new(window)
+        && let Some(filters) = Numbers::of(&layer).and_then(|numbers| phases.filters(&numbers))
+    {
         let operands =
             Operands { batch, macs, ..Operands::new(&[input], lowering.view(layer.output)) };
         phases.lower(filters, operands, candidates, lowering);
@@ -78,16 +80,17 @@ impl Phases {
     }
 
     /// The filters of the plain convolution, whose output channels are `[phase][channel]`.
-    fn filters(&self, filters: Filters) -> Filters {
+    fn filters(&self, numbers: &Numbers) -> Option<Numbers> {
         let (Window { rows, columns }, plain) = (self.transposed, self.plain);
-        let depth = filters.depth() / self.transposed.taps();
+        let (channels, row_length) = numbers.size();
+        let depth = row_length / self.transposed.taps();
         // A later tap reads a later input, which reaches the same output through an earlier tap.
         let original = |axis: Axis, plain: Axis, phase: usize, tap: usize| {
             Some(phase + (plain.filter - 1 - tap) * axis.stride).filter(|&tap| tap < axis.filter)
         };
-        let mut weights = Vec::new();
+        let mut picks = Vec::new();
         for phase in 0..self.count() {
-            for channel in 0..filters.channels.len() {
+            for channel in 0..channels {
                 for tap in 0..plain.taps() {
                     let row = original(
                         rows,
@@ -101,32 +104,31 @@ impl Phases {
                         phase % columns.stride,
                         tap % plain.columns.filter,
                     );
-                    match row.zip(column).map(|(row, column)| row * columns.filter + column) {
-                        Some(tap) => weights.extend(&filters.row(channel)[tap * depth..][..depth]),
-                        None => weights.resize(weights.len() + depth, 0),
-                    }
+                    let tap = row.zip(column).map(|(row, column)| row * columns.filter + column);
+                    let first = tap.map(|tap| channel * row_length + tap * depth);
+                    picks.extend((0..depth).map(|input| Some(first? + input)));
                 }
             }
         }
-        Filters { weights, channels: filters.channels.repeat(self.count()), ..filters }
+        numbers.rearranged(&picks, self.count())
     }
 
     fn lower(
         &self,
-        filters: Filters,
+        filters: Numbers,
         operands: Operands,
         candidates: &Candidates,
         lowering: &mut Lowering,
     ) {
         let Operands { output, batch, .. } = operands;
         let (Window { rows, columns }, window) = (self.transposed, self.plain);
-        let (run, input_channels) =
-            (filters.channels.len(), filters.depth() / self.transposed.taps());
+        let ((channels, depth), size) = (filters.size(), filters.element_bytes());
+        let (run, input_channels) = (channels / self.count() * size, depth / window.taps());
         let row_bytes = window.columns.output * self.count() * run;
         let image_bytes = window.rows.output * row_bytes;
         let in_order = rows.stride == 1 && batch * image_bytes == output.bytes;
-        let by_phase = if in_order { output } else { lowering.temporary(batch * image_bytes, 1) };
-        let filters = Numbers::Int8(self.filters(filters));
+        let by_phase =
+            if in_order { output } else { lowering.temporary(batch * image_bytes, size) };
         let spec = Spec::Conv(ConvSpec { window, input_channels, groups: 1, filters });
         candidates.lower(spec, Operands { output: by_phase, ..operands }, lowering);
         if in_order {

@@ -3,13 +3,14 @@
 use std::rc::Rc;
 
 use dunnock_kernels::general::weighted::{
-    Conv, Conv3d, Dense, Depthwise, Int8, MatMul, TransposedConv,
+    Channel, Conv, Conv3d, Dense, Depthwise, Int4, Int8, Int16, Int16Wide, MatMul, TransposedConv,
+    WideChannel,
 };
 
 use super::bare;
 use crate::select::{
-    Arithmetic, Candidate, Conv3dSpec, ConvSpec, DepthwiseSpec, MatMulSpec, Numbers,
-    TransposedSpec, Units,
+    Arithmetic, Candidate, Conv3dSpec, ConvSpec, DepthwiseSpec, Filters, Int16Channel,
+    Int16Filters, MatMulSpec, Numbers, Rounding, TransposedSpec, Units,
 };
 use crate::task::{Kernel, Literal, literal};
 
@@ -111,11 +112,14 @@ pub fn transposed(spec: &TransposedSpec) -> Candidate {
 }
 
 fn arithmetic_of(numbers: &Numbers) -> Arithmetic {
+    let int8 = |&Filters { input_zero_point, output, .. }| Int8 { input_zero_point, output };
     match numbers {
-        Numbers::Int8(filters) => Arithmetic::Int8(Int8 {
-            input_zero_point: filters.input_zero_point,
-            output: filters.output,
-        }),
+        Numbers::Int8(filters) => Arithmetic::Int8(int8(filters)),
+        Numbers::Int4(filters) => Arithmetic::Int4(Int4 { int8: int8(filters) }),
+        &Numbers::Int16(Int16Filters { rounding, output, .. }) => match rounding {
+            Rounding::Once => Arithmetic::Int16Wide(Int16Wide { output }),
+            Rounding::Twice => Arithmetic::Int16(Int16 { output }),
+        },
         Numbers::Stored(stored) => stored.arithmetic,
     }
 }
@@ -130,8 +134,27 @@ fn candidate(
     let (per_run, per_product) =
         if matches!(arithmetic_of(numbers), Arithmetic::Float32(_)) { (16, 4) } else { (30, 7) };
     let cycles = outputs as f64 * (50 + per_run * runs + per_product * products) as f64;
-    let constants = numbers.int8().into_iter().flat_map(|filters| {
-        [bytemuck::cast_slice(&filters.weights), bytemuck::cast_slice(&filters.channels)]
-    });
-    Candidate { constants: constants.map(<[u8]>::to_vec).collect(), ..bare(kernel, units, cycles) }
+    Candidate { constants: constants(numbers), ..bare(kernel, units, cycles) }
+}
+
+/// The weights and the channels, unless the layer holds them.
+fn constants(numbers: &Numbers) -> Vec<Vec<u8>> {
+    fn bytes<T: bytemuck::Pod>(values: &[T]) -> Vec<u8> {
+        bytemuck::cast_slice(values).to_vec()
+    }
+    match numbers {
+        Numbers::Int8(filters) => vec![bytes(&filters.weights), bytes(&filters.channels)],
+        Numbers::Int4(filters) => {
+            let byte = |pair: &[i8]| (pair[0] & 15 | pair.get(1).unwrap_or(&0) << 4) as u8;
+            vec![filters.weights.chunks(2).map(byte).collect(), bytes(&filters.channels)]
+        }
+        Numbers::Int16(filters) => {
+            let channel = |&Int16Channel { bias, multiplier }| match filters.rounding {
+                Rounding::Once => bytes(&[WideChannel { bias: bias.to_le_bytes(), multiplier }]),
+                Rounding::Twice => bytes(&[Channel { bias: bias as i32, multiplier }]),
+            };
+            vec![bytes(&filters.weights), filters.channels.iter().flat_map(channel).collect()]
+        }
+        Numbers::Stored(_) => Vec::new(),
+    }
 }

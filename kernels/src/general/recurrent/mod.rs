@@ -1,12 +1,14 @@
 //! Layers that keep state from one run to the next. Each unit must run exactly once.
 
 mod cells;
+mod int16;
 mod lstm;
 mod sums;
 mod svdf;
 mod tuned;
 
 pub use cells::{CellUpdate, Float, General, Integer, Precision, Width};
+pub use int16::{Projected, Projection, finish_int16};
 pub use lstm::{Cells, GATES, Lstm, Step};
 pub use sums::GateSums;
 #[cfg(helium)]

@@ -37,7 +37,7 @@ impl Rescale {
     }
 
     #[inline(always)]
-    fn apply(&self, sum: i32) -> i32 {
+    pub(super) fn apply(&self, sum: i32) -> i32 {
         let high = rounded_high_word(sum.wrapping_shl(self.left), self.fraction);
         let away_from_zero = (high & self.minus_half) >> 31;
         let rounded = high.wrapping_sub(self.minus_half).wrapping_add(away_from_zero);

@@ -157,6 +157,15 @@ fn multiply(value: i16, weight: impl Into<i32>) -> i32 {
     i32::from(value).wrapping_mul(weight.into())
 }
 
+/// [`Arithmetic::product`] with a 64-bit accumulator.
+#[inline(always)]
+fn wide_product<W>(sum: i64, value: i16, weights: &[W], index: usize) -> Result<i64, Fault>
+where
+    W: Copy + Into<i32>,
+{
+    Ok(sum.wrapping_add(multiply(value, at(weights, index)?).into()))
+}
+
 /// int16 values with int8 weights and a 32-bit accumulator.
 #[derive(Clone, Copy, Debug)]
 pub struct Int16 {
@@ -212,7 +221,7 @@ impl Arithmetic for Int16Wide {
 
     #[inline(always)]
     fn product(&self, sum: i64, value: i16, weights: &[i8], index: usize) -> Result<i64, Fault> {
-        Ok(sum.wrapping_add(multiply(value, at(weights, index)?).into()))
+        wide_product(sum, value, weights, index)
     }
 
     fn dots(
@@ -258,7 +267,7 @@ impl Arithmetic for Int16Weights {
 
     #[inline(always)]
     fn product(&self, sum: i64, value: i16, weights: &[i16], index: usize) -> Result<i64, Fault> {
-        Ok(sum.wrapping_add(multiply(value, at(weights, index)?).into()))
+        wide_product(sum, value, weights, index)
     }
 
     fn dots(&self, sums: &mut [i64], values: &[i16], rows: Rows<'_, i16>) -> Result<(), Fault> {

@@ -1,0 +1,171 @@
+//! The numbers of a layer with int16 values and int8 weights, and what can be proved about its sums.
+
+use dunnock_core::{DType, Multiplier};
+use dunnock_kernels::base::OutputRange;
+
+use super::numbers::{by_channel, weight_sums};
+use crate::ir::weighted::Weighted;
+
+/// The weights and quantization of an int16 convolution, depthwise or dense layer.
+///
+/// Output `c` is [`requantize`](Self::requantize) of `bias + sum(x * w)`, over the taps inside the
+/// input. Neither the input nor the output has a zero point.
+#[derive(Clone, Debug)]
+pub struct Int16Filters {
+    /// In the order of [`Filters::weights`](super::Filters::weights). Any value occurs.
+    pub weights: Vec<i8>,
+    /// One for each output channel; there is at least one.
+    pub channels: Vec<Int16Channel>,
+    pub rounding: Rounding,
+    pub output: OutputRange,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Int16Channel {
+    pub bias: i64,
+    pub multiplier: Multiplier,
+}
+
+/// How a sum is rescaled. The type of the model's bias decides.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rounding {
+    /// A 64-bit sum and [`Multiplier::apply_wide`], which is what converters write by default.
+    Once,
+    /// A sum that wraps at 32 bits and [`Multiplier::apply`], as in an int8 layer.
+    Twice,
+}
+
+impl Int16Channel {
+    /// [`Rounding::Once`] is `(sum * factor + 2^(right - 1)) >> right` in 64 bits, cut to 32. This is
+    /// that `factor`, which fits an `i16`, and `right`, which is 1 to 46.
+    pub fn factor_and_shift(&self) -> (i32, u32) {
+        let factor = self.multiplier.bits().saturating_add(1 << 15) >> 16;
+        (factor, (15 - self.multiplier.shift()) as u32)
+    }
+}
+
+impl Int16Filters {
+    /// The numbers of a layer, if it is int16 with constant int8 weights and a constant bias.
+    pub fn of(layer: &Weighted<'_>) -> Option<Self> {
+        let suits = [layer.input.dtype, layer.weights.dtype] == [DType::Int16, DType::Int8];
+        let weights = suits.then(|| layer.weights.values::<i8>())?.ok()?;
+        let channels = layer.biases()?.into_iter().zip(layer.multipliers().ok()?);
+        Some(Self {
+            weights: by_channel(layer, weights),
+            channels: channels
+                .map(|(bias, multiplier)| Int16Channel { bias, multiplier })
+                .collect(),
+            rounding: if layer.is_wide() { Rounding::Once } else { Rounding::Twice },
+            output: layer.activation.output_range(layer.output).ok()?,
+        })
+    }
+
+    /// The number of weights of one output channel.
+    pub fn depth(&self) -> usize {
+        self.weights.len() / self.channels.len()
+    }
+
+    /// The weights of one output channel.
+    pub fn row(&self, channel: usize) -> &[i8] {
+        &self.weights[channel * self.depth()..][..self.depth()]
+    }
+
+    /// The output for an accumulator that includes its bias.
+    pub fn requantize(&self, channel: usize, sum: i64) -> i16 {
+        let multiplier = self.channels[channel].multiplier;
+        self.output.apply(match self.rounding {
+            Rounding::Once => multiplier.apply_wide(sum),
+            Rounding::Twice => multiplier.apply(sum as i32),
+        }) as i16
+    }
+
+    /// The least and greatest accumulator, bias included, over all inputs.
+    pub fn sum_range(&self, channel: usize) -> (i64, i64) {
+        let ((least, greatest), bias) =
+            (product_range(self.row(channel)), self.channels[channel].bias);
+        (bias.saturating_add(least), bias.saturating_add(greatest))
+    }
+
+    /// Whether one wrapping 32-bit accumulator, started at the bias, is exact for every channel.
+    /// If not, sum runs of [`longest_run`](Self::longest_run) products and add those in 64 bits.
+    pub fn sums_fit_words(&self) -> bool {
+        self.rounding == Rounding::Twice
+            || (0..self.channels.len()).all(|channel| fits_word(self.sum_range(channel)))
+    }
+
+    /// The most products of one channel, in any order, whose sum without the bias always fits 32
+    /// bits. It is the whole depth, or at least 511.
+    pub fn longest_run(&self) -> usize {
+        let longest = |channel: usize| {
+            let mut sizes: Vec<_> = self.row(channel).iter().map(|w| w.unsigned_abs()).collect();
+            sizes.sort_unstable_by(|a, b| b.cmp(a));
+            let mut total = 0i64;
+            let fits = |&&size: &&u8| {
+                total += i64::from(size) << 15;
+                total <= i64::from(i32::MAX)
+            };
+            sizes.iter().take_while(fits).count()
+        };
+        (0..self.channels.len()).map(longest).min().unwrap_or(0)
+    }
+
+    /// For each channel, the `m` for which `(sum * m + 2^31) >> 32` is the output before its clamp:
+    /// one SMMULR or VRMULH. `None` unless the sums fit words, round once and shift right by 1 to
+    /// 17 bits.
+    pub fn high_word_factors(&self) -> Option<Vec<i32>> {
+        let factor = |channel: &Int16Channel| match channel.factor_and_shift() {
+            (0, _) => Some(0),
+            (factor, right @ 16..=32) => Some(factor << (32 - right)),
+            _ => None,
+        };
+        (self.rounding == Rounding::Once && self.sums_fit_words())
+            .then(|| self.channels.iter().map(factor).collect::<Option<_>>())?
+    }
+}
+
+/// The least and greatest sum of the products of `weights` with int16 values.
+fn product_range(weights: &[i8]) -> (i64, i64) {
+    let (negative, positive) = weight_sums(weights);
+    (32767 * negative - 32768 * positive, 32767 * positive - 32768 * negative)
+}
+
+fn fits_word((least, greatest): (i64, i64)) -> bool {
+    i32::try_from(least).is_ok() && i32::try_from(greatest).is_ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn one_channel(weights: Vec<i8>, bias: i64, multiplier: Multiplier) -> Int16Filters {
+        let output = OutputRange { zero_point: 0, min: -32768, max: 32767 };
+        let channels = vec![Int16Channel { bias, multiplier }];
+        Int16Filters { weights, channels, rounding: Rounding::Once, output }
+    }
+
+    #[test]
+    fn sums_fit_words_up_to_the_last_that_does() {
+        let filters =
+            |depth, bias| one_channel(vec![-128; depth], bias, Multiplier::from_real(0.1));
+        assert!(filters(511, (1 << 22) - 1).sums_fit_words());
+        assert!(!filters(511, 1 << 22).sums_fit_words() && !filters(512, 0).sums_fit_words());
+        assert_eq!([100, 511, 2000].map(|depth| filters(depth, 0).longest_run()), [100, 511, 511]);
+    }
+
+    #[test]
+    fn the_high_word_rounds_as_the_wide_multiplier_does() {
+        for shift in -19..2 {
+            for bits in [1 << 30, 0x5555_5555, i32::MAX, i32::MIN] {
+                let multiplier = Multiplier::from_bits(bits, shift);
+                let factors = one_channel(vec![1], 0, multiplier).high_word_factors();
+                assert_eq!(factors.is_some(), (-17..0).contains(&shift));
+                let Some(&[factor]) = factors.as_deref() else { continue };
+                for sum in (-70_000..70_000).step_by(64).chain([i32::MIN, i32::MAX]).map(i64::from)
+                {
+                    let high = (sum * i64::from(factor) + (1 << 31)) >> 32;
+                    assert_eq!(high as i32, multiplier.apply_wide(sum), "{sum} by {multiplier:?}");
+                }
+            }
+        }
+    }
+}
