@@ -49,25 +49,29 @@ impl Multiplier {
         self.shift
     }
 
-    /// Scales a 32-bit sum. As in TFLM, a left shift wraps.
+    /// Scales a 32-bit sum. A left shift saturates where TFLM's wraps, so a result beyond 2^30 can
+    /// fall short, but stays beyond it.
     #[inline]
     pub const fn apply(self, sum: i32) -> i32 {
         let (left, right) = match self.shift {
             0.. => (self.shift as u32, 0),
             _ => (0, self.shift.unsigned_abs()),
         };
-        let high = doubling_high_multiply(sum.wrapping_shl(left), self.bits);
-        rounding_shift_right(high, right)
+        let shifted = sum.wrapping_shl(left);
+        let shifted =
+            if shifted.wrapping_shr(left) == sum { shifted } else { i32::MAX ^ (sum >> 31) };
+        rounding_shift_right(doubling_high_multiply(shifted, self.bits), right)
     }
 
     /// Scales a 64-bit sum, which TFLM does with 16 bits of the fraction and one rounding.
-    /// The shift must be below 8 and the sum within 48 bits.
+    /// The shift must be below 15 and the sum within 48 bits. The result saturates.
     #[inline]
     pub const fn apply_wide(self, sum: i64) -> i32 {
         let short = self.bits.saturating_add(1 << 15) >> 16;
         let right = 15i32.wrapping_sub(self.shift) as u32;
         let half = 1i64.wrapping_shl(right.wrapping_sub(1));
-        sum.wrapping_mul(short as i64).wrapping_add(half).wrapping_shr(right) as i32
+        let scaled = sum.wrapping_mul(short as i64).wrapping_add(half).wrapping_shr(right);
+        if scaled as i32 as i64 == scaled { scaled as i32 } else { i32::MAX ^ (scaled >> 63) as i32 }
     }
 }
 
@@ -120,6 +124,13 @@ mod tests {
         assert_eq!(rounding_shift_right(i32::MIN, 0), i32::MIN);
         assert_eq!(rounding_shift_right(i32::MIN, 31), -1);
         assert_eq!(rounding_shift_right(i32::MAX, 31), 1);
+    }
+
+    #[test]
+    fn a_result_that_is_too_large_keeps_its_sign_and_stays_large() {
+        let steep = Multiplier::from_real(4096.0);
+        assert_eq!([1 << 19, -1 << 20].map(|sum| steep.apply(sum)), [1 << 30, -1 << 30]);
+        assert_eq!([1 << 20, -1 << 21].map(|sum| steep.apply_wide(sum)), [i32::MAX, i32::MIN]);
     }
 
     #[test]

@@ -168,12 +168,13 @@ impl Filters {
             let centred = |&weight: &i8| i8::try_from(i32::from(weight) - zero_point).ok();
             weights = weights.iter().map(centred).collect::<Option<_>>()?;
         }
-        Some(Self {
+        let filters = Self {
             weights: by_channel(layer, weights),
             channels: channels(layer.biases()?, layer.multipliers().ok()?),
             input_zero_point: layer.input.zero_point().ok()?,
             output: layer.activation.output_range(layer.output).ok()?,
-        })
+        };
+        (!filters.overflows()).then_some(filters)
     }
 
     /// The number of weights of one output channel.
@@ -198,6 +199,17 @@ impl Filters {
         let (low, high) = (-128 - zero_point, 127 - zero_point);
         let bias = i64::from(self.channels[channel].bias);
         (bias + positive * low + negative * high, bias + positive * high + negative * low)
+    }
+
+    /// Whether rescaling can overflow 32 bits, where only the general kernels saturate.
+    fn overflows(&self) -> bool {
+        self.channels.iter().enumerate().any(|(index, channel)| {
+            let room = (i64::from(i32::MAX) - 256) >> channel.multiplier.shift().max(0);
+            channel.multiplier.shift() >= 0 && {
+                let (least, greatest) = self.sum_range(index);
+                (-least).max(greatest) > room
+            }
+        })
     }
 
     /// The output for an accumulator that includes its bias.

@@ -12,9 +12,12 @@ pub struct OutputRange {
 }
 
 impl OutputRange {
-    /// Offsets and clamps a rescaled value.
+    /// Offsets and clamps a rescaled value. The limits are less than 2^31 from the zero point.
     #[inline]
     pub fn apply(&self, scaled: i32) -> i32 {
-        scaled.wrapping_add(self.zero_point).max(self.min).min(self.max)
+        // The clamp comes first, so that the sum cannot overflow.
+        let (min, max) =
+            (self.min.wrapping_sub(self.zero_point), self.max.wrapping_sub(self.zero_point));
+        scaled.max(min).min(max).wrapping_add(self.zero_point)
     }
 }

@@ -313,3 +313,69 @@ fn weights_with_a_zero_point_keep_their_meaning_when_channels_are_removed() {
     assert_eq!(program.layers[0].shape, [1, 4]);
     assert_eq!(run::on_host(&program, &[vec![vec![3, 4]]]).unwrap(), [[[33]]]);
 }
+
+#[test]
+fn a_result_far_beyond_the_range_saturates() {
+    let rng = &mut Rng::with_seed(4);
+    let [byte, half] = [Scheme(DType::Int8, 1.0, 3), Scheme(DType::Int16, 1.0, 0)];
+    let steep = |Scheme(dtype, _, zero_point), ratio: f32| Scheme(dtype, 1.0 / ratio, zero_point);
+    type Real = fn(f64) -> f64;
+    let cases: [(Op, usize, Scheme, Scheme, Real); 8] = [
+        (op::QUANTIZE, 1, half, steep(byte, 3e5), |x| x),
+        (op::QUANTIZE, 1, byte, steep(half, 3e7), |x| x),
+        (op::QUANTIZE, 1, byte, steep(byte, 3e7), |x| x),
+        (op::RELU, 1, half, steep(half, 3e5), |x| x.max(0.0)),
+        (op::ABS, 1, half, steep(half, 3e5), f64::abs),
+        (op::MUL, 2, half, steep(half, 9.0), |x| x * x),
+        (op::MUL, 2, byte, steep(byte, 3e5), |x| x * x),
+        (op::PRELU, 2, byte, steep(byte, 3e7), |x| if x < 0.0 { x * x } else { x }),
+    ];
+    for (op, operands, from, to, real) in cases {
+        let (mut graph, input) = (Graph::default(), from.noise(200, rng));
+        let x = graph.input(from.tensor(&[200]));
+        let y = graph.op(op, &[x; 2][..operands], to.tensor(&[]), &[]);
+        let (outputs, named) = outcome(&graph.returning(&[y]).to_model(), vec![input.clone()]);
+        let expected = Vec::from_iter(from.reals(&input).into_iter().map(real));
+        to.assert_near(&outputs[0], &expected, 0.76, op.name);
+        assert_eq!(named, [op.name]);
+    }
+}
+
+#[test]
+fn int32_values_are_rescaled_over_their_whole_range() {
+    let quantize = |from: Tensor, to: Tensor, input: Vec<u8>| {
+        let mut graph = Graph::default();
+        let x = graph.input(from);
+        let y = graph.op(op::QUANTIZE, &[x], to, &[]);
+        outcome(&graph.returning(&[y]).to_model(), vec![input]).0.remove(0)
+    };
+    let tensor = |dtype, scale, zero_point| Tensor::new(dtype, &[4]).quantized(scale, zero_point);
+    let words = bytes(&[i32::MIN, -5, 1 << 30, i32::MAX]);
+    assert_eq!(
+        quantize(tensor(DType::Int32, 1.0, 0), tensor(DType::Int16, 0.25, 0), words.clone()),
+        bytes(&[i16::MIN, -20, i16::MAX, i16::MAX])
+    );
+    assert_eq!(
+        quantize(tensor(DType::Int32, 1.0, 1 << 30), tensor(DType::Int8, 33_554_432.0, 0), words),
+        bytes(&[-96i8, -32, 0, 32])
+    );
+    let halves = bytes(&[i16::MIN, -3, 12_000, i16::MAX]);
+    assert_eq!(
+        quantize(tensor(DType::Int16, 131_072.0, 0), tensor(DType::Int32, 1.0, 7), halves),
+        bytes(&[i32::MIN, 7 - (3 << 17), 7 + (12_000 << 17), i32::MAX])
+    );
+}
+
+#[test]
+fn a_weighted_layer_saturates_on_every_instruction_set() {
+    let mut graph = Graph::default();
+    let x = graph.input(Tensor::int8(&[1, 16], 1.0, 0));
+    let weights = graph.constant(Tensor::int8(&[2, 16], 1.0, 0), &[[64i8; 16], [-64; 16]]);
+    let y = graph.op(op::FULLY_CONNECTED, &[x, weights], Tensor::int8(&[1, 2], 1.0 / 65536.0, 0), &[]);
+    let model = graph.returning(&[y]).to_model();
+    for isa in Isa::ALL {
+        let program = run::compile(&model, isa);
+        assert_eq!(run::on_host(&program, &[vec![vec![64; 16]]]).unwrap(), [[[127, 128]]], "{isa:?}");
+        assert_eq!(program.differences.len(), 1);
+    }
+}

@@ -5,12 +5,17 @@ use std::cmp::Ordering;
 use dunnock_core::DType::{Int8, Int16, Int32};
 use dunnock_core::Multiplier;
 
-use crate::ir::elementwise::{Arithmetic, Binary, Comparison, Unary};
+use crate::ir::elementwise::{Arithmetic, Binary, Comparison, Conversion, Unary};
 use crate::ir::movement::Resize;
 use crate::ir::recurrent::Svdf;
+use crate::ir::reduce::Combine;
+use crate::ir::weighted::Weighted;
 use crate::ir::{Activation, Op, Site, Tensor};
 
 pub const IGNORES_SCALES: &str = "passes raw values through, though the scales differ";
+
+/// The steps of the output from which a rescaling can overflow, as its fraction is at least a half.
+const OVERFLOW: f64 = (1 << 30) as f64;
 
 /// What TFLM does wrong on a node that has been verified, if anything.
 pub fn fault(site: Site<'_>) -> Option<&'static str> {
@@ -62,8 +67,45 @@ pub fn fault(site: Site<'_>) -> Option<&'static str> {
         {
             "skips slots, and writes past its outputs"
         }
+        _ if reach(site)? >= OVERFLOW * site.output(0).scale().ok()? => {
+            "wraps a result that is far beyond the output's range"
+        }
         _ => return None,
     })
+}
+
+/// A bound on the real results of an operator that rescales integers in 32 bits.
+fn reach(site: Site<'_>) -> Option<f64> {
+    let of = |index: usize| {
+        let tensor = site.optional(index)?;
+        let (min, max) = tensor.dtype.integer_range()?;
+        let reaches = tensor.quantization.iter().map(|affine| {
+            let zero_point = i64::from(affine.zero_point);
+            f64::from(affine.scale) * (max - zero_point).max(zero_point - min) as f64
+        });
+        reaches.reduce(f64::max)
+    };
+    let weighted = |layer: Weighted<'_>| {
+        Some(of(0)? * of(1)? * (layer.weights.elements() / layer.channel_count().max(1)) as f64)
+    };
+    let input = of(0)?;
+    match &site.node.op {
+        Op::Conversion(Conversion::Quantize) | Op::Unary(Unary::Abs | Unary::Clamp(..)) => {
+            Some(input)
+        }
+        Op::Unary(Unary::LeakyRelu { alpha }) => Some(input * f64::from(alpha.abs().max(1.0))),
+        Op::Binary(Binary::Arithmetic(Arithmetic::Multiply, _)) => Some(input * of(1)?),
+        Op::Binary(Binary::Prelu) => Some(input * of(1)?.max(1.0)),
+        Op::Binary(Binary::SquaredDifference) => Some((input + of(1)?) * (input + of(1)?)),
+        Op::Reduction(op) if matches!(op.combine, Combine::Sum | Combine::Mean) => {
+            Some(input * (site.input(0).elements() / site.output(0).elements().max(1)) as f64)
+        }
+        Op::Conv(op) => weighted(op.layer(site)),
+        Op::TransposedConv(op) => weighted(op.layer(site)),
+        Op::Dense(op) => weighted(op.layer(site)),
+        Op::MatMul(op) => weighted(op.layer(site)),
+        _ => None,
+    }
 }
 
 /// Whether rounding both sides to steps of 1/256 changes the answer for any values that they can have.

@@ -71,6 +71,8 @@ fn quantize(site: Site<'_>, lowering: &mut Lowering) -> Check {
         with_type!(output, O in [Int8: i8, Int16: i16, Int32: i32, Uint8: u8], {
             if const { size_of::<I>() == 1 && size_of::<O>() == 1 } {
                 mapping.tabulate(|value: I| -> O { function.apply(value) })
+            } else if const { size_of::<I>() == 4 || size_of::<O>() == 4 } {
+                mapping.map::<I, O>(kernels::LongRescale { rescale: function }, 60.0)
             } else {
                 mapping.map::<I, O>(function, 25.0)
             }

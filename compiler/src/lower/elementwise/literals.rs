@@ -18,6 +18,7 @@ literal!(cast::ToFlag { zero });
 literal!(general::elementwise::Quantize { output });
 literal!(general::elementwise::Dequantize { input });
 literal!(general::elementwise::Rescale { zero_point, multiplier, output });
+literal!(general::elementwise::LongRescale { rescale });
 literal!(general::elementwise::WideRescale { multiplier, zero_point });
 literal!(general::elementwise::Magnitude { rescale });
 literal!(general::elementwise::QuantizedLeakyRelu { rescale, slope, sign });

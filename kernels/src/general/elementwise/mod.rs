@@ -32,7 +32,7 @@ pub use quantized_binary::{
     CommonScale, InputScale, Product, QuantizedPrelu, Quotient, Requantized, ScaledCompare,
 };
 pub use quantized_unary::{
-    Dequantize, Interpolate, Logistic16, Magnitude, Quantize, QuantizedLeakyRelu, Rescale, Tanh16,
+    Dequantize, Interpolate, Logistic16, LongRescale, Magnitude, Quantize, QuantizedLeakyRelu, Rescale, Tanh16,
     WideRescale, interpolate,
 };
 pub use roots::{MapFromZero, QuantizedRsqrt, QuantizedSqrt};

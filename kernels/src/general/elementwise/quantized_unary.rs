@@ -60,6 +60,26 @@ impl<I: Integer, O: Integer> Unary<I, O> for Rescale {
     }
 }
 
+/// The same from or to 32 bits, in enough bits that no step overflows.
+#[derive(Clone, Copy, Debug)]
+pub struct LongRescale {
+    /// The numbers. The multiplier shifts left by at most 30.
+    pub rescale: Rescale,
+}
+
+impl<I: Integer, O: Integer> Unary<I, O> for LongRescale {
+    fn apply(&self, value: I) -> O {
+        let Rescale { zero_point, multiplier, output } = self.rescale;
+        let centred = i64::from(value.into()).wrapping_sub(zero_point.into());
+        let product = centred.wrapping_mul(multiplier.bits().into());
+        let (left, right) = (multiplier.shift().max(0), multiplier.shift().min(0).unsigned_abs());
+        let high = product.wrapping_shr(30u32.wrapping_sub(left as u32)).wrapping_add(1) >> 1;
+        let magnitude = ((high.unsigned_abs() << 1).wrapping_shr(right).wrapping_add(1) >> 1) as i64;
+        let scaled = magnitude.wrapping_mul(high.signum()).wrapping_add(output.zero_point.into());
+        O::wrap(scaled.max(output.min.into()).min(output.max.into()) as i32)
+    }
+}
+
 /// Rescales a sum as if it had first been shifted left by 19 bits, as TFLM's ADD_N and CUMSUM do,
 /// but in enough bits that it cannot overflow.
 #[derive(Clone, Copy, Debug)]
