@@ -26,10 +26,19 @@ pub struct Compiled<'a> {
     pub stack_bytes: usize,
     pub flash_bytes: usize,
     pub constant_bytes: usize,
+    pub plans: &'a [Plan],
     pub notes: &'a [String],
     pub tflm_differences: Vec<TflmDifference<'a>>,
     pub needs_lstm_state: bool,
     pub layers: Vec<Layer<'a>>,
+}
+
+/// The smallest, the default or the fastest plan.
+#[derive(Serialize)]
+pub struct Plan {
+    pub name: &'static str,
+    pub ram_bytes: usize,
+    pub estimated_cycles: f64,
 }
 
 /// An operator on which TFLM's result is wrong.

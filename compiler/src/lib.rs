@@ -56,7 +56,7 @@ pub mod tooling {
     pub use crate::plan::{
         AlignedBytes, Constant, Location, Plan, PlannedGroup, PlannedOperand, PlannedStep, Region,
     };
-    pub use crate::program::{Executor, Footprint, LayerInfo, Port, Program, TradeOff};
+    pub use crate::program::{Executor, Footprint, LayerInfo, Port, Program, TradeOff, TradeOffs};
     pub use crate::target::{Isa, Target};
     pub use crate::task::{Declaration, Kernel, Literal, Markers, element};
 }

@@ -71,7 +71,11 @@ impl Multiplier {
         let right = 15i32.wrapping_sub(self.shift) as u32;
         let half = 1i64.wrapping_shl(right.wrapping_sub(1));
         let scaled = sum.wrapping_mul(short as i64).wrapping_add(half).wrapping_shr(right);
-        if scaled as i32 as i64 == scaled { scaled as i32 } else { i32::MAX ^ (scaled >> 63) as i32 }
+        if scaled as i32 as i64 == scaled {
+            scaled as i32
+        } else {
+            i32::MAX ^ (scaled >> 63) as i32
+        }
     }
 }
 

@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use anyhow::Result;
-use dunnock_compiler::tooling::{self, Cause, Difference, Footprint, LayerInfo, Problem, Program};
-use dunnock_compiler::{Cpu, Error};
+use dunnock_compiler::tooling::{
+    self, Cause, Difference, Footprint, LayerInfo, Options, Problem, Program, TradeOff, TradeOffs,
+};
+use dunnock_compiler::{Cpu, Error, limits};
 use dunnock_core::DType;
 
 use super::Verdict;
@@ -29,6 +31,29 @@ pub struct Check {
     graph: bool,
 }
 
+/// A program, and the plans that other RAM budgets would give.
+struct Checked {
+    program: Program,
+    plans: Vec<json::Plan>,
+}
+
+impl Checked {
+    fn new(file: &[u8], options: &Options) -> Result<Self, Error> {
+        let program = tooling::compile(file, options)?;
+        if program.layers.len() > limits::SEARCHED_LAYERS {
+            return Ok(Self { program, plans: Vec::new() });
+        }
+        let TradeOffs { curve, default } = tooling::trade_offs(file, options, 0)?;
+        let named =
+            [("smallest", curve.first()), ("default", default.as_ref()), ("fastest", curve.last())];
+        let plans = named.into_iter().filter_map(|(name, plan)| {
+            let &TradeOff { ram_bytes, estimated_cycles } = plan?;
+            Some(json::Plan { name, ram_bytes, estimated_cycles: estimated_cycles.round() })
+        });
+        Ok(Self { program, plans: plans.collect() })
+    }
+}
+
 impl Check {
     pub fn execute(&self) -> Result<Verdict> {
         let options = self.model.options(self.cpu);
@@ -40,19 +65,19 @@ impl Check {
             return Ok(Verdict::Passed);
         }
         let compiled = match self.model.read() {
-            Ok(file) => terminal::with_progress("Compiling", || tooling::compile(&file, &options)),
+            Ok(file) => terminal::with_progress("Compiling", || Checked::new(&file, &options)),
             Err(error) if self.json => Err(Cause::Unreadable(format!("{error:#}")).into()),
             Err(error) => return Err(error),
         };
         match (&compiled, self.json) {
-            (Ok(program), false) => terminal::print(&self.describe_program(program)?)?,
+            (Ok(checked), false) => terminal::print(&self.describe_program(checked)?)?,
             (Err(error), false) => terminal::print(&self.describe_refusal(error)?)?,
             (_, true) => terminal::print_json(&self.json(&compiled))?,
         }
         Ok(Verdict::passed_if(compiled.is_ok()))
     }
 
-    fn describe_program(&self, program: &Program) -> Result<String> {
+    fn describe_program(&self, Checked { program, plans }: &Checked) -> Result<String> {
         let mut text =
             format!("{} is compatible with {}.\n\n", self.model.path.display(), self.cpu);
         writeln!(text, "{}\n", operator_table(&program.operators, &[]))?;
@@ -79,6 +104,10 @@ impl Check {
         let (macs, layers) = (grouped(model::macs(program)), count(program.layers.len(), "layer"));
         writeln!(text, "Work    {macs} multiply-accumulates in {layers}\n")?;
 
+        if plans.windows(2).any(|pair| pair[0].ram_bytes != pair[1].ram_bytes) {
+            writeln!(text, "{}", plan_table(plans, program))?;
+            writeln!(text, "A RAM budget takes the fastest plan that fits it.\n")?;
+        }
         for note in &program.notes {
             writeln!(text, "Note: {note}")?;
         }
@@ -125,7 +154,7 @@ impl Check {
         Ok(text)
     }
 
-    fn json<'a>(&self, compiled: &'a Result<Program, Error>) -> json::Check<'a> {
+    fn json<'a>(&self, compiled: &'a Result<Checked, Error>) -> json::Check<'a> {
         let mut check = json::Check {
             compatible: compiled.is_ok(),
             cpu: self.cpu.name(),
@@ -135,7 +164,7 @@ impl Check {
             smallest_budget: None,
         };
         match compiled.as_ref().map_err(|error| (error, error.cause())) {
-            Ok(program) => check.operators = operators(&program.operators, &[]),
+            Ok(Checked { program, .. }) => check.operators = operators(&program.operators, &[]),
             Err((_, Cause::Refused { operators: counts, problems })) => {
                 check.operators = operators(counts, problems);
                 check.problems = problems.iter().map(json::Problem::from).collect();
@@ -153,7 +182,7 @@ impl Check {
     }
 }
 
-fn program_json(program: &Program) -> json::Compiled<'_> {
+fn program_json(Checked { program, plans }: &Checked) -> json::Compiled<'_> {
     let footprint = program.footprint();
     json::Compiled {
         inputs: program.inputs.iter().map(json::Port::from).collect(),
@@ -164,11 +193,22 @@ fn program_json(program: &Program) -> json::Compiled<'_> {
         stack_bytes: footprint.stack_bytes,
         flash_bytes: footprint.flash_bytes(),
         constant_bytes: footprint.constant_bytes,
+        plans,
         notes: &program.notes,
         tflm_differences: program.differences.iter().map(json::TflmDifference::from).collect(),
         needs_lstm_state: program.undecided_lstm.is_some(),
         layers: program.layers.iter().map(json::Layer::from).collect(),
     }
+}
+
+fn plan_table(plans: &[json::Plan], program: &Program) -> String {
+    let own = program.estimated_cycles.round().max(1.0);
+    let rows = plans.iter().map(|plan| {
+        let change = 100.0 * (plan.estimated_cycles / own - 1.0);
+        let time = if change == 0.0 { "as above".into() } else { format!("{change:+.1}%") };
+        vec![plan.name.into(), plan.ram_bytes.to_string(), time]
+    });
+    terminal::table(&["Plan", "RAM", "Estimated time"], rows, |column| column > 0)
 }
 
 /// A remedy often serves many layers, so it stands once, after all of its problems.

@@ -29,6 +29,9 @@ pub const TASKS: usize = 100_000;
 pub const LIVE_PAIRS: usize = 10_000_000;
 /// The rows and columns of an image whose pixels are found through tables.
 pub const TABLE_ENTRIES: usize = 1 << 20;
+/// The layers up to which the default plan is sought among fused ones too. A longer model is an
+/// unrolled loop, which gains little from that. It is not refused.
+pub const SEARCHED_LAYERS: usize = 1024;
 /// How deep IF and WHILE nest.
 pub const NESTING: usize = 16;
 

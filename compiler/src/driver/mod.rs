@@ -5,6 +5,7 @@ mod build;
 mod layers;
 mod options;
 mod pipeline;
+mod plans;
 
 pub use build::Build;
 pub use options::Options;

@@ -4,15 +4,15 @@ use std::ops::Range;
 
 use dunnock_core::{Affine, DType};
 
-use super::budget::{self, Failure};
-use super::{Options, layers};
+use super::plans::Failure;
+use super::{Options, budget, layers};
 use crate::base::{Cause, Error, limits};
 use crate::import::{Imported, import};
 use crate::ir::elementwise::Conversion;
 use crate::ir::{Graph, Links, Op, TensorId, Terminal};
 use crate::passes;
 use crate::plan::{Checker, Planned, Solution};
-use crate::program::{Port, Program, TradeOff};
+use crate::program::{Port, Program, TradeOffs};
 
 /// Compiles the bytes of a model's file.
 pub fn compile(file: &[u8], options: &Options) -> Result<Program, Error> {
@@ -33,7 +33,7 @@ fn compile_graph(model: Imported, options: &Options) -> Result<Program, Error> {
 
     let (
         Imported { graph, operators, notes, differences, undecided_lstm, .. },
-        Planned { mut plan, inputs, outputs, .. },
+        Planned { mut plan, inputs, outputs, cycles, .. },
     ) = (model, planned);
     let layers = layers::describe(&graph, &lowered, &mut plan);
     let (inputs, outputs) =
@@ -48,14 +48,16 @@ fn compile_graph(model: Imported, options: &Options) -> Result<Program, Error> {
         differences,
         undecided_lstm,
         plan,
+        estimated_cycles: cycles,
         checker,
     })
 }
 
-/// The curve of RAM against time, from the smallest plan to the fastest.
-pub fn trade_offs(file: &[u8], options: &Options) -> Result<Vec<TradeOff>, Error> {
+/// The plans that RAM budgets give, with at most so many `between` the smallest and the fastest.
+pub fn trade_offs(file: &[u8], options: &Options, between: usize) -> Result<TradeOffs, Error> {
     let model = simplify(import(file, &options.choices)?, options)?;
-    Ok(budget::trade_offs(&model.graph, options).map_err(|failure| explain(failure, &model))?)
+    Ok(budget::trade_offs(&model.graph, options, between)
+        .map_err(|failure| explain(failure, &model))?)
 }
 
 /// The graph as text, as it is imported and as the passes leave it.

@@ -15,7 +15,7 @@ use dunnock_core::DType;
 use crate::base::Problem;
 use crate::ir::{Check, Graph, Op, Site, Tensor, Terminal};
 use crate::select::Candidates;
-use crate::task::{Goal, Lowered, Lowering};
+use crate::task::{Goal, Lowered, Lowering, Room};
 
 /// How many times as long float arithmetic takes in software as on an FPU.
 const SOFT_FLOAT: f64 = 16.0;
@@ -23,13 +23,19 @@ const SOFT_FLOAT: f64 = 16.0;
 /// Lowers every node. Tasks that belong to none have the index after the last.
 ///
 /// A caller that lowers one graph several times for one target passes `packed`, with an entry for
-/// each node.
-pub fn lower(graph: &Graph, goal: Goal, packed: &[Candidates]) -> Result<Lowered, Vec<Problem>> {
+/// each node, and once it has a plan the `rooms` which that leaves.
+pub fn lower(
+    graph: &Graph,
+    goal: Goal,
+    packed: &[Candidates],
+    rooms: &[Room],
+) -> Result<Lowered, Vec<Problem>> {
     let computed = graph.sites().flat_map(Site::outputs).map(Tensor::bytes);
     let (mut lowering, mut problems) =
         (Lowering::new(goal, computed.max().unwrap_or(0)), Vec::new());
     for (index, site) in graph.sites().enumerate() {
         let once = Candidates::default();
+        lowering.room = rooms.get(index).copied();
         if let Err(problem) = node(site, index, packed.get(index).unwrap_or(&once), &mut lowering) {
             problems.push(problem.at(&site.node.origin));
             if lowering.is_full() {

@@ -11,6 +11,7 @@ use super::lifetime::{Lifetimes, among};
 use super::place::Overlap;
 use super::single::fresh_output;
 use super::stage::{Line, Stage};
+use super::stalls::Stalls;
 use super::sweep::{Sweep, gcd, lcm};
 use crate::task::{BufferId, Cost, Home, Lowered, Task, Use, View};
 
@@ -36,7 +37,8 @@ pub struct Cluster<'a> {
     whole_bytes: usize,
     /// The bytes of line buffers that keep rows from tick to tick.
     pub kept_bytes: usize,
-    pub cycles: f64,
+    cycles: f64,
+    stalls: Stalls,
 }
 
 #[derive(Clone, Copy)]
@@ -62,6 +64,7 @@ impl<'a> Cluster<'a> {
             whole_bytes,
             kept_bytes: 0,
             cycles: 0.0,
+            stalls: Stalls::default(),
         };
         cluster.join(last, 0, width);
         cluster
@@ -146,6 +149,7 @@ impl<'a> Cluster<'a> {
         let task = &self.lowered.tasks[index];
         self.members.push(Member { first, width, passing_bytes: self.lowered.scratch_bytes(task) });
         self.cycles += task.cost.total(task.units, width);
+        self.stalls = self.stalls.with(task, width);
         let last = &self.lowered.tasks[self.last];
         let output =
             last.outputs.first().and_then(|used| Sweep::new(used, 0, self.members[0].width));
@@ -194,6 +198,10 @@ impl<'a> Cluster<'a> {
             Some(Overlap { above, ..Overlap::none(self.lowered, input, output) })
         });
         overlaps.max_by_key(|overlap| overlap.saving(self.lowered))
+    }
+
+    pub fn cycles(&self) -> f64 {
+        self.cycles + self.stalls.cycles()
     }
 
     /// The arena bytes in use, at best.

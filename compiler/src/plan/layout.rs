@@ -3,8 +3,9 @@
 use super::cluster::Cluster;
 use super::place::{Block, Overlap, place};
 use super::search::{Choice, Planner};
+use super::single::Banding;
 use super::stage::{Stage, assemble};
-use super::{Planned, Region};
+use super::{Need, Planned, Region};
 use crate::task::{BufferId, Home, Task};
 
 /// How much slower than in one band a layer may become, to give placement more freedom.
@@ -59,15 +60,33 @@ impl Planner {
         let regions =
             items.iter().zip(starts).map(|(item, start)| self.region(item, start, choices));
         planned.plan.regions = regions.collect();
+        planned.needs = choices.iter().flat_map(|choice| self.needs(choice)).collect();
         planned
+    }
+
+    fn needs(&self, choice: &Choice) -> impl Iterator<Item = Need> {
+        let tasks = &self.lowered.tasks[choice.first..=choice.last];
+        let (fused, last) = (tasks.len() > 1, &self.lowered.tasks[choice.last]);
+        let (mut bytes, mut width) = (choice.need, choice.width);
+        if let Some(banding) = self.tightest(choice).filter(|it| !fused && it.need < bytes) {
+            (bytes, width) = (banding.need, banding.width);
+        }
+        let scratch = tasks.iter().map(|task| self.lowered.scratch_bytes(task)).max();
+        let (other_bytes, bands) = (bytes - scratch.unwrap_or(0), last.units.div_ceil(width));
+        tasks.iter().map(move |task| Need { node: task.node, other_bytes, bands, fused })
+    }
+
+    /// The closest overlap that a lone task can have for next to no more time than was chosen.
+    fn tightest(&self, choice: &Choice) -> Option<&Banding> {
+        let bandings = &self.singles[choice.last].bandings;
+        let affordable = choice.cycles.max(bandings[0].cycles * CHEAP_BANDS);
+        bandings.iter().rfind(|banding| banding.cycles <= affordable)
     }
 
     /// A choice's stage, and how its buffers may overlap. A single task's bands are settled later.
     fn draft(&self, choice: &Choice) -> (Stage, Vec<Overlap>) {
         if choice.first == choice.last {
-            let single = &self.singles[choice.last];
-            let affordable = choice.cycles.max(single.bandings[0].cycles * CHEAP_BANDS);
-            let banding = single.bandings.iter().rfind(|banding| banding.cycles <= affordable);
+            let (single, banding) = (&self.singles[choice.last], self.tightest(choice));
             let overlaps =
                 single.in_place.iter().copied().chain(banding.and_then(|banding| banding.overlap));
             return (Stage::whole(&self.lowered.tasks[choice.last]), overlaps.collect());

@@ -11,6 +11,7 @@ mod schedule;
 mod search;
 mod single;
 mod stage;
+mod stalls;
 mod sweep;
 
 use std::ops::Range;
@@ -33,7 +34,20 @@ pub struct Planned {
     pub outputs: Vec<Range<usize>>,
     /// The offset of each state buffer.
     pub states: Vec<(BufferId, usize)>,
+    /// One for each task.
+    pub needs: Vec<Need>,
+    /// With the stalls of a typical chip's flash.
     pub cycles: f64,
+}
+
+/// How a task runs in a plan.
+#[derive(Clone, Copy)]
+pub struct Need {
+    pub node: usize,
+    /// The arena bytes that are in use beside the scratch.
+    pub other_bytes: usize,
+    pub bands: usize,
+    pub fused: bool,
 }
 
 /// A plan, and the model that it was made of.
@@ -46,6 +60,16 @@ pub struct Solution {
 impl Solution {
     pub fn ram_bytes(&self) -> usize {
         self.planned.plan.ram_bytes()
+    }
+
+    /// The better of two plans when no budget is given.
+    pub fn or_cheaper(self, other: Self) -> Self {
+        let price = |it: &Self| search::price(it.ram_bytes(), it.planned.cycles);
+        if price(&other) < price(&self) { other } else { self }
+    }
+
+    pub fn or_faster(self, other: Self) -> Self {
+        if other.planned.cycles < self.planned.cycles { other } else { self }
     }
 }
 
@@ -85,17 +109,16 @@ impl Planners {
         Ok(())
     }
 
-    /// Lets the plans that follow fuse layers, where that needs less than `ceiling` bytes.
-    pub fn allow_fusion(&mut self, ceiling: usize) {
-        self.0.iter_mut().for_each(|(_, planner)| planner.allow_fusion(ceiling));
+    /// Lets the plans that follow fuse layers, where that needs less than `ceiling` bytes and
+    /// the last is a node that `may_end` them.
+    pub fn allow_fusion(&mut self, ceiling: usize, may_end: &dyn Fn(usize) -> bool) {
+        self.0.iter_mut().for_each(|(_, planner)| planner.allow_fusion(ceiling, may_end));
     }
 
     /// The plan that saves RAM where that costs next to no time.
     pub fn balanced(&self) -> Solution {
-        let price =
-            |solution: &Solution| search::price(solution.ram_bytes(), solution.planned.cycles);
         let solutions = self.solutions(|planner| Some(planner.balanced()));
-        solutions.min_by(|a, b| price(a).total_cmp(&price(b))).expect("there is a form")
+        solutions.reduce(Solution::or_cheaper).expect("there is a form")
     }
 
     /// The smallest plan, and the nodes that hold its peak.
@@ -109,9 +132,7 @@ impl Planners {
 
     /// The fastest plan that fits `budget`, as `known` does.
     pub fn within(&self, budget: usize, known: Solution) -> Solution {
-        self.solutions(|planner| planner.within(budget)).fold(known, |best, other| {
-            if other.planned.cycles < best.planned.cycles { other } else { best }
-        })
+        self.solutions(|planner| planner.within(budget)).fold(known, Solution::or_faster)
     }
 
     fn solutions(

@@ -13,6 +13,8 @@ use crate::task::Lowered;
 const CLUSTER_TASKS: usize = 40;
 /// The most bands of a cluster's last task.
 const CLUSTER_TICKS: usize = 1024;
+/// The steps from the least RAM to the most in which a plan without a budget is sought.
+const LIMITS: usize = 32;
 /// Without a budget, 1% of time is worth this many percent of RAM.
 const TIME_WEIGHT: f64 = 8.0;
 
@@ -66,9 +68,10 @@ impl Planner {
         Self { choices: choices.collect(), lowered, lifetimes, singles, floor }
     }
 
-    /// Adds the clusters that need less than `ceiling` bytes.
-    pub fn allow_fusion(&mut self, ceiling: usize) {
-        for (last, task) in self.lowered.tasks.iter().enumerate() {
+    /// Adds the clusters that need less than `ceiling` bytes, and end in a node that `may_end` one.
+    pub fn allow_fusion(&mut self, ceiling: usize, may_end: &dyn Fn(usize) -> bool) {
+        for (last, task) in self.lowered.tasks.iter().enumerate().filter(|(_, it)| may_end(it.node))
+        {
             let row = task.units_per_row();
             let doubling = std::iter::successors(Some(row), |width| width.checked_mul(2));
             let mut widths: Vec<_> =
@@ -84,7 +87,7 @@ impl Planner {
                     match cluster.grow() {
                         Ok(()) => {
                             let (first, need, cycles) =
-                                (cluster.first(), cluster.need(), cluster.cycles);
+                                (cluster.first(), cluster.need(), cluster.cycles());
                             self.choices[last].extend((need < ceiling).then_some(Choice {
                                 first,
                                 last,
@@ -141,8 +144,8 @@ impl Planner {
 
     /// The plan that saves RAM where that costs next to no time.
     pub fn balanced(&self) -> Planned {
-        let least = self.least_need();
-        let limits = (0..24).map(|step| least + least * step * step / 512);
+        let (least, most) = (self.least_need(), self.peak(&self.fastest(usize::MAX)));
+        let limits = (0..=LIMITS).map(|step| least + (most - least) * step.pow(2) / LIMITS.pow(2));
         let priced = limits.map(|limit| self.fastest(limit)).map(|choices| {
             (price(self.peak(&choices), choices.iter().map(|choice| choice.cycles).sum()), choices)
         });

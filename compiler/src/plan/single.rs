@@ -5,6 +5,7 @@ use dunnock_kernels::schedule::Bands;
 use super::lifetime::Lifetimes;
 use super::place::Overlap;
 use super::stage::Stage;
+use super::stalls::Stalls;
 use super::sweep::Sweep;
 use crate::task::{Lowered, Task, Use};
 
@@ -56,8 +57,9 @@ impl Single {
             let apart = Overlap::none(lowered, input.view.buffer, output.view.buffer);
             let bandings = widths(task).into_iter().filter_map(|width| {
                 let overlap = in_bands(task, apart, width)?;
+                let stalls = Stalls::default().with(task, width).cycles();
                 let (cycles, need) =
-                    (task.cost.total(task.units, width), need - overlap.saving(lowered));
+                    (task.cost.total(task.units, width) + stalls, need - overlap.saving(lowered));
                 Some(Banding { width, cycles, need, overlap: Some(overlap) })
             });
             let mut bandings: Vec<_> = bandings.collect();

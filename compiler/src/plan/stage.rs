@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use dunnock_kernels::schedule::{Access, Bands, Pace};
 
+use super::stalls::Stalls;
 use super::{Constant, Location, Plan, Planned, PlannedGroup, PlannedOperand, PlannedStep};
 use crate::task::{BufferId, Home, Lowered, Task, Use, View};
 
@@ -42,7 +43,12 @@ impl Stage {
     }
 
     pub fn cycles(&self) -> f64 {
-        self.steps.iter().map(|(task, bands)| task.cost.total(task.units, bands.width)).sum()
+        let cycles =
+            self.steps.iter().map(|(task, bands)| task.cost.total(task.units, bands.width));
+        let tasks = self.steps.iter().filter(|(task, _)| task.id.is_some());
+        let stalls =
+            tasks.fold(Stalls::default(), |sum, (task, bands)| sum.with(task, bands.width));
+        cycles.sum::<f64>() + stalls.cycles()
     }
 }
 
@@ -71,6 +77,7 @@ pub fn assemble(
     states.sort_unstable();
     Planned {
         states,
+        needs: Vec::new(),
         plan: assembler.plan,
         inputs: lowered.inputs.iter().map(span).collect(),
         outputs: lowered.outputs.iter().map(span).collect(),

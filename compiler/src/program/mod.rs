@@ -38,6 +38,8 @@ pub struct Program {
     pub undecided_lstm: Option<Origin>,
     /// The memory and the schedule.
     pub plan: Plan,
+    /// The planner's estimate of one inference, as in a [`TradeOff`].
+    pub estimated_cycles: f64,
     /// What the plan has been checked with.
     pub checker: Checker,
 }
@@ -125,6 +127,16 @@ pub struct LayerInfo {
 pub struct TradeOff {
     /// The arena and the state.
     pub ram_bytes: usize,
-    /// The planner's estimate of one inference.
+    /// The planner's estimate of one inference, with what reading the weights again for each band
+    /// costs on a typical chip.
     pub estimated_cycles: f64,
+}
+
+/// What RAM buys.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TradeOffs {
+    /// From the smallest plan to the fastest. Each is faster than those before it.
+    pub curve: Vec<TradeOff>,
+    /// The plan without a RAM budget, if it fits the flash budget.
+    pub default: Option<TradeOff>,
 }

@@ -9,9 +9,6 @@ use crate::code;
 use crate::target::{Isa, Target};
 use crate::task::{Lowering, Task, Use, View};
 
-/// How much slower a kernel may be, if that keeps its scratch from adding much to the model's RAM.
-const LEAN_TIME: f64 = 1.2;
-
 /// The tensors of a layer.
 pub struct Operands {
     /// Each holds `batch` images or vectors, as does the output.
@@ -47,6 +44,32 @@ impl Operands {
             (_, None) => 1,
         };
         (count, bytes / count)
+    }
+
+    /// A candidate's time in the room that a plan has left. Before there is one, scratch counts as
+    /// time where it is likely to add to the model's RAM.
+    fn cycles(&self, candidate: &Candidate, window: Option<Window>, lowering: &Lowering) -> f64 {
+        let (units, _) = self.divide(candidate.units, window);
+        let in_bands = |bands: usize| {
+            candidate.cost.total(units, units.div_ceil(bands.max(1))) * self.batch as f64
+        };
+        let scratch = candidate.scratch_bytes;
+        match (lowering.room, window) {
+            (Some(room), _) if scratch > room.scratch_bytes => f64::INFINITY,
+            (Some(room), _) => in_bands(room.bands),
+            // Fused layers run about a row at a time, and their scratch competes with the rows.
+            (None, Some(window)) if lowering.goal.streaming => {
+                let share = scratch as f64 / (2 * self.output.bytes + 1024) as f64;
+                in_bands(window.rows.output) * (1.0 + share)
+            }
+            // The largest tensor sets the least RAM that the model needs.
+            (None, _) => {
+                let largest = lowering.largest_tensor_bytes;
+                let own = self.views().map(|view| view.bytes).max().unwrap_or(0);
+                let excess = scratch.saturating_sub(largest.saturating_sub(own));
+                in_bands(1) * (1.0 + excess as f64 / (largest + 1024) as f64)
+            }
+        }
     }
 }
 
@@ -104,27 +127,12 @@ impl Candidates {
         }
         let Offered { tuned, general, lesser } = self.0.get_or_init(|| Offered::new(spec, target));
 
-        // The largest tensor sets the least RAM that the model needs. A quarter more is not much.
-        let (largest, own) =
-            (lowering.largest_tensor_bytes, operands.views().map(|view| view.bytes).max());
-        let room = largest.saturating_sub(own.unwrap_or(0)) + (largest / 4).max(1024);
         let price = |candidate: &Candidate| {
-            let (units, _) = operands.divide(candidate.units, window);
             let mut flash: usize = candidate.constants.iter().map(Vec::len).sum();
             if goal.cycles_per_flash_byte > 0.0 {
                 flash += code::loop_bytes(&*candidate.kernel, goal.target);
             }
-            let mut cycles = candidate.cost.total(units, units) * batch as f64;
-            if let (true, Some(window)) = (goal.streaming, window) {
-                // Fused layers run about a row at a time, and their scratch competes with the rows.
-                let row = units.div_ceil(window.rows.output);
-                let share =
-                    candidate.scratch_bytes as f64 / (2 * operands.output.bytes + 1024) as f64;
-                cycles = candidate.cost.total(units, row) * batch as f64 * (1.0 + share);
-            }
-            if candidate.scratch_bytes > room {
-                cycles *= LEAN_TIME;
-            }
+            let cycles = operands.cycles(candidate, window, lowering);
             cycles + goal.cycles_per_flash_byte * flash as f64
         };
         // Only a flash budget can make the general kernel worth having beside a tuned one.
@@ -157,6 +165,9 @@ impl Candidates {
             _ if in_place => input.linear(unit_bytes),
             _ => input.whole(),
         };
+        // Each run of a dense layer has weights of its own.
+        let weights = operands.stored.iter().chain(&constants).map(|used| used.view.bytes);
+        let weight_bytes = if let Units::Runs(_) = candidate.units { 0 } else { weights.sum() };
         for image in 0..batch {
             let mut task = Task::shared(candidate.kernel.clone(), units, candidate.cost)
                 .macs(operands.macs / batch as u64)
@@ -167,7 +178,7 @@ impl Candidates {
             if candidate.scratch_bytes > 0 {
                 task.outputs.push(lowering.scratch(candidate.scratch_bytes).whole());
             }
-            lowering.push(Task { slow, in_place, ..task });
+            lowering.push(Task { slow, in_place, weight_bytes, ..task });
             if lowering.is_full() {
                 break;
             }

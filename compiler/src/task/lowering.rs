@@ -24,6 +24,8 @@ pub struct Lowered {
     pub outputs: Vec<View>,
     /// What it takes to find the next band and bind its operands.
     pub call_cycles: f64,
+    /// Whether it was lowered for [streaming](Goal::streaming).
+    pub streaming: bool,
 }
 
 /// What lowering aims for.
@@ -32,7 +34,7 @@ pub struct Goal {
     pub target: Target,
     /// How much time one byte of flash is worth: nothing, unless a flash budget presses.
     pub cycles_per_flash_byte: f64,
-    /// Whether a RAM budget presses, so that a layer should take its input band by band if it can.
+    /// Whether layers are likely to be fused, so that each should take its input band by band.
     pub streaming: bool,
     /// Whether an operator's output may be a view of its input.
     pub aliasing: bool,
@@ -44,11 +46,22 @@ impl Goal {
     }
 }
 
+/// What an earlier plan has left for one node.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Room {
+    /// The most scratch that fits.
+    pub scratch_bytes: usize,
+    /// The number of bands that it ran in.
+    pub bands: usize,
+}
+
 /// A [`Lowered`] model in the making.
 pub struct Lowering {
     pub goal: Goal,
     /// The size of the largest tensor that the model computes.
     pub largest_tensor_bytes: usize,
+    /// For the node that is being lowered, once there is a plan.
+    pub room: Option<Room>,
     lowered: Lowered,
     views: HashMap<TensorId, View>,
     constants: HashMap<Rc<[u8]>, View>,
@@ -62,11 +75,13 @@ pub struct Lowering {
 
 impl Lowering {
     pub fn new(goal: Goal, largest_tensor_bytes: usize) -> Self {
-        let lowered = Lowered { call_cycles: goal.target.call_cycles(), ..Lowered::default() };
+        let (call_cycles, streaming) = (goal.target.call_cycles(), goal.streaming);
+        let lowered = Lowered { call_cycles, streaming, ..Lowered::default() };
         let (views, constants, constant_bytes, changing, generations) = Default::default();
         Self {
             goal,
             largest_tensor_bytes,
+            room: None,
             lowered,
             views,
             constants,

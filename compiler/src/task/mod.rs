@@ -12,7 +12,7 @@ use dunnock_kernels::schedule::Access;
 
 pub use literal::{Function, Kernel, Literal, Scalar, TypePath, element, plain, struct_literal};
 pub(crate) use literal::{literal, short_name, variants};
-pub use lowering::{Goal, Lowered, Lowering};
+pub use lowering::{Goal, Lowered, Lowering, Room};
 pub use markers::{Declaration, Markers};
 
 /// The index of a [`Buffer`].
@@ -146,6 +146,8 @@ pub struct Task {
     pub cost: Cost,
     /// The multiply-accumulates of all units.
     pub macs: u64,
+    /// The bytes of flash that every band reads, however short it is.
+    pub weight_bytes: usize,
     pub inputs: Vec<Use>,
     /// Output 0 is the result. A kernel may read its outputs too, such as state or a running sum.
     pub outputs: Vec<Use>,
@@ -188,6 +190,7 @@ impl Task {
             units,
             cost,
             macs: 0,
+            weight_bytes: 0,
             inputs: Vec::new(),
             outputs: Vec::new(),
             in_place: false,

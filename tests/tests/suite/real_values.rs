@@ -371,11 +371,16 @@ fn a_weighted_layer_saturates_on_every_instruction_set() {
     let mut graph = Graph::default();
     let x = graph.input(Tensor::int8(&[1, 16], 1.0, 0));
     let weights = graph.constant(Tensor::int8(&[2, 16], 1.0, 0), &[[64i8; 16], [-64; 16]]);
-    let y = graph.op(op::FULLY_CONNECTED, &[x, weights], Tensor::int8(&[1, 2], 1.0 / 65536.0, 0), &[]);
+    let y =
+        graph.op(op::FULLY_CONNECTED, &[x, weights], Tensor::int8(&[1, 2], 1.0 / 65536.0, 0), &[]);
     let model = graph.returning(&[y]).to_model();
     for isa in Isa::ALL {
         let program = run::compile(&model, isa);
-        assert_eq!(run::on_host(&program, &[vec![vec![64; 16]]]).unwrap(), [[[127, 128]]], "{isa:?}");
+        assert_eq!(
+            run::on_host(&program, &[vec![vec![64; 16]]]).unwrap(),
+            [[[127, 128]]],
+            "{isa:?}"
+        );
         assert_eq!(program.differences.len(), 1);
     }
 }

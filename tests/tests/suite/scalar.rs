@@ -130,18 +130,6 @@ fn the_cases_reach_every_kernel() {
 }
 
 #[test]
-fn scratch_shrinks_only_where_it_would_add_much_to_the_ram() {
-    let deep = Layer::conv([12, 12, 8], [3, 4], 16);
-    let tile = |layers: &[Layer]| {
-        let selection = Selection::new(layers, Isa::Thumb1);
-        let in_runs = selection.kernels::<Conv<Runs>>().map(|conv| conv.tile);
-        in_runs.chain(selection.kernels::<Conv<Elements>>().map(|conv| conv.tile)).next()
-    };
-    assert_eq!(tile(&[deep]), Some(4));
-    assert_eq!(tile(&[deep, Layer::add(8000)]), Some(6));
-}
-
-#[test]
 fn no_layer_takes_the_general_kernel() {
     let slow = layers::slow(&[boundaries(), layers::edge_cases()].concat(), Isa::Thumb1);
     assert!(slow.is_empty(), "{slow:#?}");

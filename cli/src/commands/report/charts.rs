@@ -77,7 +77,7 @@ impl Page<'_> {
     pub fn curve(&self) -> Markup {
         let own = TradeOff {
             ram_bytes: self.program.plan.ram_bytes(),
-            estimated_cycles: self.program.layers.iter().map(|layer| layer.estimated_cycles).sum(),
+            estimated_cycles: self.program.estimated_cycles,
         };
         let mut plans = self.trade_offs.clone();
         plans.retain(|plan| plan.ram_bytes != own.ram_bytes);

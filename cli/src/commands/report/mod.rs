@@ -16,6 +16,9 @@ use crate::measure::{Clock, Measurement};
 use crate::model::{DEFAULT_CPU, Model, cpu_parser};
 use crate::{files, terminal};
 
+/// The plans that the curve of RAM against time tries between its ends.
+const PLANS: usize = 14;
+
 #[derive(clap::Args)]
 pub struct Report {
     #[command(flatten)]
@@ -49,7 +52,8 @@ impl Report {
             "the page would replace {output}; name another file with `--output`"
         );
         let trade_offs =
-            terminal::with_progress("Planning", || tooling::trade_offs(&file, &options))?;
+            terminal::with_progress("Planning", || tooling::trade_offs(&file, &options, PLANS))?
+                .curve;
         let measured = (!self.estimate).then(|| Measurement::take(program, cpu, &self.inputs));
         let title = self.model.path.file_name().unwrap_or_default().to_string_lossy().into();
         let (clock, measured) = (self.clock, measured.transpose()?);

@@ -63,7 +63,7 @@ impl Builder {
         }
         // A refused model is never lowered, so this adds what lowering would have found.
         if !self.stopped
-            && let Err(problems) = lower(&self.graph, Goal::fastest(Target::HOST), &[])
+            && let Err(problems) = lower(&self.graph, Goal::fastest(Target::HOST), &[], &[])
         {
             problems.into_iter().for_each(|problem| self.report(problem));
         }

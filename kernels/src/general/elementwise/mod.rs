@@ -32,8 +32,8 @@ pub use quantized_binary::{
     CommonScale, InputScale, Product, QuantizedPrelu, Quotient, Requantized, ScaledCompare,
 };
 pub use quantized_unary::{
-    Dequantize, Interpolate, Logistic16, LongRescale, Magnitude, Quantize, QuantizedLeakyRelu, Rescale, Tanh16,
-    WideRescale, interpolate,
+    Dequantize, Interpolate, Logistic16, LongRescale, Magnitude, Quantize, QuantizedLeakyRelu,
+    Rescale, Tanh16, WideRescale, interpolate,
 };
 pub use roots::{MapFromZero, QuantizedRsqrt, QuantizedSqrt};
 pub use zip::{Binary, Select, Zip};

@@ -74,7 +74,8 @@ impl<I: Integer, O: Integer> Unary<I, O> for LongRescale {
         let product = centred.wrapping_mul(multiplier.bits().into());
         let (left, right) = (multiplier.shift().max(0), multiplier.shift().min(0).unsigned_abs());
         let high = product.wrapping_shr(30u32.wrapping_sub(left as u32)).wrapping_add(1) >> 1;
-        let magnitude = ((high.unsigned_abs() << 1).wrapping_shr(right).wrapping_add(1) >> 1) as i64;
+        let magnitude =
+            ((high.unsigned_abs() << 1).wrapping_shr(right).wrapping_add(1) >> 1) as i64;
         let scaled = magnitude.wrapping_mul(high.signum()).wrapping_add(output.zero_point.into());
         O::wrap(scaled.max(output.min.into()).min(output.max.into()) as i32)
     }

@@ -18,10 +18,42 @@ fn residual() -> Vec<u8> {
 }
 
 #[test]
-fn by_default_a_residual_block_holds_little_more_than_two_images() {
-    let program = run::compile(&residual(), Isa::Dsp);
-    assert!(program.plan.arena_bytes < 2 * IMAGE + IMAGE / 3, "{}", program.plan.arena_bytes);
-    assert!(program.layers.iter().all(|layer| !layer.fused));
+fn the_default_gives_a_little_time_for_much_ram() {
+    let model = residual();
+    let (default, fastest) =
+        (run::compile(&model, Isa::Dsp), run::compile_within(&model, Isa::Dsp, usize::MAX));
+    assert!(default.layers.iter().any(|layer| layer.fused));
+    assert!(2 * default.plan.ram_bytes() < fastest.plan.ram_bytes());
+    assert!((1.0..1.15).contains(&(default.estimated_cycles / fastest.estimated_cycles)));
+}
+
+#[test]
+fn ram_under_the_peak_is_spent_on_scratch() {
+    let cycles = |beside: usize| {
+        let mut network = Network::new(3);
+        let input = network.input([6, 6, 32]);
+        let output = network.conv(input, 3, 1, Some(8)).id;
+        // A later layer that sets the peak, and leaves the convolution all of it.
+        let large = network.conv(input, 1, 1, Some(beside)).id;
+        let model = network.graph.returning(&[output, large]).to_model();
+        let budget = smallest_budget(&model, Isa::Thumb1);
+        run::compile_within(&model, Isa::Thumb1, budget).layers[0].estimated_cycles
+    };
+    assert!(cycles(256) < 0.95 * cycles(1), "{} and {}", cycles(256), cycles(1));
+}
+
+#[test]
+fn fusing_does_not_read_large_weights_again_and_again() {
+    let bands = |channels: usize| {
+        let mut network = Network::new(4);
+        let input = network.input([24, 2, 64]);
+        let wide = network.conv(input, 1, 1, Some(channels));
+        let narrow = network.conv(wide, 1, 1, Some(64));
+        let model = network.graph.returning(&[narrow.id]).to_model();
+        let groups = run::compile(&model, Isa::Dsp).plan.groups;
+        groups.iter().map(|group| group.ticks).max().unwrap()
+    };
+    assert!(bands(64) > 2 && bands(512) <= 3, "{} and {}", bands(64), bands(512));
 }
 
 #[test]
@@ -55,7 +87,7 @@ fn a_refusal_names_the_least_budget_that_works_and_the_layers_at_the_peak() {
 #[test]
 fn the_curve_starts_at_the_least_budget_and_more_ram_buys_time() {
     let model = residual();
-    let curve = trade_offs(&model, &Options::new(Isa::Dsp)).unwrap();
+    let curve = trade_offs(&model, &Options::new(Isa::Dsp), 8).unwrap().curve;
     assert_eq!(curve[0].ram_bytes, smallest_budget(&model, Isa::Dsp));
     assert!(curve.len() > 2);
     assert!(
