@@ -63,7 +63,11 @@ impl Single {
                 Some(Banding { width, cycles, need, overlap: Some(overlap) })
             });
             let mut bandings: Vec<_> = bandings.collect();
-            bandings.sort_by(|a, b| a.cycles.total_cmp(&b.cycles));
+            // A cost counts a partial granule as a whole one, so of equals, fewer of those are better.
+            let is_ragged = |it: &Banding| !it.width.is_multiple_of(task.cost.granule.max(1));
+            bandings.sort_by(|a, b| {
+                a.cycles.total_cmp(&b.cycles).then(is_ragged(a).cmp(&is_ragged(b)))
+            });
             let mut least = need;
             bandings.retain(|banding| {
                 let closer = banding.need < least;

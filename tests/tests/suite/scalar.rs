@@ -22,6 +22,11 @@ fn convolutions() -> Vec<Layer> {
         Layer::conv([3, 3, 8], [1, 1], 67),
         Layer::conv([7, 1, 700], [1, 1], 2),
         Layer::conv([3, 1, 1100], [1, 1], 2),
+        // Sweeps: short ones, long ones with a shorter last, within groups, and too deep for any.
+        Layer::conv([3, 3, 120], [1, 1], 75),
+        Layer::conv([3, 3, 64], [3, 3], 47),
+        grouped(50, 2, [3, 3, 128]),
+        Layer::conv([3, 1, 1700], [1, 1], 9),
         // Runs: whole rows, odd channels, dilation and groups.
         Layer::conv([5, 7, 12], [3, 3], 4),
         Layer::conv([4, 5, 13], [3, 2], 4).stride(1, 2),
@@ -127,6 +132,21 @@ fn the_cases_reach_every_kernel() {
     assert!(selection.kernels::<Conv<Pixels>>().next().is_some());
     assert!(selection.kernels::<Conv<Runs>>().next().is_some());
     assert!(selection.kernels::<Conv<Elements>>().next().is_some());
+}
+
+#[test]
+fn weights_are_swept_in_parts_that_the_rp2040_caches() {
+    let sweep = |layer: Layer, isa| {
+        let selection = Selection::new(&[layer], isa);
+        let pointwise = selection.kernels::<Conv<Pixels>>().map(|conv| conv.sweep);
+        pointwise.chain(selection.kernels::<Conv<Runs>>().map(|conv| conv.sweep)).next()
+    };
+    let wide = Layer::conv([6, 6, 128], [1, 1], 128);
+    assert_eq!(sweep(wide, Isa::Thumb1), Some(64));
+    assert_eq!(sweep(Layer::conv([4, 4, 64], [3, 3], 64), Isa::Thumb1), Some(22));
+    // One tile reads each weight once as it is, and no common Cortex-M3 has such a cache.
+    assert_eq!(sweep(Layer::conv([2, 2, 128], [1, 1], 128), Isa::Thumb1), Some(128));
+    assert_eq!(sweep(wide, Isa::Thumb2), Some(128));
 }
 
 #[test]

@@ -13,11 +13,16 @@ literal!(tuned::scalar::Pixels { channels });
 literal!(tuned::scalar::Runs { window, channels, run, row_run });
 literal!(tuned::scalar::Elements { window, channels, zero_point });
 literal!(tuned::scalar::Conv<G: Literal> {
-    gather, steps, tile, block, group_inputs, group_outputs, output
+    gather, steps, tile, block, sweep, group_inputs, group_outputs, output
 }.checked());
 
 /// A deeper layer takes fewer pixels to a tile, so that its patches stay within this.
 const PATCH_BYTES: usize = 8 << 10;
+/// The constants of a sweep that stay in the RP2040's cache: one of its two ways, or where that
+/// holds few channels, whatever the loops leave of both.
+const SWEEP_BYTES: [usize; 2] = [9 << 10, 13 << 10];
+/// The channels that make up for gathering their inputs again, with each of those sizes.
+const SWEEP_CHANNELS: [usize; 2] = [32, 8];
 /// From this many channels on, runs are quick enough that a table of offsets is not worth its flash.
 const LONG_RUN: usize = 12;
 
@@ -145,29 +150,45 @@ impl Packer<'_> {
         let tile =
             (PATCH_BYTES / (8 * steps) * 2).clamp(2, TILE).min(window.pixels().next_multiple_of(2));
         let tiles = [tile].into_iter().chain((tile == TILE).then_some(TILE - 2));
-        // Shallow layers have room to spare for sums, and the most to gain from fewer calls.
-        let block = even_blocks(group_outputs, if steps <= 16 { 32 } else { 16 });
         let output = filters.output;
         let mut constants = vec![weights(filters, order), self.scales.clone()];
+        let channel_bytes = constants.iter().map(Vec::len).sum::<usize>() / filters.channels.len();
         constants.extend(table);
         let candidate = |tile: usize| {
+            let rereads = timing.has_cache && window.pixels() > tile;
+            let sweep = if rereads { sweep(group_outputs, channel_bytes) } else { group_outputs };
+            let sweeps = group_outputs.div_ceil(sweep) as f64;
+            // Shallow layers have the most to gain from fewer calls, and deep ones hardly notice the sums.
+            let block = even_blocks(sweep, if (17..128).contains(&steps) { 16 } else { 32 });
             let products = timing.gemm[tile / 2 - 1] * (2 * steps * group_outputs) as f64;
-            let outputs = (timing.outputs(tile, group_outputs, block) + timing.call) / tile as f64;
+            let outputs = (timing.outputs(tile, sweep, block) * group_outputs as f64
+                / sweep as f64
+                + timing.call * sweeps)
+                / tile as f64;
             // A cost counts whole tiles, though the last has only the pairs that it needs.
             let [needed, counted] = [2, tile].map(|step| window.pixels().next_multiple_of(step));
             let filled = needed as f64 / counted as f64;
-            let per_unit = ((gathering + products) * filled + outputs) * groups as f64;
-            let kernel = Conv { gather, steps, tile, block, group_inputs, group_outputs, output };
+            let per_unit = ((gathering * sweeps + products) * filled + outputs) * groups as f64;
+            let per_band = timing.call * (1.0 + sweeps) * groups as f64;
+            let kernel =
+                Conv { gather, steps, tile, block, sweep, group_inputs, group_outputs, output };
             fits(&kernel).then(|| Candidate {
                 kernel: Rc::new(kernel),
                 units: Units::Pixels,
-                cost: Cost { per_band: 2.0 * timing.call * groups as f64, per_unit, granule: tile },
+                cost: Cost { per_band, per_unit, granule: tile },
                 constants: constants.clone(),
                 scratch_bytes: 4 * tile * (steps + block),
             })
         };
         tiles.filter_map(candidate).collect()
     }
+}
+
+/// How many of a group's `channels` to take in one sweep.
+fn sweep(channels: usize, channel_bytes: usize) -> usize {
+    let fitting = SWEEP_BYTES.map(|bytes| bytes / channel_bytes).into_iter().zip(SWEEP_CHANNELS);
+    let mut worthwhile = fitting.filter(|(fitting, least)| fitting >= least);
+    worthwhile.next().map_or(channels, |(fitting, _)| even_blocks(channels, fitting))
 }
 
 /// Each channel's weights in whole words: one step in the outer bytes and the next in the inner.

@@ -4,6 +4,8 @@ use dunnock_kernels::tuned::scalar::loops::Requantize;
 
 /// The cycles of each piece of work on one core.
 pub struct Timing {
+    /// Whether chips with this core cache constants from a slow flash, as the RP2040 does.
+    pub has_cache: bool,
     /// Starting a band of a simple layer, beyond what the schedule is charged for.
     pub band: f64,
     /// Calling one assembly loop, with its checks.
@@ -35,6 +37,7 @@ pub struct Timing {
 }
 
 pub const CORTEX_M0PLUS: Timing = Timing {
+    has_cache: true,
     band: 0.0,
     call: 180.0,
     gemm: [3.8, 3.0, 2.7],
@@ -45,13 +48,14 @@ pub const CORTEX_M0PLUS: Timing = Timing {
     im2col: 5.0,
     pick: [6.0, 15.0],
     requantize: 14.0,
-    channel: 80.0,
+    channel: 70.0,
     add: 19.0,
     pool: [22.5, 21.0],
     pool_tile: [900.0, 1850.0],
 };
 
 pub const CORTEX_M3: Timing = Timing {
+    has_cache: false,
     band: 130.0,
     call: 130.0,
     gemm: [3.2, 2.6, 2.37],

@@ -10,6 +10,9 @@ use crate::base::{Layer, Operands, OutputRange, from, from_mut, part};
 /// A convolution in tiles of up to six pixels. `gather` interleaves a tile's inputs into scratch,
 /// and each channel's weights then pass over them once.
 ///
+/// A *sweep* takes some of a group's channels over the whole band. Shorter sweeps gather the inputs
+/// more often, but their weights stay in the flash's cache from one tile to the next.
+///
 /// The inputs are `[values, weights, scales]` and the gather's table, if it has one. The scratch
 /// holds `tile * (steps + block)` words. Units are output pixels.
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +25,8 @@ pub struct Conv<G> {
     pub tile: usize,
     /// The channels that are summed and then requantized together.
     pub block: usize,
+    /// The most output channels in a sweep.
+    pub sweep: usize,
     /// The input channels that one group reads.
     pub group_inputs: usize,
     /// The output channels that one group writes.
@@ -36,9 +41,14 @@ impl<G: Gather> Layer for Conv<G> {
         let (output, scratch) = (operands.output::<i8>(0)?, operands.output::<i32>(1)?);
         let patch_words = self.steps.wrapping_mul(self.tile);
         let (patches, sums) = scratch.split_at_mut_checked(patch_words).ok_or(Fault::Buffer)?;
-        let mut tiles = Tiles { weights, scales, output, patches, sums, channel: 0 };
-        let mut first_input = 0;
-        while tiles.channel < tiles.scales.len() {
+        let mut tiles = Tiles { weights, scales, output, patches, sums, channels: 0..0 };
+        let (mut first_input, mut group_end) = (0, self.group_outputs);
+        while tiles.channels.end < tiles.scales.len() {
+            let first = tiles.channels.end;
+            tiles.channels = first..group_end.min(first.wrapping_add(self.sweep));
+            if tiles.channels.is_empty() {
+                return Err(Fault::Shape);
+            }
             self.gather.start(operands, band.start, first_input, |fill| {
                 let mut pixel = 0;
                 while pixel < band.len() {
@@ -51,31 +61,33 @@ impl<G: Gather> Layer for Conv<G> {
                 }
                 Ok(())
             })?;
-            first_input = first_input.wrapping_add(self.group_inputs);
-            tiles.channel = tiles.channel.wrapping_add(self.group_outputs.max(1));
+            if tiles.channels.end == group_end {
+                first_input = first_input.wrapping_add(self.group_inputs);
+                group_end = group_end.wrapping_add(self.group_outputs);
+            }
         }
         Ok(())
     }
 }
 
-/// The operands that the tiles of one group work on.
+/// The operands that the tiles of one sweep work on.
 struct Tiles<'a> {
     weights: &'a [u32],
     scales: &'a [Scale],
     output: &'a mut [i8],
     patches: &'a mut [i32],
     sums: &'a mut [i32],
-    /// The group's first output channel.
-    channel: usize,
+    /// The sweep's output channels.
+    channels: Range<usize>,
 }
 
 impl<G> Conv<G> {
-    /// Turns the patches into the group's outputs for `pixels`, from the band's `pixel` on.
+    /// Turns the patches into the sweep's outputs for `pixels`, from the band's `pixel` on.
     #[inline(always)]
     fn multiply(&self, tiles: &mut Tiles<'_>, pixel: usize, pixels: usize) -> Result<(), Fault> {
         let (pairs, outputs) = (pixels.div_ceil(2), tiles.scales.len());
         let requantize = requantize(pixels, outputs);
-        let (mut first, mut left) = (tiles.channel, self.group_outputs);
+        let (mut first, mut left) = (tiles.channels.start, tiles.channels.len());
         while left > 0 {
             let channels = self.block.min(left);
             let weights = from(tiles.weights, first.wrapping_mul(self.steps.div_ceil(2)))?;

@@ -14,6 +14,7 @@ static LAYER: &dyn Layer = &Conv {
     steps: 1 << 31,
     tile: 6,
     block: 4,
+    sweep: 4,
     group_inputs: 8,
     group_outputs: 4,
     output: OutputRange { zero_point: 0, min: -128, max: 127 },

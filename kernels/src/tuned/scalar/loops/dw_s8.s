@@ -5,6 +5,20 @@
 //   [sp]  the start of the table
     job_above .Lsaved + 8
 
+.macro clear
+    movs r4, #0
+    mov r8, r4
+    mov r9, r4
+    .if .Lpairs > 1
+        mov r10, r4
+        mov r11, r4
+    .endif
+    .if .Lpairs > 2
+        mov r12, r4
+        mov lr, r4
+    .endif
+.endm
+
 .if .Lthumb2
 
 .macro pixels first, second, third
@@ -28,17 +42,7 @@
 
 2:
     ldr r0, [sp]
-    movs r4, #0
-    mov r8, r4
-    mov r9, r4
-    .if .Lpairs > 1
-        mov r10, r4
-        mov r11, r4
-    .endif
-    .if .Lpairs > 2
-        mov r12, r4
-        mov lr, r4
-    .endif
+    clear
 
     .p2align 2
 3:
@@ -90,17 +94,7 @@
     push {{r0, r3}}
 
 2:
-    movs r4, #0
-    mov r8, r4
-    mov r9, r4
-    .if .Lpairs > 1
-        mov r10, r4
-        mov r11, r4
-    .endif
-    .if .Lpairs > 2
-        mov r12, r4
-        mov lr, r4
-    .endif
+    clear
     ldr r0, [sp]
 
 3:
@@ -155,3 +149,5 @@
 .purgem pixel
 
 .endif
+
+.purgem clear
