@@ -3,11 +3,13 @@
 use std::any::Any;
 
 use dunnock_kernels::tuned::dsp::Form;
+use dunnock_kernels::tuned::dsp::loops::dense_s8::Scaling;
 use dunnock_kernels::tuned::dsp::loops::dw3x3_s8::{self, Place};
 use dunnock_kernels::tuned::dsp::loops::widen::{BLOCK, Blocks, loads};
 use dunnock_kernels::tuned::dsp::loops::{
-    Clamp, Dw, Dw3x3, Gemm, Gemv, Im2col, Pool, gemm_s8, gemv_s8,
+    Clamp, Dense, Dw, Dw3x3, Gemm, Gemv, Im2col, Pool, gemm_s8, gemv_s8,
 };
+use dunnock_kernels::tuned::dsp::stream::Format;
 
 use super::when;
 
@@ -18,6 +20,7 @@ const NARROW_REACH: usize = 124;
 pub fn bytes(shape: &dyn Any) -> Option<usize> {
     None.or(shape.downcast_ref().map(gemm))
         .or(shape.downcast_ref().map(gemv))
+        .or(shape.downcast_ref().map(dense))
         .or(shape.downcast_ref().map(dw3x3))
         .or(shape.downcast_ref().map(dw))
         .or(shape.downcast_ref().map(im2col))
@@ -56,33 +59,39 @@ fn widen(pixels: usize, channels: usize, [from, to]: [usize; 2], bytewise: bool)
         + advance(2 * pixels * to)
 }
 
-fn gemm(&Gemm { steps, distance, channels, remainder, format, wide_loads }: &Gemm) -> usize {
+/// The same for `sums` that share one `format`'s scale.
+fn finish(format: Format, sums: usize) -> usize {
+    if format.shift.is_some() { 8 * sums } else { requantize(format.form, sums) }
+}
+
+fn gemm(shape @ &Gemm { distance, channels, remainder, format, .. }: &Gemm) -> usize {
     use gemm_s8::Passes;
-    let Passes { passes, body, skip, chunk, narrow_passes, narrow_rest, .. } = Passes::of(steps);
+    let Passes { passes, body, skip, chunk, narrow_passes, narrow_rest, .. } = Passes::of(shape);
     let (general, deep) = (format.form.is_general(), format.deep);
     let step = |index: usize| {
-        let weights = if wide_loads && !general { 4 } else { 2 * access(8 * index + 20) };
+        let weights = 2 * access(8 * index + 4 + when(passes == 1, 16));
         42 + access(4 * index + 2 * distance) + weights + when(general, 8)
     };
-    let products = (0..body).map(step).sum::<usize>() + when(passes > 1, step(skip) + 32);
-    let finish = 8 + when(!wide_loads, 4) + requantize(format.form, 2);
+    let products = (0..body).map(step).sum::<usize>() + when(passes > 1, 20) + when(passes > 2, 12);
+    let finish = 2 * finish(format, 2) + if format.shift.is_some() { 2 } else { 4 };
     let narrow_steps = narrow_rest + when(narrow_passes > 0, Passes::NARROW_BODY);
-    let narrow = 48
+    let narrow = 54
         + narrow_steps * (30 + when(general, 4))
         + when(narrow_passes > 0, 16 + when(deep, 16))
         + when(deep, 16)
-        + usize::from(remainder) * (finish + 8);
+        + finish
+        + usize::from(remainder) * 8;
     let widen = |pixels| widen(pixels, channels, [channels, distance], false);
     when(channels > 0, 12 + if channels <= 32 { widen(2) } else { 6 + widen(1) })
         + products
-        + 4 * finish
+        + 2 * finish
         + when(deep, 36 + when(passes > chunk, 48))
-        + when(skip > 0, 8)
-        + when(!wide_loads, 8)
+        + when(skip > 0, 14 + when(shape.interleaved, 8))
+        + when(remainder == 3, 10)
         + when(matches!(remainder, 1 | 2), narrow)
 }
 
-fn gemv(shape @ &Gemv { depth, widened, uniform, format, wide_loads, .. }: &Gemv) -> usize {
+fn gemv(shape @ &Gemv { depth, widened, format, wide_loads, .. }: &Gemv) -> usize {
     let gemv_s8::Passes { passes, body, rest, .. } = gemv_s8::Passes::of(shape);
     let general = format.form.is_general();
     let step = 24 + when(general, 8);
@@ -94,9 +103,29 @@ fn gemv(shape @ &Gemv { depth, widened, uniform, format, wide_loads, .. }: &Gemv
     when(passes > 0, quads(body) + 24 + when(format.deep, 36))
         + quads(rest)
         + (depth % 4).div_ceil(2) * (step + 16 + when(!wide_loads, 4))
-        + 4 * requantize(format.form, 1)
+        + 4 * finish(format, 1)
         + when(format.deep, 32)
-        + when(uniform, 4)
+}
+
+fn dense(shape @ &Dense { depth, whole, remainder, scaling, signed, deep, .. }: &Dense) -> usize {
+    let (octets, general) = (depth / 8, scaling == Scaling::General);
+    let group = |channels: usize, body: usize| {
+        let pairs = channels.div_ceil(2);
+        let step = pairs * (14 + when(general, 4));
+        let finish = match scaling {
+            Scaling::Compact => 20 + 2 * (14 + when(signed, 4)),
+            _ => 4 + 2 * requantize(shape.form(), 1) + when(general, 8),
+        };
+        octets.min(body) * (4 * step + 24)
+            + when(octets > body, 20)
+            + (depth % 8).div_ceil(2) * (step + 12)
+            + pairs * (8 + finish + when(deep, 16))
+            + when(deep && octets > 60, 36 + 16 * pairs)
+            + 4 * channels
+            + 24
+    };
+    when(whole, group(scaling.group(), shape.body()))
+        + when(remainder > 0, group(remainder.into(), shape.remainder_body()))
 }
 
 fn dw3x3(shape: &Dw3x3) -> usize {

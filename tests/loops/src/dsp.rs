@@ -1,31 +1,37 @@
 //! The loops of `tuned::dsp`, in shapes on both sides of each condition in their assembly.
 
+mod dense;
+
 use bytemuck::{cast, cast_slice_mut};
 use dunnock_core::Multiplier;
 use dunnock_kernels::general::recurrent::{CHUNK, CellUpdate, Finish, GATES, Rescale};
 use dunnock_kernels::tuned::dsp::loops::dw_s8::Header;
 use dunnock_kernels::tuned::dsp::loops::dw3x3_s8::{Place, Record};
 use dunnock_kernels::tuned::dsp::loops::{
-    Clamp, Dw, Dw3x3, Gemm, Gemv, Im2col, Pool, dw_s8, dw3x3_s8, fill_s16, gemm_s8, gemv_s8,
-    im2col_s8, lstm_finish_s8, lstm_s8, pool_s8,
+    Clamp, Dw, Dw3x3, Gemm, Gemv, Im2col, Pool, copy_s32, dw_s8, dw3x3_s8, fill_s16, gemm_s8,
+    gemv_s8, im2col_s8, lstm_finish_s8, lstm_s8, pool_s8,
 };
 use dunnock_kernels::tuned::dsp::stream::{Format, GROUP};
-use dunnock_kernels::tuned::dsp::{Form, Scale};
+use dunnock_kernels::tuned::dsp::{Form, Line, Scale};
 use fastrand::Rng;
 
 use crate::{Suite, call, routines};
 
-const RECTIFIED: Format = Format { form: Form::Rectified, deep: false };
-const SIGNED: Format = Format { form: Form::Signed, deep: false };
-const GENERAL: Format = Format { form: Form::General, deep: false };
+const RECTIFIED: Format = Format { form: Form::Rectified, deep: false, shift: None };
+const SIGNED: Format = Format { form: Form::Signed, deep: false, shift: None };
+const GENERAL: Format = Format { form: Form::General, deep: false, shift: None };
 const DEEP_RECTIFIED: Format = Format { deep: true, ..RECTIFIED };
 const DEEP_SIGNED: Format = Format { deep: true, ..SIGNED };
+const ONE_SHIFT: Format = Format { shift: Some(8), ..RECTIFIED };
+const DEEP_ONE_SHIFT: Format = Format { shift: Some(11), ..DEEP_RECTIFIED };
 
 pub fn cases(suite: &mut Suite<'_>) {
     gemm(suite);
     gemv(suite);
+    dense::cases(suite);
     im2col(suite);
     fill(suite);
+    copy(suite);
     dw(suite);
     dw3x3(suite);
     pool(suite);
@@ -57,7 +63,12 @@ fn fill_stream(stream: &mut [i32], [group, depth]: [usize; 2], format: Format, r
     for group in stream.chunks_exact_mut(group) {
         group[..GROUP].fill_with(|| rng.i32(-3000..3000));
         let scales = &mut group[GROUP + depth.next_multiple_of(2)..];
-        fill_scales(cast_slice_mut(scales), format, depth, rng);
+        if format.shift.is_some() {
+            let line = || Line { multiplier: rng.i32(1 << 29..), offset: rng.i32(-3000..3000) };
+            cast_slice_mut(scales).fill_with(line);
+        } else {
+            fill_scales(cast_slice_mut(scales), format, depth, rng);
+        }
     }
 }
 
@@ -68,28 +79,34 @@ fn narrow(values: &mut [i16]) {
 
 fn gemm(suite: &mut Suite<'_>) {
     const fn widened(steps: usize, remainder: u8, format: Format) -> Gemm {
-        Gemm { steps, distance: 2 * steps, channels: 0, remainder, format, wide_loads: false }
+        Gemm { steps, distance: 2 * steps, channels: 0, remainder, format, interleaved: false }
     }
     const fn pointwise(channels: usize, remainder: u8, format: Format) -> Gemm {
         Gemm { channels, ..widened(channels.div_ceil(2), remainder, format) }
     }
-    const fn wide(shape: Gemm) -> Gemm {
-        Gemm { wide_loads: true, ..shape }
+    const fn interleaved(shape: Gemm) -> Gemm {
+        Gemm { interleaved: true, ..shape }
     }
     let routines = routines![Gemm:
         // Straight code with each remainder, and the narrow loop on both sides of looping.
-        widened(1, 0, RECTIFIED), widened(10, 1, SIGNED), widened(11, 2, GENERAL),
-        widened(16, 3, SIGNED), widened(12, 2, RECTIFIED),
+        widened(1, 0, RECTIFIED), widened(10, 1, SIGNED), widened(10, 0, GENERAL), widened(11, 2, GENERAL),
+        widened(14, 3, SIGNED), widened(16, 0, RECTIFIED), widened(16, 2, ONE_SHIFT), widened(12, 2, RECTIFIED),
         // Passes, whose first is a whole one or not.
-        widened(17, 1, RECTIFIED), widened(32, 0, GENERAL), wide(widened(49, 2, SIGNED)),
+        widened(17, 1, RECTIFIED), widened(30, 0, GENERAL), widened(49, 2, SIGNED),
+        widened(32, 0, ONE_SHIFT), widened(31, 3, ONE_SHIFT), widened(64, 0, RECTIFIED),
+        widened(56, 0, SIGNED),
+        // The same in the order for dual issue.
+        interleaved(widened(1, 3, ONE_SHIFT)), interleaved(widened(14, 1, SIGNED)),
+        interleaved(widened(32, 2, ONE_SHIFT)), interleaved(widened(49, 0, RECTIFIED)),
+        interleaved(widened(7, 0, DEEP_ONE_SHIFT)), interleaved(widened(24, 1, DEEP_ONE_SHIFT)),
         // Deep streams: straight, in one chunk, and in several.
-        widened(5, 2, DEEP_SIGNED), widened(240, 1, DEEP_RECTIFIED), widened(241, 3, DEEP_SIGNED),
-        wide(widened(721, 2, DEEP_RECTIFIED)),
+        widened(5, 2, DEEP_SIGNED), widened(252, 1, DEEP_RECTIFIED), widened(253, 3, DEEP_SIGNED),
+        interleaved(widened(721, 2, DEEP_RECTIFIED)),
         // Windows that overlap, and the farthest second pixel.
         Gemm { distance: 9, ..widened(14, 0, SIGNED) },
-        wide(Gemm { distance: 2000, ..widened(16, 3, GENERAL) }),
+        Gemm { distance: 2000, ..widened(16, 3, GENERAL) },
         // Pixels that are widened together, in turn, and in blocks.
-        pointwise(1, 2, SIGNED), pointwise(7, 3, GENERAL), wide(pointwise(32, 0, RECTIFIED)),
+        pointwise(1, 2, SIGNED), pointwise(7, 3, GENERAL), interleaved(pointwise(32, 0, ONE_SHIFT)),
         pointwise(33, 1, SIGNED), pointwise(119, 0, RECTIFIED), pointwise(120, 2, DEEP_SIGNED),
         pointwise(187, 3, RECTIFIED),
     ];
@@ -97,9 +114,10 @@ fn gemm(suite: &mut Suite<'_>) {
         let shape @ Gemm { steps, distance, channels, remainder, format, .. } = *gemm.shape();
         let group = shape.reach().unwrap().group;
         let least = if remainder == 0 { GROUP } else { remainder.into() };
-        // One group and several; outputs that are adjacent, apart, and kept for one pixel only.
+        // One group and several; outputs that are adjacent, apart, and kept for one pixel only; and
+        // a block that has no remainder.
         for (outputs, output_step, pairs) in
-            [(least, least, 1), (least + 8, 15, 2), (least + 4, 0, 1)]
+            [(least, least, 1), (least + 8, 15, 2), (least + 4, 0, 1), (8, 11, 2)]
         {
             suite.check("gemm_s8", &(shape, outputs), &|trial| {
                 let output = trial.output((2 * pairs - 1) * output_step + outputs);
@@ -119,7 +137,7 @@ fn gemm(suite: &mut Suite<'_>) {
 
 fn gemv(suite: &mut Suite<'_>) {
     const fn bytes(depth: usize, unroll: u8, format: Format) -> Gemv {
-        Gemv { depth, widened: false, uniform: false, unroll, format, wide_loads: false }
+        Gemv { depth, widened: false, unroll, format, wide_loads: false }
     }
     const fn wide(shape: Gemv) -> Gemv {
         Gemv { wide_loads: true, ..shape }
@@ -130,14 +148,15 @@ fn gemv(suite: &mut Suite<'_>) {
         bytes(64, 16, SIGNED), bytes(68, 16, RECTIFIED), wide(bytes(135, 10, GENERAL)),
         Gemv { widened: true, ..bytes(2, 4, SIGNED) }, Gemv { widened: true, ..bytes(46, 4, GENERAL) },
         wide(Gemv { widened: true, ..bytes(54, 4, RECTIFIED) }),
-        Gemv { uniform: true, ..bytes(9, 16, GENERAL) },
-        wide(Gemv { uniform: true, ..bytes(130, 16, SIGNED) }),
+        bytes(9, 16, GENERAL),
+        wide(bytes(130, 16, SIGNED)),
+        bytes(22, 2, ONE_SHIFT), wide(bytes(600, 8, DEEP_ONE_SHIFT)),
         // Deep streams: straight, and in chunks of four passes and of eight.
         bytes(12, 16, DEEP_SIGNED), bytes(1024, 16, DEEP_RECTIFIED),
-        wide(Gemv { uniform: true, ..bytes(1083, 16, DEEP_SIGNED) }),
+        wide(bytes(1083, 16, DEEP_SIGNED)),
     ];
     for gemv in routines {
-        let shape @ Gemv { depth, widened, uniform, format, .. } = *gemv.shape();
+        let shape @ Gemv { depth, widened, format, .. } = *gemv.shape();
         let group = shape.reach().unwrap().group;
         for outputs in [1, 2, 3, 4, 7, 8] {
             suite.check("gemv_s8", &(shape, outputs), &|trial| {
@@ -151,9 +170,7 @@ fn gemv(suite: &mut Suite<'_>) {
                 };
                 let stream = trial.output(outputs.div_ceil(GROUP) * group);
                 fill_stream(stream, [group, depth], format, &mut trial.rng);
-                let scales = if uniform { trial.output(2) } else { &mut [] };
-                fill_scales(scales, format, depth, &mut trial.rng);
-                call!(trial, gemv.(gemv_s8::Job { inputs, stream, scales, output }))
+                call!(trial, gemv.(gemv_s8::Job { inputs, stream, output }))
             });
         }
     }
@@ -193,6 +210,16 @@ fn fill(suite: &mut Suite<'_>) {
         suite.check("fill_s16", &length, &|trial| {
             let values = trial.any_length().output(length);
             call!(trial, fill_s16(values, -77));
+            Ok(())
+        });
+    }
+}
+
+fn copy(suite: &mut Suite<'_>) {
+    for length in (0..=5).chain([31, 32, 71]) {
+        suite.check("copy_s32", &length, &|trial| {
+            let (from, to) = (trial.any_length().input(length), trial.any_length().output(length));
+            call!(trial, copy_s32(from, to));
             Ok(())
         });
     }

@@ -3,9 +3,10 @@
 use dunnock_compiler::Cpu;
 use dunnock_compiler::tooling::{Isa, Target};
 use dunnock_core::Fault;
+use dunnock_kernels::tuned::dsp::loops::dense_s8::Scaling;
 use dunnock_kernels::tuned::dsp::loops::dw3x3_s8::Place;
 use dunnock_kernels::tuned::dsp::loops::{
-    Clamp, Dw, Dw3x3, Gemm, Gemv, Im2col, Pool, dw_s8, dw3x3_s8, gemm_s8, im2col_s8, pool_s8,
+    Clamp, Dense, Dw, Dw3x3, Gemm, Gemv, Im2col, Pool, dw_s8, dw3x3_s8, gemm_s8, im2col_s8, pool_s8,
 };
 use dunnock_kernels::tuned::dsp::stream::Format;
 use dunnock_kernels::tuned::dsp::{Conv, Form, Pointwise};
@@ -180,12 +181,12 @@ fn the_cases_reach_every_kernel() {
 #[test]
 fn long_sums_still_share_halfwords() {
     let selection = Selection::new(&[Layer::dense(2500, 6).linear()], Isa::Dsp);
-    let formats: Vec<_> = selection.shapes::<Gemv>().map(|gemv| gemv.format).collect();
-    assert_eq!(formats, [Format { form: Form::Signed, deep: true }]);
+    let formats: Vec<_> = selection.shapes::<Dense>().map(|it| (it.scaling, it.deep)).collect();
+    assert_eq!(formats, [(Scaling::Compact, true)]);
 }
 
 #[test]
-fn every_core_but_the_m4_loads_with_ldrd() {
+fn each_core_gets_the_loads_and_the_order_that_suit_it() {
     let layers = [
         Layer::conv([3, 5, 4], [3, 3], 4),
         Layer::depthwise([4, 4, 8], [3, 3], 1).valid(),
@@ -194,12 +195,13 @@ fn every_core_but_the_m4_loads_with_ldrd() {
     for (cpu, wide) in [(Cpu::CortexM4, false), (Cpu::CortexM7, true), (Cpu::CortexM33, true)] {
         let selection = Selection::new(&layers, cpu);
         let loads = [
-            selection.shapes::<Gemm>().next().map(|shape| shape.wide_loads),
             selection.shapes::<Gemv>().next().map(|shape| shape.wide_loads),
             selection.shapes::<Dw3x3>().next().map(|shape| shape.wide_loads),
             selection.shapes::<Dw>().next().map(|shape| shape.wide_loads),
         ];
-        assert_eq!(loads, [Some(wide); 4], "{cpu}");
+        assert_eq!(loads, [Some(wide); 3], "{cpu}");
+        let interleaved = selection.shapes::<Gemm>().map(|shape| shape.interleaved);
+        assert!(interleaved.eq([cpu == Cpu::CortexM7]), "{cpu}");
     }
 }
 
@@ -217,11 +219,10 @@ fn no_ordinary_layer_takes_the_general_kernel() {
     assert!(slow.is_empty(), "{slow:#?}");
 }
 
-const FORMAT: Format = Format { form: Form::Signed, deep: false };
+const FORMAT: Format = Format { form: Form::Signed, deep: false, shift: None };
 const GEMM: Gemm =
-    Gemm { steps: 2, distance: 4, channels: 4, remainder: 0, format: FORMAT, wide_loads: false };
-const GEMV: Gemv =
-    Gemv { depth: 4, widened: true, uniform: false, unroll: 4, format: FORMAT, wide_loads: false };
+    Gemm { steps: 2, distance: 4, channels: 4, remainder: 0, format: FORMAT, interleaved: false };
+const GEMV: Gemv = Gemv { depth: 4, widened: true, unroll: 4, format: FORMAT, wide_loads: false };
 const IM2COL: Im2col = Im2col { channels: 4, input_step: 4, output_step: 4, bytewise: false };
 const POOL: Pool = Pool { channels: 4, pitch: 4, stride: 1, average: false };
 const DW: Dw = Dw {

@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use dunnock_kernels::base::{Axis, Window};
-use dunnock_kernels::tuned::dsp::Conv;
-use dunnock_kernels::tuned::dsp::loops::{Gemm, Gemv, Im2col, widen};
-use dunnock_kernels::tuned::dsp::stream::GROUP;
+use dunnock_kernels::tuned::dsp::loops::{Gemv, Im2col, widen};
+use dunnock_kernels::tuned::dsp::stream::Format;
+use dunnock_kernels::tuned::dsp::{Blocks, Conv};
 
-use super::stream::{Stream, widening_cycles};
-use super::{clamp, clamp_cycles, wide_loads, words_would_fault};
+use super::stream::Stream;
+use super::{blocks, clamp, clamp_cycles, gemm, wide_loads, words_would_fault};
 use crate::select::{Candidate, ConvSpec, Units, as_line};
 use crate::target::Target;
 use crate::task::Cost;
@@ -17,23 +17,34 @@ use crate::task::Cost;
 const GEMV_UNROLL: u8 = 4;
 /// The cycles of a strip that do not depend on its length.
 const STRIP_CYCLES: f64 = 230.0;
+/// The same for a pair of pixels.
+const PAIR_CYCLES: f64 = 13.0;
 /// The same for widening one patch, and for each of its rows.
 const PATCH_CYCLES: (f64, f64) = (200.0, 16.0);
 /// A strip is long enough when what it costs to start is this share of the whole.
 const STRIP_OVERHEAD: f64 = 0.015;
 
 pub fn candidates(spec: &ConvSpec, target: &Target) -> Vec<Candidate> {
-    let Some(stream) = Stream::new(&spec.filters, spec.filters.channels.len() / spec.groups) else {
-        return Vec::new();
-    };
+    let outputs = spec.filters.channels.len() / spec.groups;
+    let Some(stream) = Stream::new(&spec.filters, outputs) else { return Vec::new() };
     let layout = Layout::new(spec, target);
-    let layouts = [layout].into_iter().chain(layout.in_phases());
-    layouts.filter_map(|layout| candidate(spec, &stream, layout, target)).collect()
+    let order = layout.order();
+    let pack = |group| stream.pack(group * outputs..(group + 1) * outputs, &order);
+    let packed: Vec<u8> = (0..spec.groups).flat_map(pack).collect();
+    let lean = blocks::cached(outputs, packed.len() / spec.groups);
+    let mut candidates = Vec::new();
+    for layout in [layout].into_iter().chain(layout.in_phases()) {
+        for blocks in [lean].into_iter().chain(blocks::staged(lean, spec.window.pixels(), target)) {
+            candidates.extend(candidate(spec, (stream.format, &packed), blocks, layout, target));
+        }
+    }
+    candidates
 }
 
 fn candidate(
     spec: &ConvSpec,
-    stream: &Stream,
+    (format, packed): (Format, &[u8]),
+    blocks: Blocks,
     layout: Layout,
     target: &Target,
 ) -> Option<Candidate> {
@@ -44,20 +55,19 @@ fn candidate(
     let Layout { channels, height, bytewise, .. } = layout;
     let input_step = column_step * input_channels;
     let im2col = Im2col { channels, input_step, output_step: height, bytewise }.on_host()?;
-    let (steps, format, wide_loads) = (layout.steps(), stream.format, wide_loads(target));
-    let (order, distance) = (layout.order(), layout.distance());
-    let pack =
-        |group| stream.pack(group * group_outputs..(group + 1) * group_outputs, &order, true);
-
-    let remainder = (group_outputs % GROUP) as u8;
-    let gemm = Gemm { steps, distance, channels: 0, remainder, format, wide_loads }.on_host();
-    let gemm = gemm.filter(|_| window.columns.output > 1);
+    let (steps, wide_loads) = (layout.steps(), wide_loads(target));
+    let shape = gemm::shape(steps, layout.distance(), group_outputs, format, target);
+    let gemm = shape.on_host().filter(|_| window.columns.output > 1);
     let paired = gemm.is_some();
     let clamp = clamp(filters.output.min, filters.output.max, target);
-    let alone = group_outputs.div_ceil(GROUP) as f64 * stream.single_cycles(steps);
-    let in_pair = if paired { stream.pair_cycles(steps, group_outputs) / 2.0 } else { alone };
-    let per_pixel = layout.gather_cycles_per_pixel() + in_pair;
-    let per_strip = STRIP_CYCLES + layout.gather_cycles_per_strip();
+
+    let (bytes, count, pace) = (packed.len() / groups, blocks.count as f64, gemm::pace(target));
+    let stalls = blocks::pair_stalls(blocks, bytes, target);
+    let alone = gemm::single_cycles(&shape, group_outputs, target) + stalls;
+    let pair = gemm::pair_cycles(&shape, group_outputs, target) + stalls;
+    let in_pair = if paired { (pair + pace * PAIR_CYCLES * count) / 2.0 } else { alone };
+    let per_pixel = count * layout.gather_cycles_per_pixel(target) + in_pair;
+    let per_strip = count * (pace * STRIP_CYCLES + layout.gather_cycles_per_strip(target));
     let wanted = (per_strip / per_pixel / STRIP_OVERHEAD) as usize;
     let strip = if paired { layout.strip(wanted, spec) } else { 1 };
 
@@ -71,15 +81,11 @@ fn candidate(
     let per_unit = (per_pixel + row_extra / width as f64) * groups as f64;
     let even = paired && (line && phases == 1 || width.is_multiple_of(2 * phases));
     let odd_pixel = if even { 0.0 } else { (alone - in_pair) / 2.0 };
-    let packed: Vec<u8> = (0..groups).flat_map(pack).collect();
-    let gemv = Gemv {
-        depth: 2 * steps,
-        widened: true,
-        uniform: false,
-        unroll: GEMV_UNROLL,
-        format,
-        wide_loads,
-    };
+    let per_group = (per_strip / 2.0 + odd_pixel) * phases as f64
+        + pace * 100.0 * count
+        + blocks::copy_cycles(blocks, bytes, target);
+    let widened = layout.scratch_bytes(if even { strip.next_multiple_of(2) } else { strip });
+    let gemv = Gemv { depth: 2 * steps, widened: true, unroll: GEMV_UNROLL, format, wide_loads };
     let kernel = Conv {
         window,
         line,
@@ -87,7 +93,8 @@ fn candidate(
         zero_point: filters.input_zero_point as i16,
         groups,
         group_outputs,
-        group_words: packed.len() / 4 / groups,
+        group_words: bytes / 4,
+        blocks,
         strip,
         phases,
         column_step,
@@ -101,12 +108,12 @@ fn candidate(
         kernel: Rc::new(kernel),
         units: if spec.is_pointwise() { Units::Pointwise } else { Units::Pixels },
         cost: Cost {
-            per_band: 150.0 + (per_strip / 2.0 + odd_pixel) * (phases * groups) as f64,
+            per_band: pace * 90.0 + per_group * groups as f64,
             per_unit: per_unit + clamp_cycles(clamp) * outputs as f64,
             granule: if even { 2 * phases } else { 1 },
         },
-        constants: vec![packed],
-        scratch_bytes: layout.scratch_bytes(if even { strip.next_multiple_of(2) } else { strip }),
+        constants: vec![packed.to_vec()],
+        scratch_bytes: blocks::scratch_bytes(blocks) + widened,
     })
 }
 
@@ -218,23 +225,24 @@ impl Layout {
         }
     }
 
-    fn column_cycles(&self) -> f64 {
-        widening_cycles(self.channels, self.bytewise) * self.window.rows.filter as f64
+    fn column_cycles(&self, target: &Target) -> f64 {
+        gemm::widening_cycles(self.channels, self.bytewise, target) * self.window.rows.filter as f64
     }
 
-    fn patch_cycles(&self, columns: usize) -> f64 {
+    fn patch_cycles(&self, columns: usize, target: &Target) -> f64 {
         let fixed = PATCH_CYCLES.0 + PATCH_CYCLES.1 * self.window.rows.filter as f64;
-        fixed + self.column_cycles() * columns as f64
+        gemm::pace(target) * fixed + self.column_cycles(target) * columns as f64
     }
 
-    fn gather_cycles_per_pixel(&self) -> f64 {
+    fn gather_cycles_per_pixel(&self, target: &Target) -> f64 {
         match self.window_step {
-            Some(step) => self.column_cycles() * step as f64,
-            None => self.patch_cycles(self.window.columns.filter),
+            Some(step) => self.column_cycles(target) * step as f64,
+            None => self.patch_cycles(self.window.columns.filter, target),
         }
     }
 
-    fn gather_cycles_per_strip(&self) -> f64 {
-        self.window_step.map_or(0.0, |step| self.patch_cycles(self.window.columns.filter - step))
+    fn gather_cycles_per_strip(&self, target: &Target) -> f64 {
+        let shared = |step| self.patch_cycles(self.window.columns.filter - step, target);
+        self.window_step.map_or(0.0, shared)
     }
 }

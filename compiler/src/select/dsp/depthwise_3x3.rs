@@ -7,6 +7,7 @@ use dunnock_kernels::tuned::dsp::Depthwise3x3;
 use dunnock_kernels::tuned::dsp::loops::Dw3x3;
 use dunnock_kernels::tuned::dsp::loops::dw3x3_s8::{Place, Record};
 
+use super::compact::Compact;
 use super::requantize::Requantizer;
 use super::{clamp, clamp_cycles, wide_loads};
 use crate::select::{Candidate, DepthwiseSpec, Filters, Units, fold_zero_point};
@@ -82,22 +83,14 @@ pub fn candidate(spec: &DepthwiseSpec, target: &Target) -> Option<Candidate> {
     })
 }
 
-/// The kernel adds `x` to the high word of `x * 2M`, which is exact for a normalised fraction `M`
-/// and any right shift.
 fn record(filters: &Filters, channel: usize, requantizer: Requantizer) -> Option<Record> {
-    let exact = |requantizer: &Requantizer| {
-        let multiplier = requantizer.multiplier;
-        multiplier.bits() >= 1 << 30
-            && (-31..0).contains(&multiplier.shift())
-            && requantizer.within((29 - multiplier.shift()).min(31))
-    };
-    let requantizer = Some(requantizer).filter(exact).or_else(|| requantizer.as_constant())?;
+    let Compact { requantizer, multiplier, shift } = Compact::fit(requantizer, 31)?;
     let weights = requantizer.weights(filters.row(channel));
     Some(Record {
         weights: Record::TAPS.map(|tap| weights[tap]),
-        shift: (-requantizer.multiplier.shift() - 1) as i16,
+        shift: shift.into(),
         last_weight: weights[5].into(),
-        multiplier: requantizer.multiplier.bits() << 1,
+        multiplier,
         start: fold_zero_point(requantizer.bias, &weights, filters.input_zero_point),
     })
 }

@@ -1,9 +1,13 @@
 //! Packs layers for the kernels of the DSP extension. Costs are cycles of a Cortex-M4.
 
+mod blocks;
+mod compact;
 mod conv;
 mod dense;
 mod depthwise;
 mod depthwise_3x3;
+mod gemm;
+mod one_shift;
 mod pointwise;
 mod pool;
 mod requantize;
@@ -21,8 +25,9 @@ literal!(tuned::dsp::Lstm {});
 
 pub fn offer(spec: &Spec, target: &Target) -> Vec<Candidate> {
     match spec {
-        Spec::Conv(spec) if let Some(spec) = &spec.int8() => pointwise::candidate(spec, target)
-            .map_or_else(|| conv::candidates(spec, target), |pointwise| vec![pointwise]),
+        Spec::Conv(spec) if let Some(spec) = &spec.int8() => {
+            pointwise::candidates(spec, target).unwrap_or_else(|| conv::candidates(spec, target))
+        }
         Spec::Depthwise(spec) if let Some(spec) = &spec.int8() => {
             let three = depthwise_3x3::candidate(spec, target);
             three.into_iter().chain(depthwise::candidate(spec, target)).collect()
@@ -90,6 +95,7 @@ literal!(tuned::dsp::Conv {
     groups,
     group_outputs,
     group_words,
+    blocks,
     strip,
     phases,
     column_step,
@@ -99,13 +105,15 @@ literal!(tuned::dsp::Conv {
     gemv,
     clamp,
 });
-literal!(tuned::dsp::Dense { gemv, clamp });
+literal!(tuned::dsp::Blocks { count, outputs, words, staged });
+literal!(tuned::dsp::Dense { dense, clamp });
 literal!(tuned::dsp::Depthwise3x3 { rows, middle_end, depth, top, middle, bottom, clamp });
-literal!(tuned::dsp::Pointwise { outputs, gemm, gemv, clamp });
+literal!(tuned::dsp::Pointwise { outputs, blocks, strip, im2col, gemm, gemv, clamp });
 literal!(tuned::dsp::Pool { window, pool, clamp });
 literal!(tuned::dsp::TileRun { end, dw });
 
 literal!(tuned::dsp::loops::Clamp { min, max, strict_align });
+literal!(tuned::dsp::loops::Dense { depth, whole, remainder, scaling, signed, deep, dual_issue });
 literal!(tuned::dsp::loops::Dw {
     pixels,
     first,
@@ -136,10 +144,11 @@ literal!(tuned::dsp::loops::Dw3x3 {
     signed,
     wide_loads,
 });
-literal!(tuned::dsp::loops::Gemm { steps, distance, channels, remainder, format, wide_loads });
-literal!(tuned::dsp::loops::Gemv { depth, widened, uniform, unroll, format, wide_loads });
+literal!(tuned::dsp::loops::Gemm { steps, distance, channels, remainder, format, interleaved });
+literal!(tuned::dsp::loops::Gemv { depth, widened, unroll, format, wide_loads });
 literal!(tuned::dsp::loops::Im2col { channels, input_step, output_step, bytewise });
 literal!(tuned::dsp::loops::Pool { channels, pitch, stride, average });
-literal!(tuned::dsp::stream::Format { form, deep });
+literal!(tuned::dsp::stream::Format { form, deep, shift });
 variants!(tuned::dsp::Form);
+variants!(tuned::dsp::loops::dense_s8::Scaling);
 variants!(tuned::dsp::loops::dw3x3_s8::Place);

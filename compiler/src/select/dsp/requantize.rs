@@ -33,7 +33,7 @@ pub struct Requantizer {
     pub multiplier: Multiplier,
     pub output: OutputRange,
     /// The least and greatest accumulator.
-    range: (i64, i64),
+    pub range: (i64, i64),
     /// Whether the weights are to be taken as zeros.
     constant: bool,
 }
@@ -136,7 +136,7 @@ impl Requantizer {
     }
 
     /// The least and greatest output, unless some sum overflows and breaks their order.
-    fn output_range(&self) -> Option<(i32, i32)> {
+    pub fn output_range(&self) -> Option<(i32, i32)> {
         let (low, high) = self.range;
         let ordered =
             self.multiplier.bits() >= 0 && self.within((30 - self.multiplier.shift()).min(31));

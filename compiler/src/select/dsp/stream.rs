@@ -5,9 +5,10 @@ use std::ops::Range;
 use bytemuck::Zeroable;
 use dunnock_kernels::tuned::dsp::loops::widen;
 use dunnock_kernels::tuned::dsp::stream::{Format, GROUP};
-use dunnock_kernels::tuned::dsp::{Form, Scale};
+use dunnock_kernels::tuned::dsp::{Form, Line, Scale};
 
-use super::requantize::{self, FORMS, Fitted, Requantizer};
+use super::one_shift::{OneShift, Shifted};
+use super::requantize::{FORMS, Fitted, Requantizer};
 use crate::select::Filters;
 
 /// For each halfword that a kernel multiplies, the index of its weight; `None` gets a zero.
@@ -23,7 +24,7 @@ pub struct Stream {
 
 impl Stream {
     /// Channels pair up within each run of `group_outputs`.
-    pub fn new(filters: &Filters, group_outputs: usize) -> Option<Self> {
+    fn any_shifts(filters: &Filters, group_outputs: usize) -> Option<Self> {
         let requantizers = Requantizer::all(filters);
         let [rectified, signed, general] = FORMS;
         let forms = [
@@ -42,22 +43,33 @@ impl Stream {
             let mut pairs = channels.chunks(group_outputs).flat_map(|group| group.as_chunks().0);
             let fits = form == Form::General || pairs.all(can_share_halfwords);
             fits.then_some(Self {
-                format: Format { form, deep },
+                format: Format { form, deep, shift: None },
                 channels,
                 zero_point: filters.input_zero_point,
             })
         })
     }
 
-    /// The scales of the even and the odd channels, if those are all that there are.
-    pub fn uniform_scales(&self) -> Option<[Scale; 2]> {
-        let scales = self.channels.first_chunk::<2>()?.each_ref().map(|channel| channel.scale);
-        let mut channels = self.channels.iter().zip(scales.iter().cycle());
-        channels.all(|(channel, scale)| channel.scale == *scale).then_some(scales)
+    /// The same, with one shift for all channels where that is exact.
+    pub fn new(filters: &Filters, group_outputs: usize) -> Option<Self> {
+        let mut stream = Self::any_shifts(filters, group_outputs)?;
+        let Format { form, deep, .. } = stream.format;
+        let is_high = |index: usize| !deep && (index % group_outputs).is_multiple_of(2);
+        if form == Form::Rectified
+            && let Some(OneShift { shift, channels }) =
+                OneShift::fit(&Requantizer::all(filters), is_high)
+        {
+            stream.format.shift = Some(shift);
+            for (channel, Shifted { start, line }) in stream.channels.iter_mut().zip(channels) {
+                let Line { multiplier, offset } = line;
+                (channel.start, channel.scale) = (start, Scale { multiplier, offset, shifts: 0 });
+            }
+        }
+        Some(stream)
     }
 
-    /// The bytes of `channels`, with or without their scales. `order` has an even length.
-    pub fn pack(&self, channels: Range<usize>, order: &Order, with_scales: bool) -> Vec<u8> {
+    /// The bytes of `channels`. `order` has an even length.
+    pub fn pack(&self, channels: Range<usize>, order: &Order) -> Vec<u8> {
         let mut bytes = Vec::new();
         for group in self.channels[channels].chunks(GROUP) {
             let start =
@@ -78,28 +90,16 @@ impl Stream {
                     }
                 }
             }
-            for at in (0..GROUP).filter(|_| with_scales) {
+            for at in 0..GROUP {
                 let scale = group.get(at).map_or(Scale::zeroed(), |channel| channel.scale);
-                bytes.extend_from_slice(bytemuck::bytes_of(&scale));
+                let line = Line { multiplier: scale.multiplier, offset: scale.offset };
+                bytes.extend_from_slice(match self.format.shift {
+                    Some(_) => bytemuck::bytes_of(&line),
+                    None => bytemuck::bytes_of(&scale),
+                });
             }
         }
         bytes
-    }
-
-    /// The cycles that two pixels take for `outputs` channels.
-    pub fn pair_cycles(&self, steps: usize, outputs: usize) -> f64 {
-        let step = if self.format.form == Form::General { 18.4 } else { 15.4 };
-        let step = step + if self.format.deep { 0.2 } else { 0.0 };
-        let narrow = if matches!(outputs % GROUP, 1 | 2) { 0.65 } else { 0.0 };
-        let groups = ((outputs + 1) / GROUP) as f64 + narrow;
-        groups * (step * steps as f64 + 36.0 + 8.0 * requantize::cycles(self.format.form))
-    }
-
-    /// The cycles that one vector takes for one group of channels.
-    pub fn single_cycles(&self, steps: usize) -> f64 {
-        let step = if self.format.form == Form::General { 12.8 } else { 10.3 };
-        let step = step + if self.format.deep { 0.2 } else { 0.0 };
-        step * steps as f64 + 26.0 + 4.0 * requantize::cycles(self.format.form)
     }
 }
 
@@ -118,10 +118,4 @@ fn can_share_halfwords([high, low]: &[Fitted; 2]) -> bool {
 pub fn vector_order(depth: usize) -> Vec<Option<usize>> {
     let source = |index: usize| (index < depth).then(|| widen::source(index, depth, false));
     (0..depth.next_multiple_of(2)).map(source).collect()
-}
-
-/// The cycles to widen one pixel.
-pub fn widening_cycles(channels: usize, bytewise: bool) -> f64 {
-    let [words, bytes] = widen::loads(channels, bytewise);
-    5.3 * words as f64 + 2.3 * bytes as f64 + 1.5
 }

@@ -4,6 +4,7 @@ use core::ops::Range;
 
 use dunnock_core::Fault;
 
+use super::blocks::{self, Blocks};
 use super::loops::{Clamp, Gemm, Gemv, Im2col, fill_s16, gemm_s8, gemv_s8, im2col_s8};
 use super::{clamp, inside};
 use crate::base::{Layer, Operands, Window, from, from_mut, part_mut};
@@ -31,6 +32,8 @@ pub struct Conv {
     pub group_outputs: usize,
     /// The words of the stream that one group takes.
     pub group_words: usize,
+    /// How the stream of a group is divided. The strips are widened again for each block.
+    pub blocks: Blocks,
     /// The most pixels in a strip.
     pub strip: usize,
     /// The outputs from one pixel of a strip to the next. Under a dilated filter, windows that are
@@ -64,9 +67,16 @@ impl Layer for Conv {
     fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
         let (mut input, mut stream) = (operands.input(0)?, operands.input(1)?);
         let (output, scratch) = (operands.output(0)?, operands.output(1)?);
+        let (room, scratch) = self.blocks.divide(scratch)?;
         for group in 0..self.groups {
             let output = from_mut(output, group.wrapping_mul(self.group_outputs))?;
-            self.run_group(band.clone(), input, stream, output, scratch)?;
+            for nth in 0..self.blocks.count {
+                let block = self.blocks.in_turn(blocks::round(&band), nth);
+                let stream = self.blocks.fetch(block, stream, band.len(), room)?;
+                let channels = self.blocks.channels(block, self.group_outputs);
+                let output = from_mut(output, channels.start)?;
+                self.run_block(band.clone(), input, (stream, channels.len()), output, scratch)?;
+            }
             // A band whose windows all lie in the padding has no input.
             if !input.is_empty() {
                 input = from(input, self.im2col.shape.channels)?;
@@ -80,11 +90,11 @@ impl Layer for Conv {
 
 impl Conv {
     #[inline(always)]
-    fn run_group(
+    fn run_block(
         &self,
         band: Range<usize>,
         input: &[i8],
-        stream: &[i32],
+        block: (&[i32], usize),
         mut output: &mut [i8],
         scratch: &mut [i16],
     ) -> Result<(), Fault> {
@@ -109,7 +119,7 @@ impl Conv {
                     let pixels = waiting.min(self.strip);
                     self.gather(&under, column.wrapping_add(at), pixels, scratch)?;
                     let output = from_mut(output, at.wrapping_mul(pixel_bytes))?;
-                    self.multiply(scratch, stream, (output, output_step), pixels)?;
+                    self.multiply(scratch, block, (output, output_step), pixels)?;
                     at = at.wrapping_add(pixels.wrapping_mul(self.phases));
                     waiting = waiting.wrapping_sub(pixels);
                 }
@@ -173,20 +183,20 @@ impl Conv {
     fn multiply(
         &self,
         scratch: &mut [i16],
-        stream: &[i32],
+        (stream, outputs): (&[i32], usize),
         (output, output_step): (&mut [i8], usize),
         pixels: usize,
     ) -> Result<(), Fault> {
         let mut done = 0;
         while done < pixels {
-            let (left, outputs) = (pixels.wrapping_sub(done), self.group_outputs);
+            let left = pixels.wrapping_sub(done);
             let distance = self.gemm.as_ref().map_or(0, |gemm| gemm.shape.distance);
             let widened = from_mut(scratch, done.wrapping_mul(distance))?;
             let output = from_mut(output, done.wrapping_mul(output_step))?;
             if let (Some(gemv), 1) = (&self.gemv, left) {
                 let inputs = bytemuck::try_cast_slice(widened).map_err(|_| Fault::Buffer)?;
                 let output = part_mut(output, 0, outputs)?;
-                return gemv.run(gemv_s8::Job { inputs, stream, scales: &[], output });
+                return gemv.run(gemv_s8::Job { inputs, stream, output });
             }
             let (pairs, output_step) = if left == 1 { (1, 0) } else { (left / 2, output_step) };
             let job =

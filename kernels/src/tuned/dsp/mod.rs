@@ -2,6 +2,8 @@
 //!
 //! `docs/kernels/dsp.md` explains the techniques.
 
+mod blocks;
+mod compact;
 mod conv;
 mod dense;
 mod depthwise;
@@ -13,6 +15,7 @@ mod pool;
 mod requantize;
 pub mod stream;
 
+pub use blocks::Blocks;
 pub use conv::Conv;
 pub use dense::Dense;
 pub use depthwise::{Depthwise, TileRun};
@@ -20,7 +23,7 @@ pub use depthwise_3x3::Depthwise3x3;
 pub use lstm::Lstm;
 pub use pointwise::Pointwise;
 pub use pool::Pool;
-pub use requantize::{Form, Scale};
+pub use requantize::{Form, Line, Scale};
 
 use core::ops::Range;
 

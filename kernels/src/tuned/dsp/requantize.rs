@@ -1,4 +1,4 @@
-//! From an accumulator to an output byte, with TFLM's two roundings in three to seven instructions.
+//! From an accumulator to an output byte, with TFLM's two roundings in two to seven instructions.
 
 use crate::tuned::routine::in_order;
 
@@ -62,6 +62,27 @@ impl Scale {
                 multiply(shifted, 1 << 31).wrapping_sub(negative).unbounded_shr(last)
             }
         })
+    }
+}
+
+/// The constants that requantize one channel of a layer whose channels share their shift.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct Line {
+    /// The slope, of whose product the high word is kept.
+    pub multiplier: i32,
+    /// What is added before the shift.
+    pub offset: i32,
+}
+dunnock_core::pod!(Line { multiplier, offset });
+
+const _: () = assert!(in_order!(Line: multiplier, offset));
+
+impl Line {
+    /// The twin of SMMLA and the `saturate` macro.
+    pub fn apply(&self, shift: u8, sum: i32) -> i8 {
+        let product = i64::from(sum) * i64::from(self.multiplier);
+        saturate(((product >> 32) as i32).wrapping_add(self.offset).unbounded_shr(shift.into()))
     }
 }
 

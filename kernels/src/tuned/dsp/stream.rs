@@ -1,8 +1,8 @@
-//! The packed weights of convolutions and dense layers.
+//! The packed weights of convolutions.
 //!
 //! Channels come in groups of four. A group is four starting sums, then two words for each *step*
-//! of two inputs, then four [`Scale`]s. A step's first word serves channels 0 and 1,
-//! its second 2 and 3, and each halfword meets one input.
+//! of two inputs, then four [`Scale`]s, or four [`Line`]s if the layer has one shift. A step's first
+//! word serves channels 0 and 1, its second 2 and 3, and each halfword meets one input.
 //!
 //! A halfword holds `256 * high + low`, the weights of two channels. SMLAD on the word as it is
 //! sums `256 * H + L`; after SXTB16 it sums `L`, and one subtraction at the end leaves `256 * H`. So
@@ -12,7 +12,7 @@
 //! That leaves 24 bits for `H`. In a *deep* stream it may need more, so the loops move it to a
 //! word of its own at least every [`CHUNK`] inputs. Its starting sums are plain.
 
-use super::{Form, Scale};
+use super::{Form, Line, Scale};
 use crate::tuned::routine::{checked, times};
 
 /// The channels of a group.
@@ -21,8 +21,8 @@ pub const GROUP: usize = 4;
 /// The most inputs whose products fit in 24 bits.
 pub const CHUNK: usize = 511;
 
-/// The words of a group's scales.
-const SCALE_WORDS: usize = GROUP * size_of::<Scale>() / 4;
+/// The longest shift that a layer's channels can share.
+pub const MAX_SHIFT: u8 = 15;
 
 /// How a stream is packed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,25 +31,41 @@ pub struct Format {
     pub form: Form,
     /// Whether the stream is a deep one. One in [`Form::General`] never is.
     pub deep: bool,
+    /// The shift of all channels, if they share one, which takes [`Form::Rectified`]. It is 8 more
+    /// for a sum that is 256 times the accumulator.
+    pub shift: Option<u8>,
 }
 
 impl Format {
+    /// The shared shift as the assembly sees it: zero for none.
+    #[cfg(dsp)]
+    pub(super) const fn shift_or_zero(self) -> u8 {
+        if let Some(shift) = self.shift { shift } else { 0 }
+    }
+
+    /// The words of a group's scales.
+    const fn scale_words(self) -> usize {
+        GROUP * if self.shift.is_some() { size_of::<Line>() } else { size_of::<Scale>() } / 4
+    }
+
     /// The words that a group of `steps` takes, or `None` if there can be no such group.
-    pub(super) const fn group_words(self, steps: usize, with_scales: bool) -> Option<usize> {
-        if self.deep && self.form.is_general() {
+    pub(super) const fn group_words(self, steps: usize) -> Option<usize> {
+        let can_shift = match self.shift {
+            Some(1..=MAX_SHIFT) => self.form.is_rectified(),
+            shift => shift.is_none(),
+        };
+        if !can_shift || self.deep && self.form.is_general() {
             return None;
         }
-        Some(GROUP + checked!(times(steps, 2)) + if with_scales { SCALE_WORDS } else { 0 })
+        Some(GROUP + checked!(times(steps, 2)) + self.scale_words())
     }
 }
 
-/// The twin of every loop that reads a stream: one pixel's outputs from its `steps`. `uniform`
-/// holds the two scales of all groups, which then have none of their own.
+/// The twin of every loop that reads a stream: one pixel's outputs from its `steps`.
 pub(super) fn multiply(
-    Format { form, deep }: Format,
+    format @ Format { form, deep, shift }: Format,
     steps: impl ExactSizeIterator<Item = [i16; 2]> + Clone,
     stream: &[i32],
-    uniform: Option<&[Scale]>,
     outputs: &mut [i8],
 ) -> Option<()> {
     let shared = form != Form::General && !deep;
@@ -57,10 +73,7 @@ pub(super) fn multiply(
     for outputs in outputs.chunks_mut(GROUP) {
         let mut sums = *rest.split_off(..GROUP)?.first_chunk::<GROUP>()?;
         let weights = rest.split_off(..2 * steps.len())?.as_chunks::<2>().0;
-        let scales = match uniform {
-            Some(scales) => scales,
-            None => bytemuck::try_cast_slice(rest.split_off(..SCALE_WORDS)?).ok()?,
-        };
+        let own = rest.split_off(..format.scale_words())?;
         for (inputs, words) in steps.clone().zip(weights) {
             for ([high, low], word) in sums.as_chunks_mut().0.iter_mut().zip(words) {
                 for (input, both) in [(inputs[0], *word as i16), (inputs[1], (word >> 16) as i16)] {
@@ -75,9 +88,15 @@ pub(super) fn multiply(
             sums[0] = sums[0].wrapping_sub(sums[1]);
             sums[2] = sums[2].wrapping_sub(sums[3]);
         }
-        let channels = sums.into_iter().zip(scales.iter().cycle()).zip([true, false, true, false]);
-        for (output, ((sum, scale), high)) in outputs.iter_mut().zip(channels) {
-            *output = scale.apply(form, high && shared, sum);
+        for (index, (output, sum)) in outputs.iter_mut().zip(sums).enumerate() {
+            let high = shared && index % 2 == 0;
+            *output = if let Some(shift) = shift {
+                let line: &Line = bytemuck::try_cast_slice(own).ok()?.get(index)?;
+                line.apply(shift + 8 * u8::from(high), sum)
+            } else {
+                let scale: &Scale = bytemuck::try_cast_slice(own).ok()?.get(index)?;
+                scale.apply(form, high, sum)
+            };
         }
     }
     Some(())

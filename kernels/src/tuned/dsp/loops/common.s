@@ -69,6 +69,25 @@
     .endif
 .endm
 
+// Shifts right by a constant and saturates to a byte. After `smmla sum, sum, multiplier, offset` with
+// the two words of a `Line`, that requantizes a layer with one shift.
+.macro saturate shift, sums:vararg
+    .irp sum, \sums
+        ssat \sum, #8, \sum, asr #\shift
+    .endr
+.endm
+
+// Turns a sum into a byte as `compact::apply` does. `offset` is one more than twice the zero point.
+.macro requantize_compact signed, multiplier, shift, offset, sum
+    smmlar \sum, \sum, \multiplier, \sum
+    .if \signed
+        add \sum, \sum, \sum, asr #31
+    .endif
+    asr \sum, \sum, \shift
+    add \sum, \offset
+    ssat \sum, #8, \sum, asr #1
+.endm
+
 // Finds an item: one of a pixel's words, or one of the bytes after them.
 .macro locate
     .set .Lpart, .Litem % .Litems
@@ -131,7 +150,10 @@
 .endm
 
 .macro purge_set
-    .irp name, advance, load_pair, requantize, locate, widen_unrolled, widen
+    .irp name, advance, load_pair, requantize, saturate, requantize_compact
+        .purgem \name
+    .endr
+    .irp name, locate, widen_unrolled, widen
         .purgem \name
     .endr
 .endm

@@ -7,7 +7,7 @@ use dunnock_core::Fault;
 use super::{MAX_DISTANCE, extent, holds, near};
 use crate::base::from;
 use crate::tuned::Routine;
-use crate::tuned::dsp::requantize::saturate;
+use crate::tuned::dsp::compact;
 use crate::tuned::routine::{checked, in_order, routine, span, times};
 
 /// Computes rows of outputs, channel by channel. Each column of the input is loaded once, and added
@@ -178,11 +178,8 @@ impl Routine<Dw3x3> {
             let value = *value.flatten().unwrap_or(&self.shape.input_zero_point);
             sum.wrapping_add(i32::from(value) * i32::from(weight))
         });
-        let product = i64::from(sum) * i64::from(record.multiplier) + (1 << 31);
-        let scaled = sum.wrapping_add((product >> 32) as i32);
-        let scaled = scaled.wrapping_sub(i32::from(signed && scaled < 0));
-        let halves = scaled.unbounded_shr((record.shift as u8).into());
-        saturate(halves.wrapping_add(2 * i32::from(self.shape.output_zero_point) + 1) >> 1)
+        let zero_point = self.shape.output_zero_point.into();
+        compact::apply(sum, record.multiplier, record.shift as u8, signed, zero_point)
     }
 
     #[cfg(dsp)]

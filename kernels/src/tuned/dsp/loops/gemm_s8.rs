@@ -5,6 +5,7 @@ use dunnock_core::Fault;
 use super::{extent, holds, widen};
 use crate::base::{part, part_mut};
 use crate::tuned::Routine;
+use crate::tuned::dsp::Form;
 use crate::tuned::dsp::stream::{self, Format, GROUP};
 use crate::tuned::routine::{checked, routine};
 
@@ -19,12 +20,14 @@ pub struct Gemm {
     /// The channels of a pointwise layer, whose pixels the loop widens itself as it comes to them,
     /// into a scratch of two. Zero if the pixels have been widened.
     pub channels: usize,
-    /// The output channels beyond a multiple of four. One or two take a narrower loop.
+    /// The output channels beyond a multiple of four, in a job that has any. One or two take a
+    /// narrower loop.
     pub remainder: u8,
     /// How the stream is packed.
     pub format: Format,
-    /// Whether to load with LDRD.
-    pub wide_loads: bool,
+    /// Whether loads and extensions go between the products, for a core that issues two instructions
+    /// at once. Otherwise the loads go together, so that they overlap. The general form has no such order.
+    pub interleaved: bool,
 }
 
 /// What a [`Gemm`] touches, besides the pixels that its shape describes.
@@ -42,15 +45,16 @@ impl Gemm {
 
     /// `None` if the loop cannot take this shape.
     pub const fn reach(&self) -> Option<Reach> {
-        let Self { steps, distance, channels, remainder, format, .. } = *self;
+        let Self { steps, distance, channels, remainder, format, interleaved } = *self;
         let fits = matches!(steps, 1..=Self::MAX_STEPS)
             && distance <= Self::MAX_DISTANCE
             && (channels == 0 || channels <= 2 * steps && 2 * steps <= distance)
-            && (remainder as usize) < GROUP;
+            && (remainder as usize) < GROUP
+            && !(interleaved && format.form.is_general());
         if !fits {
             return None;
         }
-        Some(Reach { group: checked!(format.group_words(steps, true)) })
+        Some(Reach { group: checked!(format.group_words(steps)) })
     }
 }
 
@@ -82,7 +86,8 @@ impl Routine<Gemm> {
     #[inline(always)]
     fn check(&self, job: &Job<'_>) -> Result<(), Fault> {
         let Gemm { steps, distance, channels, remainder, .. } = self.shape;
-        if job.pairs == 0 || job.outputs == 0 || job.outputs % GROUP != usize::from(remainder) {
+        let over = job.outputs % GROUP;
+        if job.pairs == 0 || job.outputs == 0 || over != 0 && over != usize::from(remainder) {
             return Err(Fault::Shape);
         }
         let pixels = job.pairs.checked_mul(2).ok_or(Fault::Buffer)?;
@@ -106,7 +111,7 @@ impl Routine<Gemm> {
             widen::pixel(bytes, part_mut(inputs, 0, channels)?, false);
             let output = part_mut(job.output, pixel * job.output_step, job.outputs)?;
             let steps = inputs.as_chunks().0.iter().copied();
-            stream::multiply(format, steps, job.stream, None, output).ok_or(Fault::Buffer)?;
+            stream::multiply(format, steps, job.stream, output).ok_or(Fault::Buffer)?;
         }
         Ok(())
     }
@@ -118,10 +123,9 @@ impl Routine<Gemm> {
         let Job { bytes, widened, stream, output, outputs, output_step, pairs } = job;
         let (widened, output) = (widened.as_mut_ptr(), output.as_mut_ptr());
         let last = output.wrapping_add(outputs.wrapping_add(1) & !3).wrapping_sub(GROUP);
+        let (stream, bytes, remainder) = (stream.as_ptr(), bytes.as_ptr(), outputs % GROUP);
         // SAFETY: `check` has held each slice to what the code touches, and no count is zero.
-        unsafe {
-            (self.code)(widened, stream.as_ptr(), output, last, output_step, pairs, bytes.as_ptr());
-        }
+        unsafe { (self.code)(widened, stream, output, last, output_step, pairs, bytes, remainder) };
         Ok(())
     }
 }
@@ -146,15 +150,21 @@ pub struct Passes {
 }
 
 impl Passes {
-    const MAX_BODY: usize = 16;
     /// The steps in a pass of a last, narrow group.
     pub const NARROW_BODY: usize = 6;
     /// The most steps of one or two channels that are straight code.
     const MAX_NARROW_REST: usize = 10;
 
     /// How the loop is laid out.
-    pub const fn of(steps: usize) -> Self {
-        let body = steps.div_ceil(steps.div_ceil(Self::MAX_BODY));
+    pub const fn of(&Gemm { steps, format, .. }: &Gemm) -> Self {
+        // With the rest of a group's code, so many steps fit in 1 KB.
+        let longest = match format.form {
+            Form::General => 10,
+            _ if format.deep => 12,
+            Form::Signed => 14,
+            Form::Rectified => 16,
+        };
+        let body = steps.div_ceil(steps.div_ceil(longest));
         let (passes, chunk) = (steps.div_ceil(body), stream::CHUNK / 2 / body);
         let narrow_passes =
             if steps > Self::MAX_NARROW_REST { steps / Self::NARROW_BODY } else { 0 };
@@ -175,7 +185,7 @@ routine! {
     // `last` is the first pixel's last group of three or four channels.
     fn(
         widened: *mut i16, stream: *const i32, output: *mut i8, last: *mut i8,
-        output_step: usize, pairs: usize, bytes: *const i8,
+        output_step: usize, pairs: usize, bytes: *const i8, remainder: usize,
     ),
     ["gemm_s8.s"],
     |shape| {
@@ -187,25 +197,23 @@ routine! {
         deep = shape.format.deep,
         rectified = shape.format.form.is_rectified(),
         general = shape.format.form.is_general(),
-        wide_loads = shape.wide_loads,
-        passes = Passes::of(shape.steps).passes,
-        body = Passes::of(shape.steps).body,
-        skip = Passes::of(shape.steps).skip,
-        chunk = Passes::of(shape.steps).chunk,
-        first_chunk = Passes::of(shape.steps).first_chunk,
-        chunked = shape.format.deep && Passes::of(shape.steps).passes > Passes::of(shape.steps).chunk,
+        shift = shape.format.shift_or_zero(),
+        interleaved = shape.interleaved,
+        passes = Passes::of(&shape).passes,
+        body = Passes::of(&shape).body,
+        skip = Passes::of(&shape).skip,
+        chunk = Passes::of(&shape).chunk,
+        first_chunk = Passes::of(&shape).first_chunk,
+        chunked = shape.format.deep && Passes::of(&shape).passes > Passes::of(&shape).chunk,
         narrow_body = Passes::NARROW_BODY,
-        narrow_passes = Passes::of(shape.steps).narrow_passes,
-        narrow_rest = Passes::of(shape.steps).narrow_rest,
+        narrow_passes = Passes::of(&shape).narrow_passes,
+        narrow_rest = Passes::of(&shape).narrow_rest,
         input_step = shape.channels,
         output_step = shape.distance,
         bytewise = false,
         block = widen::BLOCK,
         blocks = widen::Blocks::of(shape.channels).blocks,
         after_blocks = widen::Blocks::of(shape.channels).after_blocks,
-        weights = size_of::<[i32; GROUP]>(),
-        scale_multiplier = core::mem::offset_of!(crate::tuned::dsp::Scale, multiplier),
-        scale_shifts = core::mem::offset_of!(crate::tuned::dsp::Scale, shifts),
-        scale_bytes = size_of::<crate::tuned::dsp::Scale>(),
+        starts_bytes = size_of::<[i32; GROUP]>(),
     }
 }

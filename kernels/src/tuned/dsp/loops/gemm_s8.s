@@ -15,6 +15,7 @@
 .set .Lslot_output_step, .Lframe + 56
 .set .Lslot_pairs, .Lframe + 60
 .set .Lslot_bytes, .Lframe + 64
+.set .Lslot_remainder, .Lframe + 68
 .set .Lhigh, 1 - .Ldeep
 
 .macro products first, second, weights, start
@@ -37,19 +38,71 @@
     products \c, \d, \weights, \start
 .endm
 
-.macro step input, weights, start
-    ldr r0, [r4, #\input]
-    ldr r1, [r4, #\input + 2 * .Ldistance]
-    .if .Lgeneral
-        ldr r2, [r5, #\weights]
+// The loads of step `index`. Interleaved, they go between the last products of the step before, if
+// there is one, and the rest of the step follows in pairs that issue together.
+.macro load_step index, follows
+    .if .Linterleaved && \follows
+        smlad r9, r1, r2, r9
+        ldr r2, [r5, #.Lweights + 8 * \index]
+        smlad r12, r0, r3, r12
+        ldr r0, [r4, #4 * \index]
+        smlad lr, r1, r3, lr
     .else
-        load_pair r2, r3, r5, \weights
+        ldr r2, [r5, #.Lweights + 8 * \index]
+        ldr r0, [r4, #4 * \index]
     .endif
-    two_channels r2, r3, \start, r6, r7, r8, r9
-    .if .Lgeneral
-        ldr r3, [r5, #\weights + 4]
+    ldr r1, [r4, #4 * \index + 2 * .Ldistance]
+.endm
+
+.macro multiply_step index, start
+    .if .Linterleaved
+        .if \start
+            mov r12, lr
+            smlad r6, r0, r2, r7
+        .else
+            smlad r6, r0, r2, r6
+        .endif
+        ldr r3, [r5, #.Lweights + 8 * \index + 4]
+        smlad r7, r1, r2, r7
+        sxtb16 r2, r2
+        products r10, r11, r3, \start
+        sxtb16 r3, r3
+        .if \start
+            smlad r8, r0, r2, r9
+        .else
+            smlad r8, r0, r2, r8
+        .endif
+    .else
+        .if !.Lgeneral
+            ldr r3, [r5, #.Lweights + 8 * \index + 4]
+        .endif
+        two_channels r2, r3, \start, r6, r7, r8, r9
+        .if .Lgeneral
+            ldr r3, [r5, #.Lweights + 8 * \index + 4]
+        .endif
+        two_channels r3, r2, \start, r10, r11, r12, lr
     .endif
-    two_channels r3, r2, \start, r10, r11, r12, lr
+.endm
+
+// The steps of a pass. If they `start`, each channel's first sum is only in the second pixel's.
+.macro pass start
+    .set .Lstep, 0
+    .rept .Lbody
+        .if .Lskip && .Lstep == .Lskip && !.Linterleaved
+4:
+        .endif
+        load_step .Lstep, .Lstep
+        .if .Lskip && .Lstep == .Lskip && .Linterleaved
+4:
+        .endif
+        .set .Lstarts, \start && .Lstep == 0
+        multiply_step .Lstep, .Lstarts
+        .set .Lstep, .Lstep + 1
+    .endr
+    .if .Linterleaved
+        smlad r9, r1, r2, r9
+        products r12, lr, r3, 0
+    .endif
 .endm
 
 // Steps of the first two channels alone, with the inputs' address in r10.
@@ -58,7 +111,7 @@
     .rept \count
         ldr r0, [r10, #4 * .Lstep]
         ldr r1, [r10, #4 * .Lstep + 2 * .Ldistance]
-        ldr r2, [r5, #.Lweights + 8 * .Lstep]
+        ldr r2, [r5, #.Lstarts_bytes + 8 * .Lstep]
         two_channels r2, r3, 0, r6, r7, r8, r9
         .set .Lstep, .Lstep + 1
     .endr
@@ -84,11 +137,23 @@
     str r0, [sp, #.Lslot_chunk_end]
 .endm
 
-.macro finish high, first, second
-    load_pair r0, r1, r5, .Lscales+.Lscale_multiplier
-    ldr r2, [r5, #.Lscales + .Lscale_shifts]
-    requantize \high, r0, r1, r2, r3, \first, \second
-    .set .Lscales, .Lscales + .Lscale_bytes
+// Turns the sums of a high channel and a low one into bytes, and moves past their scales.
+.macro finish a, b, c, d
+    .if .Lshift
+        ldm r5!, {{r0-r3}}
+        smmla \a, \a, r0, r1
+        smmla \b, \b, r0, r1
+        saturate .Lshift+8*.Lhigh, \a
+        smmla \c, \c, r2, r3
+        saturate .Lshift+8*.Lhigh, \b
+        smmla \d, \d, r2, r3
+        saturate .Lshift, \c, \d
+    .else
+        ldm r5!, {{r0-r2}}
+        requantize .Lhigh, r0, r1, r2, r3, \a, \b
+        ldm r5!, {{r0-r2}}
+        requantize 0, r0, r1, r2, r3, \c, \d
+    .endif
 .endm
 
     push {{r2, r4-r11, lr}}
@@ -114,77 +179,93 @@
         str r4, [sp, #.Lslot_bytes]
         mov r4, r0
     .endif
-    .if .Lpasses > 1
+    .if .Lpasses > 2
         mov r0, r4
         advance r0, 4 * .Lbody * .Lpasses
         str r0, [sp, #.Lslot_loop_end]
     .endif
     ldr r5, [sp, #.Lslot_stream]
     .if .Lnarrow
-        load_pair r0, r1, sp, .Lslot_output
+        ldr r0, [sp, #.Lslot_output]
+        ldr r1, [sp, #.Lslot_last]
         // Unlike a comparison, the sign of the difference is right at any address.
         subs r1, r1, r0
         bmi 5f
+    .elseif .Lpasses == 2
+        cmp r0, r0
     .endif
     .p2align 2
-2:  // Each group of channels.
-    load_pair r7, r9, r5, 0
-    load_pair r11, lr, r5, 8
+2:  // Each group of channels. The carry is set, and marks the first of two passes.
+    .if .Lpasses == 1
+        ldr r7, [r5]
+        ldr r9, [r5, #4]
+        ldr r11, [r5, #8]
+        ldr lr, [r5, #12]
+    .else
+        ldm r5!, {{r7, r9, r11, lr}}
+    .endif
     .if .Ldeep
         strd r7, r7, [sp]
         strd r11, r11, [sp, #8]
         mov r7, r9
         mov r11, lr
     .endif
-    .if .Lchunked
-        end_chunk_after .Lfirst_chunk
-    .endif
-    step 4*.Lskip, .Lweights, 1
-    .if .Lpasses > 1
-        advance r5, .Lweights - 8 * .Lskip
-        b 4f
-        .p2align 2
-3:
-        .set .Lstep, 0
-        .rept .Lbody
-            step 4*.Lstep, 8*.Lstep, 0
-            .if .Lstep == .Lskip
-4:
-            .endif
-            .set .Lstep, .Lstep + 1
-        .endr
-        adds r4, #4 * .Lbody
-        adds r5, #8 * .Lbody
+    .if .Lpasses == 1
+        .set .Lweights, .Lstarts_bytes
+        pass 1
+        adds r5, #.Lweights + 8 * .Lbody
+    .else
+        .set .Lweights, 0
+        advance r5, -8 * .Lskip
+        mov r6, r7
+        mov r8, r9
+        mov r10, r11
+        mov r12, lr
         .if .Lchunked
-            ldr r0, [sp, #.Lslot_chunk_end]
-            cmp r4, r0
-            bne 3b
-            part_all
-            ldr r0, [sp, #.Lslot_loop_end]
-            cmp r4, r0
-            beq 9f
-            stm sp, {{r6, r7, r10, r11}}
-            mov r6, r8
-            mov r7, r9
-            mov r10, r12
-            mov r11, lr
-            end_chunk_after .Lchunk
+            end_chunk_after .Lfirst_chunk
+        .endif
+        .if .Lskip
+            .if .Linterleaved
+                load_step .Lskip, 0
+            .endif
+            b 4f
+        .endif
+3:
+        pass 0
+        .if .Lpasses == 2
+            bcc 9f
+            adds r5, #8 * .Lbody
+            adds r4, #4 * .Lbody
             b 3b
 9:
+            adds r5, #8 * .Lbody
+            subs r4, #4 * .Lbody
         .else
-            ldr r0, [sp, #.Lslot_loop_end]
-            cmp r4, r0
-            bne 3b
+            adds r4, #4 * .Lbody
+            adds r5, #8 * .Lbody
+            .if .Lchunked
+                ldr r0, [sp, #.Lslot_chunk_end]
+                cmp r4, r0
+                bne 3b
+                part_all
+                ldr r0, [sp, #.Lslot_loop_end]
+                cmp r4, r0
+                beq 9f
+                stm sp, {{r6, r7, r10, r11}}
+                mov r6, r8
+                mov r7, r9
+                mov r10, r12
+                mov r11, lr
+                end_chunk_after .Lchunk
+                b 3b
+9:
+            .else
+                ldr r0, [sp, #.Lslot_loop_end]
+                cmp r4, r0
+                bne 3b
+            .endif
+            advance r4, -4 * .Lbody * .Lpasses
         .endif
-        advance r4, -4 * .Lbody * .Lpasses
-        .set .Lscales, 0
-    .else
-        .set .Lstep, 1
-        .rept .Lsteps - 1
-            step 4*.Lstep, .Lweights+8*.Lstep, 0
-            .set .Lstep, .Lstep + 1
-        .endr
-        .set .Lscales, .Lweights + 8 * .Lsteps
     .endif
 
     .if .Ldeep && !.Lchunked
@@ -195,23 +276,26 @@
         sub r10, r12
         sub r11, lr
     .endif
-    finish .Lhigh, r6, r7
-    finish 0, r8, r9
-    finish .Lhigh, r10, r11
-    finish 0, r12, lr
-    load_pair r0, r1, sp, .Lslot_output
+    finish r6, r7, r8, r9
+    finish r10, r11, r12, lr
+    ldr r0, [sp, #.Lslot_output]
+    ldr r1, [sp, #.Lslot_last]
     ldr r2, [sp, #.Lslot_output_step]
-    advance r5, .Lscales
     adds r3, r0, r2
-    cmp r0, r1
     .if .Lremainder == 3
-        itt ne
-        strbne lr, [r3, #3]
-        strbne r12, [r0, #3]
-    .else
-        strb lr, [r3, #3]
-        strb r12, [r0, #3]
+        cmp r1, r0
+        bne 6f
+        ldr r1, [sp, #.Lslot_remainder]
+        cbnz r1, 7f
+6:
     .endif
+    strb lr, [r3, #3]
+    strb r12, [r0, #3]
+    .if .Lremainder == 3
+7:
+        ldr r1, [sp, #.Lslot_last]
+    .endif
+    cmp r1, r0
     // The first pixel is stored last, so that a step of zero discards the second.
     strb r7, [r3]
     strb r9, [r3, #1]
@@ -224,7 +308,11 @@
 
 5:
     .if .Lnarrow
-        load_pair r6, r8, r5, 0
+        ldr r0, [sp, #.Lslot_remainder]
+        cmp r0, #0
+        beq 6f
+        ldr r6, [r5]
+        ldr r8, [r5, #4]
         mov r10, r4
         .if .Ldeep
             mov r12, r6
@@ -250,6 +338,7 @@
             bne 8b
         .endif
         narrow_steps .Lnarrow_rest
+        adds r5, #.Lstarts_bytes + 8 * .Lnarrow_rest
         .if .Ldeep
             part r6, r12, r6, r8
             part r7, lr, r7, r9
@@ -257,11 +346,7 @@
             sub r6, r8
             sub r7, r9
         .endif
-        .set .Lscales, .Lweights + 8 * .Lnarrow_rest
-        finish .Lhigh, r6, r7
-        .if .Lremainder == 2
-            finish 0, r8, r9
-        .endif
+        finish r6, r7, r8, r9
         ldr r0, [sp, #.Lslot_output]
         ldr r2, [sp, #.Lslot_output_step]
         adds r3, r0, r2
@@ -271,9 +356,11 @@
             strb r9, [r3, #1]
             strb r8, [r0, #1]
         .endif
+6:
     .endif
 
-    load_pair r0, r1, sp, .Lslot_last
+    ldr r0, [sp, #.Lslot_last]
+    ldr r1, [sp, #.Lslot_first]
     ldr r3, [sp, #.Lslot_pairs]
     add r0, r0, r2, lsl #1
     add r1, r1, r2, lsl #1
@@ -289,6 +376,9 @@
     add sp, #.Lframe + 20
     pop {{r4-r11, pc}}
 
-.irp name, products, two_channels, step, narrow_steps, part, part_all, end_chunk_after, finish
+.irp name, products, two_channels, load_step, multiply_step, pass, narrow_steps
+    .purgem \name
+.endr
+.irp name, part, part_all, end_chunk_after, finish
     .purgem \name
 .endr

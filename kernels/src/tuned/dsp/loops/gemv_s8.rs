@@ -1,10 +1,9 @@
-//! One vector by four channels: dense layers, and the odd pixel of a convolution.
+//! One vector by four channels: the odd pixel of a convolution.
 
 use dunnock_core::Fault;
 
 use super::{MAX_DISTANCE, holds, widen};
 use crate::tuned::Routine;
-use crate::tuned::dsp::Scale;
 use crate::tuned::dsp::stream::{self, Format, GROUP};
 use crate::tuned::routine::{checked, routine};
 
@@ -16,8 +15,6 @@ pub struct Gemv {
     /// Whether the inputs are halfwords. If they are bytes, they are loaded as words from the first
     /// on, and widened on the way.
     pub widened: bool,
-    /// Whether the groups share one pair of scales, and have none in the stream.
-    pub uniform: bool,
     /// The most *quads* of four inputs in one pass of the loop, of 64 bytes of code each.
     pub unroll: u8,
     /// How the stream is packed.
@@ -41,14 +38,14 @@ impl Gemv {
 
     /// `None` if the loop cannot take this shape.
     pub const fn reach(&self) -> Option<Reach> {
-        let Self { depth, widened, uniform, unroll, format, .. } = *self;
+        let Self { depth, widened, unroll, format, .. } = *self;
         let fits = matches!(depth, 1..=MAX_DISTANCE)
             && matches!(unroll, 1..=Self::MAX_UNROLL)
             && (!widened || depth.is_multiple_of(2));
         if !fits {
             return None;
         }
-        let group = checked!(format.group_words(depth.div_ceil(2), !uniform));
+        let group = checked!(format.group_words(depth.div_ceil(2)));
         Some(Reach { inputs: depth << widened as usize, group })
     }
 }
@@ -59,8 +56,6 @@ pub struct Job<'a> {
     pub inputs: &'a [u8],
     /// The packed channels.
     pub stream: &'a [i32],
-    /// The scales of a uniform layer's even and odd channels; otherwise unused.
-    pub scales: &'a [Scale],
     /// One byte for each channel to compute.
     pub output: &'a mut [i8],
 }
@@ -80,9 +75,6 @@ impl Routine<Gemv> {
         if self.shape.widened && !job.inputs.as_ptr().addr().is_multiple_of(4) {
             return Err(Fault::Buffer);
         }
-        if self.shape.uniform {
-            holds(job.scales, 2)?;
-        }
         holds(job.inputs, self.reach.inputs)?;
         holds(job.stream, job.output.len().div_ceil(GROUP).saturating_mul(self.reach.group))
     }
@@ -90,7 +82,7 @@ impl Routine<Gemv> {
     /// What [`run`](Self::run) computes.
     pub fn twin(&self, job: Job<'_>) -> Result<(), Fault> {
         self.check(&job)?;
-        let Gemv { depth, widened, uniform, format, .. } = self.shape;
+        let Gemv { depth, widened, format, .. } = self.shape;
         let inputs = job.inputs.get(..self.reach.inputs).ok_or(Fault::Buffer)?;
         let byte = |index: usize| inputs.get(index).copied().unwrap_or(0);
         let input = |index: usize| match widened {
@@ -100,21 +92,18 @@ impl Routine<Gemv> {
             false => i16::from(byte(widen::source(index, depth, false)) as i8),
         };
         let steps = (0..depth.div_ceil(2)).map(|step| [input(2 * step), input(2 * step + 1)]);
-        let scales = job.scales.get(..2).filter(|_| uniform);
-        stream::multiply(format, steps, job.stream, scales, job.output).ok_or(Fault::Buffer)
+        stream::multiply(format, steps, job.stream, job.output).ok_or(Fault::Buffer)
     }
 
     #[cfg(dsp)]
     #[inline(always)]
     fn call(&self, job: Job<'_>) -> Result<(), Fault> {
         self.check(&job)?;
-        let Job { inputs, stream, scales, output } = job;
+        let Job { inputs, stream, output } = job;
         let output = output.as_mut_ptr_range();
         let last = output.end.wrapping_sub(GROUP);
         // SAFETY: `check` has held each slice to what the code touches, and there is an output.
-        unsafe {
-            (self.code)(inputs.as_ptr(), stream.as_ptr(), output.start, last, scales.as_ptr());
-        }
+        unsafe { (self.code)(inputs.as_ptr(), stream.as_ptr(), output.start, last) };
         Ok(())
     }
 }
@@ -150,12 +139,12 @@ impl Passes {
 routine! {
     dsp: Gemv -> Reach,
     // `last` is where the last group would start if it were full.
-    fn(inputs: *const u8, stream: *const i32, output: *mut i8, last: *mut i8, scales: *const Scale),
+    fn(inputs: *const u8, stream: *const i32, output: *mut i8, last: *mut i8),
     ["gemv_s8.s"],
     |shape| {
         widened = shape.widened,
-        uniform = shape.uniform,
         deep = shape.format.deep,
+        shift = shape.format.shift_or_zero(),
         rectified = shape.format.form.is_rectified(),
         general = shape.format.form.is_general(),
         wide_loads = shape.wide_loads,

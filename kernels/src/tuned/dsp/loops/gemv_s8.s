@@ -9,7 +9,6 @@
 // A deep stream's two high sums come first.
 .set .Lframe, 8 * .Ldeep
 .set .Lslot_last, .Lframe
-.set .Lslot_scales, .Lframe + 40
 .set .Lquad_bytes, 4 + 4 * .Lwidened
 
 .macro products inputs, weights, high, low
@@ -79,14 +78,23 @@
 .endm
 
 .macro finish high, low
-    .if !.Luniform
+    .if .Lshift
+        ldm r5!, {{r0-r3}}
+    .else
         ldm r5!, {{r0-r3, r10, r11}}
     .endif
     .if !.Lgeneral && !.Ldeep
         sub \high, \low
     .endif
-    requantize (1-.Ldeep), r0, r1, r2, lr, \high
-    requantize 0, r3, r10, r11, lr, \low
+    .if .Lshift
+        smmla \high, \high, r0, r1
+        smmla \low, \low, r2, r3
+        saturate .Lshift+8*(1-.Ldeep), \high
+        saturate .Lshift, \low
+    .else
+        requantize (1-.Ldeep), r0, r1, r2, lr, \high
+        requantize 0, r3, r10, r11, lr, \low
+    .endif
 .endm
 
     push {{r3-r11, lr}}
@@ -151,13 +159,7 @@
     .if .Ldeep
         part
     .endif
-    .if .Luniform
-        ldr lr, [sp, #.Lslot_scales]
-        advance r5, .Lweights
-        ldm lr, {{r0-r3, r10, r11}}
-    .else
-        advance r5, .Lweights
-    .endif
+    advance r5, .Lweights
     finish r6, r7
     finish r8, r9
     ldr r0, [sp, #.Lslot_last]

@@ -5,6 +5,8 @@
 #![allow(unsafe_code)]
 
 pub mod clamp_s8;
+pub mod copy_s32;
+pub mod dense_s8;
 pub mod dw3x3_s8;
 pub mod dw_s8;
 pub mod fill_s16;
@@ -17,6 +19,7 @@ pub mod pool_s8;
 pub mod widen;
 
 pub use clamp_s8::Clamp;
+pub use dense_s8::Dense;
 pub use dw_s8::Dw;
 pub use dw3x3_s8::Dw3x3;
 pub use gemm_s8::Gemm;
