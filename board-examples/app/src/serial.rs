@@ -1,8 +1,8 @@
 //! Classifies digits that arrive over a serial port.
 //!
 //! A request is a line of 64 numbers from 0 to 1 with commas between them, as in
-//! `models/digits_samples.csv`. The reply is a line such as `seven 99%`, or one that starts with
-//! `error:`. Wait for the reply before sending more: the port is not read during inference.
+//! `models/digits_samples.csv`. The reply is a line such as `seven 99% in 412 us`, or one that starts
+//! with `error:`. Wait for the reply before sending more: the port is not read during inference.
 
 use core::fmt::{self, Write as _};
 
@@ -15,12 +15,33 @@ use crate::digits::{Arena, INPUT_UNITS, Model, Verdict};
 
 type Line = Vec<u8, 1024>;
 
+/// What times an inference.
+#[derive(Clone, Copy)]
+pub struct Clock {
+    /// Reads a counter that wraps.
+    pub cycles: fn() -> u32,
+    /// Its rate.
+    pub mhz: u32,
+}
+
 /// Waits for one request and answers it. It fails only if the reply cannot be sent.
-pub fn answer(port: &mut (impl Read + Write), model: &mut Model, arena: &mut Arena) -> fmt::Result {
-    let verdict = receive(port).and_then(|line| classify(&line, model, arena));
+pub fn answer(
+    port: &mut (impl Read + Write),
+    clock: Clock,
+    model: &mut Model,
+    arena: &mut Arena,
+) -> fmt::Result {
+    let verdict = receive(port).and_then(|line| {
+        let (image, start) = (parse(&line)?, (clock.cycles)());
+        let scores = model.run(arena, &image).map_err(|_| "the model stopped")?;
+        let time = (clock.cycles)().wrapping_sub(start) / clock.mhz;
+        Ok((Verdict::new(scores), time))
+    });
     let port: &mut dyn Write<Error = _> = port;
     match verdict {
-        Ok(Verdict { digit, percent }) => write!(port, "{digit} {percent}%\r\n"),
+        Ok((Verdict { digit, percent }, time)) => {
+            write!(port, "{digit} {percent}% in {time} us\r\n")
+        }
         Err(reason) => write!(port, "error: {reason}\r\n"),
     }
 }
@@ -40,7 +61,7 @@ fn receive(port: &mut impl Read) -> Result<Line, &'static str> {
     }
 }
 
-fn classify(line: &[u8], model: &mut Model, arena: &mut Arena) -> Result<Verdict, &'static str> {
+fn parse(line: &[u8]) -> Result<[i8; 64], &'static str> {
     const EXPECTED: &str = "expected 64 numbers from 0 to 1, with commas between them";
     let pixel = |field: &[u8]| {
         let real = I16F16::from_ascii(field.trim_ascii()).ok();
@@ -54,14 +75,15 @@ fn classify(line: &[u8], model: &mut Model, arena: &mut Arena) -> Result<Verdict
     if fields.next().is_some() {
         return Err(EXPECTED);
     }
-    model.run(arena, &image).map(Verdict::new).map_err(|_| "the model stopped")
+    Ok(image)
 }
 
 #[cfg(test)]
 mod tests {
     extern crate std;
 
-    use std::format;
+    use std::cell::Cell;
+    use std::{format, thread_local};
 
     use embedded_hal_mock::eh1::serial::{Mock, Transaction};
     use embedded_hal_nb::nb;
@@ -72,12 +94,19 @@ mod tests {
 
     const CSV: &str = include_str!("../../models/digits_samples.csv");
 
+    /// Each reading is 1,200 cycles after the last, and the second has wrapped.
+    fn cycles() -> u32 {
+        thread_local!(static NOW: Cell<u32> = const { Cell::new(u32::MAX - 1800) });
+        NOW.replace(NOW.get().wrapping_add(1200)).wrapping_add(1200)
+    }
+
     /// Plays `request` to the port, and fails unless exactly `reply` comes back.
     fn converse(request: impl Into<std::vec::Vec<Transaction<u8>>>, reply: &str) {
         let mut transactions = request.into();
         transactions.push(Transaction::write_many(reply));
         let mut port = Mock::new(&transactions);
-        answer(&mut port, &mut Model::new(), &mut Arena::new()).unwrap();
+        answer(&mut port, Clock { cycles, mhz: 100 }, &mut Model::new(), &mut Arena::new())
+            .unwrap();
         port.done();
     }
 
@@ -87,7 +116,7 @@ mod tests {
         for (line, (image, _)) in CSV.lines().zip(samples()) {
             let Verdict { digit, percent } = Verdict::new(model.run(&mut arena, &image).unwrap());
             let request = Transaction::read_many(format!("\n{line}\r"));
-            converse([request], &format!("{digit} {percent}%\r\n"));
+            converse([request], &format!("{digit} {percent}% in 12 us\r\n"));
         }
     }
 

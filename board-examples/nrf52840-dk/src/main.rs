@@ -27,6 +27,8 @@ async fn blink(mut led: Output<'static>) {
 #[embassy_executor::main]
 async fn main(spawner: Spawner) {
     let chip = embassy_nrf::init(Default::default());
+    // The instruction cache is off after a reset.
+    embassy_nrf::pac::NVMC.icachecnf().write(|config| config.set_cacheen(true));
     spawner.spawn(unwrap!(blink(Output::new(chip.P0_13, Level::High, OutputDrive::Standard))));
 
     let mut core = unwrap!(cortex_m::Peripherals::take());

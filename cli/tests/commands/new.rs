@@ -2,7 +2,9 @@
 
 use std::fs;
 
-use crate::support::{Outcome, Sandbox, choose_in_open_model, repository};
+use dunnock_tests::model::Tensor;
+
+use crate::support::{Outcome, Sandbox, choose_in_open_model, identity_model, repository};
 
 /// Runs Cargo in the sandbox's project. It shares the board examples' target folder.
 fn cargo(sandbox: &Sandbox, folder: &str, words: &str) -> Outcome {
@@ -150,7 +152,17 @@ fn every_example_board_is_offered_with_the_examples_settings() {
             (".cargo/config.toml", "[target"),
             ("Cargo.toml", "-hal"),
             ("Cargo.toml", "embassy"),
+            ("Cargo.toml", "metapac"),
+            (".cargo/config.toml", "picotool"),
+            ("memory.x", "start_block"),
         ];
+        for (ours, theirs) in
+            [("src/console.rs", "../console.rs"), ("src/clocks.rs", "src/clocks.rs")]
+        {
+            if sandbox.path(board).join(ours).exists() {
+                assert_eq!(lines(&sandbox.path(board), ours), lines(&example, theirs));
+            }
+        }
         for (file, word) in shared {
             let (ours, theirs) = (lines(&sandbox.path(board), file), lines(&example, file));
             for line in ours.lines().filter(|line| line.contains(word)) {
@@ -158,5 +170,22 @@ fn every_example_board_is_offered_with_the_examples_settings() {
                 assert!(theirs.contains(line), "{board}/{file} lacks {line}");
             }
         }
+    }
+}
+
+#[test]
+fn a_model_too_large_for_the_dtcm_goes_in_the_axi_sram() {
+    let sandbox = Sandbox::new();
+    sandbox.write("wide.tflite", identity_model(&[Tensor::int8(&[1, 200_000], 0.1, 0)]));
+    sandbox.run("dunnock new small --board stm32h743 --model digits.tflite").exits(0);
+    sandbox
+        .run("dunnock new large --board stm32h743 --model wide.tflite")
+        .exits(0)
+        .says("slower RAM");
+    for (folder, ram) in
+        [("small", "0x20000000, LENGTH = 128K"), ("large", "0x24000000, LENGTH = 512K")]
+    {
+        let script = String::from_utf8(sandbox.read(&format!("{folder}/memory.x"))).unwrap();
+        assert!(script.contains(ram), "{script}");
     }
 }

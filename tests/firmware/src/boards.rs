@@ -106,7 +106,8 @@ fn the_stm32_image_answers_over_its_uart_and_recovers_from_a_bad_line() -> Resul
     assert!(qemu.next_line()?.is_some_and(|reply| reply.starts_with("error: expected 64")));
     for (line, digit, percent) in verdicts()? {
         qemu.send(&line)?;
-        assert_eq!(qemu.next_line()?, Some(format!("{digit} {percent}%")));
+        // QEMU has no cycle counter.
+        assert_eq!(qemu.next_line()?, Some(format!("{digit} {percent}% in 0 us")));
     }
     Ok(())
 }

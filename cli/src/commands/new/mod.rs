@@ -11,7 +11,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use dunnock_cli::harness::{Machine, Sample, sources};
 use dunnock_compiler::tooling::{self, Labels, Options, Program};
 
-use self::boards::{BOARDS, Board};
+use self::boards::{BOARDS, Board, Memory};
 use super::Verdict;
 use crate::input::Inputs;
 use crate::model::{Budgets, Choices, Model, expect_lstm_state, read_labels};
@@ -62,7 +62,7 @@ impl New {
         let (path, choices) = (self.model.clone(), self.choices.clone());
         let model = Model { path, choices, budgets: self.budgets };
         let (file, name) = (model.read()?, identifier(&model.stem()));
-        let (program, options) = self.fit(&model, &file)?;
+        let (program, options, board) = self.fit(&model, &file)?;
         expect_lstm_state(&program)?;
         let target = Machine::of(self.board.cpu)?.target;
 
@@ -71,6 +71,8 @@ impl New {
         let samples = self.samples(&program)?;
 
         let mut project = self.own_files(&name, &program, &options, &samples, scores.as_deref())?;
+        project.push(("memory.x".into(), board.memory_script().into()));
+        project.extend(board.program.module.map(|(path, text)| (path.into(), text.into())));
         if let Some(path) = &self.labels {
             project.push((
                 format!("models/{name}.txt"),
@@ -82,30 +84,45 @@ impl New {
         project.extend(carried.map(|(path, bytes)| (format!("dunnock/{path}"), bytes.to_vec())));
         files::create_all(&self.folder, &project)?;
 
-        let (folder, board) = (self.folder.display(), self.board.name);
-        let runner = self.board.chip.map_or("qemu-system-arm", |_| "probe-rs");
+        let (folder, name) = (self.folder.display(), board.name);
+        let runner = board.chip.map_or("qemu-system-arm", |_| "probe-rs");
+        let load = match board.loads_over_usb() {
+            true => {
+                "\nWithout a probe, `cargo load` needs picotool, and prints to a USB serial port."
+            }
+            false => "",
+        };
         terminal::print(&format!(
-            "Wrote a project for {board} to {folder}. Run it there with `cargo run --release`,\n\
-             which needs {runner} and `rustup target add {target}`. `cargo test` runs the model here."
+            "Wrote a project for {name} to {folder}. Run it there with `cargo run --release`,\n\
+             which needs {runner} and `rustup target add {target}`. `cargo test` runs the model here.{load}"
         ))?;
         Ok(Verdict::Passed)
     }
 
-    /// Compiles the model, with a budget if the board has too little RAM otherwise.
-    fn fit(&self, model: &Model, file: &[u8]) -> Result<(Program, Options)> {
-        let board = self.board.name;
-        let mut options = model.options(self.board.cpu);
+    /// Compiles the model. If the board's RAM is too small, it takes the spare one, and then a budget.
+    fn fit(&self, model: &Model, file: &[u8]) -> Result<(Program, Options, Board)> {
+        let (mut board, name) = (self.board, self.board.name);
+        let mut options = model.options(board.cpu);
         let mut program = model.compile_file(file, &options)?;
-        let ram = (self.board.ram.1 << 10) - RESERVED_RAM - program.footprint().stack_bytes;
-        if program.plan.ram_bytes() > ram {
+        let (needed, stack) = (program.plan.ram_bytes(), program.footprint().stack_bytes);
+        let room = |(_, kib): Memory| (kib << 10) - RESERVED_RAM - stack;
+        if let Some(spare @ (start, _)) = board.spare_ram.filter(|_| needed > room(board.ram)) {
+            terminal::note(&format!(
+                "the model goes in the slower RAM at {start:#x}; `--ram-budget {}` asks for the fast one",
+                room(board.ram)
+            ));
+            board.ram = spare;
+        }
+        let ram = room(board.ram);
+        if needed > ram {
             options.ram_budget = Some(ram);
             program =
-                tooling::compile(file, &options).context(format!("{board} has too little RAM"))?;
+                tooling::compile(file, &options).context(format!("{name} has too little RAM"))?;
             terminal::note(&format!(
-                "set a RAM budget of {ram} bytes, so that the model fits {board}"
+                "set a RAM budget of {ram} bytes, so that the model fits {name}"
             ));
         }
-        Ok((program, options))
+        Ok((program, options, board))
     }
 
     /// The first samples of `--input`, or else zeros. Fails if the flash is too small.
@@ -143,7 +160,7 @@ impl New {
         samples: &[Sample],
         scores: Option<&str>,
     ) -> Result<Vec<(String, Vec<u8>)>> {
-        let Board { cpu, program: boards::Program { main, dependencies }, .. } = self.board;
+        let Board { cpu, program: boards::Program { main, dependencies, .. }, .. } = self.board;
         let folder = path::absolute(&self.folder)?;
         // The suffix keeps clear of the dependencies' names and of those that Cargo reserves.
         let package =
@@ -164,12 +181,15 @@ impl New {
             ("defmt_script", if defmt { ", \"-Clink-arg=-Tdefmt.x\"" } else { "" }),
             ("defmt_level", if defmt { "\n[env]\nDEFMT_LOG = \"info\"\n" } else { "" }),
         ];
+        let mut config = include_str!("../../../templates/project/config.toml").to_owned();
+        if self.board.loads_over_usb() {
+            config += include_str!("../../../templates/project/load.toml");
+        }
         let templates = [
             ("Cargo.toml", include_str!("../../../templates/project/manifest.toml")),
-            (".cargo/config.toml", include_str!("../../../templates/project/config.toml")),
+            (".cargo/config.toml", config.as_str()),
             (".gitignore", "/target/\n"),
             ("build.rs", include_str!("../../../templates/project/build.rs")),
-            ("memory.x", &self.board.memory_script()),
             ("src/main.rs", main),
             ("src/model.rs", include_str!("../../../templates/project/model.rs")),
             ("host-tests/Cargo.toml", include_str!("../../../templates/project/host-tests.toml")),

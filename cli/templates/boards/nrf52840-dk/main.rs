@@ -18,6 +18,8 @@ static ARENA: ConstStaticCell<model::Arena> = ConstStaticCell::new(model::Arena:
 #[embassy_executor::main]
 async fn main(_spawner: embassy_executor::Spawner) {
     let _chip = embassy_nrf::init(Default::default());
+    // The instruction cache is off after a reset.
+    embassy_nrf::pac::NVMC.icachecnf().write(|config| config.set_cacheen(true));
     let mut core = unwrap!(cortex_m::Peripherals::take());
     core.DCB.enable_trace();
     core.DWT.enable_cycle_counter();

@@ -1,11 +1,17 @@
-//! Runs the model every second at 125 MHz, and logs its output and the time of each layer.
+//! Runs the model every second at 125 MHz. Its output and its time go to a serial port over USB,
+//! and with the time of each layer to a probe.
 #![no_std]
 #![no_main]
 
+mod console;
+
+use core::fmt::Write;
+
 use defmt::unwrap;
 use dunnock::observe::Timer;
-use embedded_hal::delay::DelayNs;
 use rp2040_hal::clocks::init_clocks_and_plls;
+use rp2040_hal::usb::UsbBus;
+use usb_device::bus::UsbBusAllocator;
 use {defmt_rtt as _, panic_probe as _};
 
 /// Sets up the Pico's flash chip.
@@ -29,17 +35,24 @@ fn main() -> ! {
         &mut chip.RESETS,
         &mut rp2040_hal::Watchdog::new(chip.WATCHDOG),
     );
-    let mut clock = rp2040_hal::Timer::new(chip.TIMER, &mut chip.RESETS, &unwrap!(clocks.ok()));
+    let (clocks, resets) = (unwrap!(clocks.ok()), &mut chip.RESETS);
+    let clock = rp2040_hal::Timer::new(chip.TIMER, resets, &clocks);
+    let bus = UsbBus::new(chip.USBCTRL_REGS, chip.USBCTRL_DPRAM, clocks.usb_clock, true, resets);
+    let bus = UsbBusAllocator::new(bus);
+    let mut console = console::Console::new(&bus);
 
     loop {
         for sample in 0..model::SAMPLES {
+            console.pause(|| clock.get_counter_low());
             let mut timer = Timer::new(&model::LAYERS, || clock.get_counter_low());
             let inference = unwrap!(MODEL.start_with(ARENA, |input| model::fill(input, sample)));
             let output = unwrap!(inference.observe(&mut timer).finish());
             defmt::info!("output: {}", output);
 {{labelled}}            defmt::info!("label: {=str}", model::label(output));
             timer.log("us");
-            clock.delay_ms(1000);
+            _ = write!(console, "output: {output:?}\r\n");
+{{labelled}}            _ = write!(console, "label: {}\r\n", model::label(output));
+            _ = write!(console, "time: {} us\r\n", timer.total());
         }
     }
 }

@@ -5,8 +5,9 @@
 
 use core::fmt::Write;
 
+use cortex_m::peripheral::DWT;
 use panic_halt as _;
-use stm32f4xx_hal::{nb::block, pac, prelude::*, rcc};
+use stm32f4xx_hal::{nb::block, pac, prelude::*, rcc::Config};
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
@@ -15,18 +16,29 @@ fn main() -> ! {
     static mut ARENA: model::Arena = model::Arena::new();
 
     let chip = pac::Peripherals::take().unwrap();
-    // The internal 16 MHz oscillator also works on QEMU's netduinoplus2.
-    let mut rcc = chip.RCC.freeze(rcc::Config::hsi());
+    // 168 MHz from the internal oscillator, which every board has. `freeze` sets the flash's wait
+    // states and switches its caches on. QEMU shows no oscillator, and its PLL would never lock.
+    let has_clocks = chip.RCC.cr().read().hsirdy().is_ready();
+    let config = if has_clocks { Config::hsi().sysclk(168.MHz()) } else { Config::hsi() };
+    let mut rcc = chip.RCC.freeze(config);
+    let mhz = rcc.clocks.sysclk().to_MHz();
+    let mut core = cortex_m::Peripherals::take().unwrap();
+    core.DCB.enable_trace();
+    core.DWT.enable_cycle_counter();
+
     let port_a = chip.GPIOA.split(&mut rcc);
     let serial = chip.USART1.serial::<u8>((port_a.pa9, port_a.pa10), 115_200.bps(), &mut rcc);
     let (mut sender, mut receiver) = serial.unwrap().split();
 
     loop {
         for sample in 0..model::SAMPLES {
+            let start = DWT::cycle_count();
             match MODEL.run_with(ARENA, |input| model::fill(input, sample)) {
                 Ok(output) => {
+                    let time = DWT::cycle_count().wrapping_sub(start) / mhz;
                     _ = write!(sender, "output: {output:?}\r\n");
 {{labelled}}                    _ = write!(sender, "label: {}\r\n", model::label(output));
+                    _ = write!(sender, "time: {time} us\r\n");
                 }
                 Err(fault) => _ = write!(sender, "fault: {fault}\r\n"),
             }

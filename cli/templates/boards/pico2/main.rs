@@ -1,0 +1,63 @@
+//! Runs the model every second at 150 MHz. Its output and its time go to a serial port over USB,
+//! and with the time of each layer to a probe.
+#![no_std]
+#![no_main]
+
+mod console;
+
+use core::fmt::Write;
+
+use defmt::unwrap;
+use dunnock::observe::Timer;
+use rp235x_hal::block::ImageDef;
+use rp235x_hal::clocks::init_clocks_and_plls;
+use rp235x_hal::usb::UsbBus;
+use usb_device::bus::UsbBusAllocator;
+use {defmt_rtt as _, panic_probe as _};
+
+/// Tells the ROM that this is firmware for the Arm cores.
+#[used]
+#[unsafe(link_section = ".start_block")]
+static IMAGE: ImageDef = ImageDef::secure_exe();
+
+#[rp235x_hal::entry]
+fn main() -> ! {
+    // `entry` turns these into `&'static mut`s. The model holds what it keeps from run to run.
+    static mut MODEL: model::Model = model::Model::new();
+    static mut ARENA: model::Arena = model::Arena::new();
+
+    // Below the RAM lies the flash, where a write need not fault, so the core checks the stack.
+    // SAFETY: the stack lies above the start of the RAM.
+    unsafe { cortex_m::register::msplim::write(0x2000_0000) };
+
+    let mut chip = unwrap!(rp235x_hal::pac::Peripherals::take());
+    let clocks = init_clocks_and_plls(
+        12_000_000,
+        chip.XOSC,
+        chip.CLOCKS,
+        chip.PLL_SYS,
+        chip.PLL_USB,
+        &mut chip.RESETS,
+        &mut rp235x_hal::Watchdog::new(chip.WATCHDOG),
+    );
+    let (clocks, resets) = (unwrap!(clocks.ok()), &mut chip.RESETS);
+    let clock = rp235x_hal::Timer::new_timer0(chip.TIMER0, resets, &clocks);
+    let bus = UsbBus::new(chip.USB, chip.USB_DPRAM, clocks.usb_clock, true, resets);
+    let bus = UsbBusAllocator::new(bus);
+    let mut console = console::Console::new(&bus);
+
+    loop {
+        for sample in 0..model::SAMPLES {
+            console.pause(|| clock.get_counter_low());
+            let mut timer = Timer::new(&model::LAYERS, || clock.get_counter_low());
+            let inference = unwrap!(MODEL.start_with(ARENA, |input| model::fill(input, sample)));
+            let output = unwrap!(inference.observe(&mut timer).finish());
+            defmt::info!("output: {}", output);
+{{labelled}}            defmt::info!("label: {=str}", model::label(output));
+            timer.log("us");
+            _ = write!(console, "output: {output:?}\r\n");
+{{labelled}}            _ = write!(console, "label: {}\r\n", model::label(output));
+            _ = write!(console, "time: {} us\r\n", timer.total());
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! Runs the model every second at 400 MHz with the caches on, and logs its output and the cycles of
+//! each layer.
+#![no_std]
+#![no_main]
+
+mod clocks;
+
+use cortex_m::peripheral::DWT;
+use defmt::unwrap;
+use dunnock::observe::Timer;
+use {defmt_rtt as _, panic_probe as _};
+
+#[cortex_m_rt::entry]
+fn main() -> ! {
+    // `entry` turns these into `&'static mut`s. The model holds what it keeps from run to run.
+    static mut MODEL: model::Model = model::Model::new();
+    static mut ARENA: model::Arena = model::Arena::new();
+
+    clocks::start();
+    let mut core = unwrap!(cortex_m::Peripherals::take());
+    core.SCB.enable_icache();
+    core.SCB.enable_dcache(&mut core.CPUID);
+    core.DCB.enable_trace();
+    DWT::unlock();
+    core.DWT.enable_cycle_counter();
+
+    loop {
+        for sample in 0..model::SAMPLES {
+            let mut timer = Timer::new(&model::LAYERS, DWT::cycle_count);
+            let inference = unwrap!(MODEL.start_with(ARENA, |input| model::fill(input, sample)));
+            let output = unwrap!(inference.observe(&mut timer).finish());
+            defmt::info!("output: {}", output);
+{{labelled}}            defmt::info!("label: {=str}", model::label(output));
+            timer.log("cycles");
+            defmt::info!("time: {=u64} us", timer.total() / u64::from(clocks::MHZ));
+            let start = DWT::cycle_count();
+            while DWT::cycle_count().wrapping_sub(start) < clocks::MHZ * 1_000_000 {}
+        }
+    }
+}
