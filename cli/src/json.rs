@@ -7,6 +7,8 @@ use serde::Serialize;
 pub struct Check<'a> {
     pub compatible: bool,
     pub cpu: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chip: Option<&'static str>,
     pub operators: Vec<Operator<'a>>,
     pub problems: Vec<Problem<'a>>,
     #[serde(flatten)]
@@ -162,6 +164,8 @@ impl<'a> From<&'a LayerInfo> for Layer<'a> {
 #[derive(Serialize)]
 pub struct Profile<'a> {
     pub cpu: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chip: Option<&'static str>,
     pub mhz: f64,
     pub macs: u64,
     #[serde(flatten)]
@@ -185,8 +189,10 @@ pub struct MeasuredLayer<'a> {
 #[derive(Serialize)]
 pub struct Costs {
     pub instructions: u64,
-    pub modelled_cycles: Option<u64>,
-    pub modelled_ms: Option<f64>,
+    pub modelled_cycles: u64,
+    pub modelled_ms: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stall_cycles: Option<u64>,
 }
 
 #[derive(Serialize)]

@@ -16,6 +16,7 @@
 #![forbid(unsafe_code)]
 
 mod commands;
+mod device;
 mod emulate;
 mod files;
 mod input;

@@ -1,10 +1,10 @@
 //! What a model costs as release firmware, for `profile` and `report`.
 
 use anyhow::Result;
-use dunnock_cli::harness::{Cost, Machine, Mode, Sizes};
-use dunnock_compiler::Cpu;
+use dunnock_cli::harness::{Cost, Mode, Sizes};
 use dunnock_compiler::tooling::Program;
 
+use crate::device::Device;
 use crate::emulate;
 use crate::input::Inputs;
 use crate::terminal::with_progress;
@@ -12,9 +12,9 @@ use crate::terminal::with_progress;
 /// The speed of the chip.
 #[derive(Clone, Copy, clap::Args)]
 pub struct Clock {
-    /// The clock that turns modelled cycles into milliseconds
-    #[arg(long, value_name = "N", default_value_t = 100.0, value_parser = parse_clock)]
-    pub mhz: f64,
+    /// The clock that turns modelled cycles into milliseconds [default: the chip's, or 100]
+    #[arg(long, value_name = "N", value_parser = parse_clock)]
+    mhz: Option<f64>,
 }
 
 fn parse_clock(text: &str) -> Result<f64, &'static str> {
@@ -23,8 +23,20 @@ fn parse_clock(text: &str) -> Result<f64, &'static str> {
 }
 
 impl Clock {
-    pub fn milliseconds(self, cycles: u64) -> f64 {
-        cycles as f64 / self.mhz / 1000.0
+    pub fn mhz(self, device: Device) -> f64 {
+        self.mhz.unwrap_or(device.chip.map_or(100, |chip| chip.mhz).into())
+    }
+}
+
+pub fn milliseconds(cycles: u64, mhz: f64) -> f64 {
+    cycles as f64 / mhz / 1000.0
+}
+
+/// What the cycles of `device` leave out.
+pub fn caveat(device: Device) -> &'static str {
+    match device.chip {
+        Some(_) => "Modelled for the first inference, from flash whose caches are on and empty.",
+        None => "Modelled for memory without wait states. A real chip takes longer: see `--chip`.",
     }
 }
 
@@ -32,8 +44,6 @@ impl Clock {
 pub struct Measurement {
     pub total: Cost,
     pub layers: Vec<Cost>,
-    /// Whether the core has a timing model. If not, the cycles mean nothing.
-    pub has_cycles: bool,
     pub flash: Sizes,
     pub stack_bytes: usize,
 }
@@ -41,19 +51,20 @@ pub struct Measurement {
 impl Measurement {
     /// Runs the first sample of `inputs`, or a seeded one. Marking the layers takes code and time of
     /// its own, so the totals come from a second build without that.
-    pub fn take(program: &Program, cpu: Cpu, inputs: &Inputs) -> Result<Self> {
+    pub fn take(program: &Program, device: Device, inputs: &Inputs) -> Result<Self> {
         let samples = inputs.read_or_seeded(&program.inputs, 1, 0)?;
         let profile = |mode| -> Result<_> {
-            let firmware = emulate::build(program, cpu, mode)?;
-            let (run, profile) =
-                with_progress("Counting instructions in QEMU", || firmware.profile(&samples[..1]))
-                    .map_err(|error| inputs.explain(error))?;
+            let firmware = emulate::build(program, device.cpu(), mode)?;
+            let flash = device.chip.map(|chip| chip.flash);
+            let (run, profile) = with_progress("Counting instructions in QEMU", || {
+                firmware.profile_from(flash, &samples[..1])
+            })
+            .map_err(|error| inputs.explain(error))?;
             Ok((firmware.sizes()?, run.stack_bytes, profile))
         };
         let (flash, stack_bytes, plain) = profile(Mode::Plain)?;
         let (.., marked) = profile(Mode::MarkLayers)?;
-        let has_cycles = Machine::of(cpu)?.pipeline.is_some();
-        Ok(Self { total: plain.total, layers: marked.layers, has_cycles, flash, stack_bytes })
+        Ok(Self { total: plain.total, layers: marked.layers, flash, stack_bytes })
     }
 
     /// The constants that `check` counts, and the rest of the linked data.
@@ -62,17 +73,8 @@ impl Measurement {
         [constants, self.flash.constants - constants]
     }
 
-    pub fn cycles(&self, cost: Cost) -> Option<u64> {
-        self.has_cycles.then_some(cost.cycles)
-    }
-
-    /// The best measure of time that the core has.
-    pub fn time(&self, cost: Cost) -> u64 {
-        self.cycles(cost).unwrap_or(cost.instructions)
-    }
-
     /// The percentage of the total time.
     pub fn share(&self, cost: Cost) -> f64 {
-        100.0 * self.time(cost) as f64 / self.time(self.total).max(1) as f64
+        100.0 * cost.cycles as f64 / self.total.cycles.max(1) as f64
     }
 }

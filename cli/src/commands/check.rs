@@ -7,12 +7,13 @@ use anyhow::Result;
 use dunnock_compiler::tooling::{
     self, Cause, Difference, Footprint, LayerInfo, Options, Problem, Program, TradeOff, TradeOffs,
 };
-use dunnock_compiler::{Cpu, Error, limits};
+use dunnock_compiler::{Error, limits};
 use dunnock_core::DType;
 
 use super::Verdict;
+use crate::device::Device;
 use crate::json::{self, SmallestBudget};
-use crate::model::{self, DEFAULT_CPU, Model, cpu_parser};
+use crate::model::{self, Model};
 use crate::terminal;
 use crate::text::{count, describe, dimensions, grouped};
 
@@ -20,9 +21,8 @@ use crate::text::{count, describe, dimensions, grouped};
 pub struct Check {
     #[command(flatten)]
     model: Model,
-    /// The core to plan for
-    #[arg(long, default_value_t = DEFAULT_CPU, value_parser = cpu_parser())]
-    cpu: Cpu,
+    #[command(flatten)]
+    device: Device,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
@@ -38,12 +38,13 @@ struct Checked {
 }
 
 impl Checked {
-    fn new(file: &[u8], options: &Options) -> Result<Self, Error> {
-        let program = tooling::compile(file, options)?;
+    fn new(file: &[u8], device: Device, mut options: Options) -> Result<Self, Error> {
+        let program = device.compile(file, &mut options)?;
         if program.layers.len() > limits::SEARCHED_LAYERS {
             return Ok(Self { program, plans: Vec::new() });
         }
-        let TradeOffs { curve, default } = tooling::trade_offs(file, options, 0)?;
+        let TradeOffs { curve, default } =
+            terminal::with_progress("Planning", || tooling::trade_offs(file, &options, 0))?;
         let named =
             [("smallest", curve.first()), ("default", default.as_ref()), ("fastest", curve.last())];
         let plans = named.into_iter().filter_map(|(name, plan)| {
@@ -56,7 +57,7 @@ impl Checked {
 
 impl Check {
     pub fn execute(&self) -> Result<Verdict> {
-        let options = self.model.options(self.cpu);
+        let options = self.model.options(self.device.cpu());
         if self.graph {
             let [imported, simplified] = tooling::dump(&self.model.read()?, &options)?;
             terminal::print(&format!(
@@ -65,7 +66,7 @@ impl Check {
             return Ok(Verdict::Passed);
         }
         let compiled = match self.model.read() {
-            Ok(file) => terminal::with_progress("Compiling", || Checked::new(&file, &options)),
+            Ok(file) => Checked::new(&file, self.device, options),
             Err(error) if self.json => Err(Cause::Unreadable(format!("{error:#}")).into()),
             Err(error) => return Err(error),
         };
@@ -79,7 +80,7 @@ impl Check {
 
     fn describe_program(&self, Checked { program, plans }: &Checked) -> Result<String> {
         let mut text =
-            format!("{} is compatible with {}.\n\n", self.model.path.display(), self.cpu);
+            format!("{} is compatible with {}.\n\n", self.model.path.display(), self.device);
         writeln!(text, "{}\n", operator_table(&program.operators, &[]))?;
         for (role, ports) in [("Input", &program.inputs), ("Output", &program.outputs)] {
             for port in ports {
@@ -147,7 +148,7 @@ impl Check {
                 list_problems(&mut text, problems)?;
             }
             Cause::RamBudget { .. } | Cause::FlashBudget { .. } => {
-                write!(text, ", for {}: {error}", self.cpu)?;
+                write!(text, ", for {}: {error}", self.device)?;
             }
             _ => write!(text, ": {error}")?,
         }
@@ -157,7 +158,8 @@ impl Check {
     fn json<'a>(&self, compiled: &'a Result<Checked, Error>) -> json::Check<'a> {
         let mut check = json::Check {
             compatible: compiled.is_ok(),
-            cpu: self.cpu.name(),
+            cpu: self.device.cpu().name(),
+            chip: self.device.chip.map(|chip| chip.name),
             operators: Vec::new(),
             problems: Vec::new(),
             compiled: compiled.as_ref().ok().map(program_json),

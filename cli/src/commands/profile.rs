@@ -4,13 +4,13 @@ use std::fmt::Write;
 
 use anyhow::Result;
 use dunnock_cli::harness::Cost;
-use dunnock_compiler::Cpu;
 use dunnock_compiler::tooling::{LayerInfo, Program};
 
 use super::Verdict;
+use crate::device::Device;
 use crate::input::Inputs;
-use crate::measure::{Clock, Measurement};
-use crate::model::{DEFAULT_CPU, Model, cpu_parser, macs};
+use crate::measure::{Clock, Measurement, caveat, milliseconds};
+use crate::model::{Model, macs};
 use crate::text::{dimensions, grouped, kernels, position};
 use crate::{json, terminal};
 
@@ -18,9 +18,8 @@ use crate::{json, terminal};
 pub struct Profile {
     #[command(flatten)]
     model: Model,
-    /// The core to measure
-    #[arg(long, default_value_t = DEFAULT_CPU, value_parser = cpu_parser())]
-    cpu: Cpu,
+    #[command(flatten)]
+    device: Device,
     #[command(flatten)]
     clock: Clock,
     /// Print the result as JSON
@@ -32,8 +31,9 @@ pub struct Profile {
 
 impl Profile {
     pub fn execute(&self) -> Result<Verdict> {
-        let program = self.model.compile(self.cpu)?;
-        let measured = Measurement::take(&program, self.cpu, &self.inputs)?;
+        let (program, _) = self.device.compile_model(&self.model, &self.model.read()?)?;
+        program.notes.iter().for_each(|note| terminal::note(note));
+        let measured = Measurement::take(&program, self.device, &self.inputs)?;
         match self.json {
             true => terminal::print_json(&self.json(&program, &measured))?,
             false => terminal::print(&self.describe(&program, &measured)?)?,
@@ -44,10 +44,9 @@ impl Profile {
     fn table(&self, program: &Program, measured: &Measurement) -> String {
         let row = |words: [String; 4], macs: u64, cost: Cost, ram: usize| {
             let mut row = Vec::from(words);
-            row.extend([grouped(macs), grouped(cost.instructions)]);
-            if let Some(cycles) = measured.cycles(cost) {
-                row.extend([grouped(cycles), format!("{:.3}", self.clock.milliseconds(cycles))]);
-            }
+            row.extend([macs, cost.instructions, cost.cycles].map(grouped));
+            row.extend(self.device.chip.map(|_| grouped(cost.stalls)));
+            row.push(format!("{:.3}", milliseconds(cost.cycles, self.clock.mhz(self.device))));
             row.extend([format!("{:.1}%", measured.share(cost)), grouped(ram)]);
             row
         };
@@ -68,30 +67,27 @@ impl Profile {
         let words = ["", "Total", "", ""].map(String::from);
         let total = row(words, macs(program), measured.total, program.plan.arena_bytes);
 
-        let mut header = vec!["#", "Operator", "Output", "Kernel", "MACs", "Instructions"];
-        if measured.has_cycles {
-            header.extend(["Cycles*", "ms*"]);
-        }
-        header.extend(["Share", "Live RAM"]);
+        let mut header =
+            vec!["#", "Operator", "Output", "Kernel", "MACs", "Instructions", "Cycles*"];
+        header.extend(self.device.chip.map(|_| "Stalls*"));
+        header.extend(["ms*", "Share", "Live RAM"]);
         terminal::table(&header, layers.chain([total]), |column| !(1..4).contains(&column))
     }
 
     fn describe(&self, program: &Program, measured: &Measurement) -> Result<String> {
-        let (model, cpu, plan) = (self.model.path.display(), self.cpu, &program.plan);
-        let mut text = format!("{model} on {cpu}\n\n{}\n\n", self.table(program, measured));
+        let (model, device, plan) = (self.model.path.display(), self.device, &program.plan);
+        let mut text = format!("{model} on {device}\n\n{}\n\n", self.table(program, measured));
+        let (total, mhz) = (measured.total, self.clock.mhz(device));
+        let [instructions, cycles, stalls] =
+            [total.instructions, total.cycles, total.stalls].map(grouped);
         write!(
             text,
-            "Time    {} instructions, counted in QEMU",
-            grouped(measured.total.instructions)
+            "Time    {instructions} instructions, counted in QEMU; {cycles} modelled cycles"
         )?;
-        if let Some(cycles) = measured.cycles(measured.total) {
-            let (milliseconds, mhz) = (self.clock.milliseconds(cycles), self.clock.mhz);
-            write!(
-                text,
-                "; {} modelled cycles, {milliseconds:.3} ms at {mhz} MHz",
-                grouped(cycles)
-            )?;
+        if device.chip.is_some() {
+            write!(text, " ({stalls} of stalls)")?;
         }
+        write!(text, ", {:.3} ms at {mhz} MHz", milliseconds(total.cycles, mhz))?;
         let [arena, state, stack] = [plan.arena_bytes, plan.state.len(), measured.stack_bytes];
         let [ram, planned, arena, state, stack] =
             [arena + state + stack, arena + state, arena, state, stack].map(grouped);
@@ -107,25 +103,25 @@ impl Profile {
             "Flash   {flash} bytes linked: {constants} of constants, {schedule} of schedule and \
              tables, {code} of code\n"
         )?;
-        text += match measured.has_cycles {
-            true => "* Modelled for memory without wait states. A real chip takes longer.",
-            false => "Cycles are modelled only for cortex-m0plus, cortex-m3 and cortex-m4.",
-        };
+        write!(text, "* {}", caveat(device))?;
         Ok(text)
     }
 
     fn json<'a>(&self, program: &'a Program, measured: &Measurement) -> json::Profile<'a> {
+        let mhz = self.clock.mhz(self.device);
         let costs = |cost: Cost| json::Costs {
             instructions: cost.instructions,
-            modelled_cycles: measured.cycles(cost),
-            modelled_ms: measured.cycles(cost).map(|cycles| self.clock.milliseconds(cycles)),
+            modelled_cycles: cost.cycles,
+            modelled_ms: milliseconds(cost.cycles, mhz),
+            stall_cycles: self.device.chip.map(|_| cost.stalls),
         };
         let layers = program.layers.iter().zip(&measured.layers);
         let layers = layers
             .map(|(layer, &cost)| json::MeasuredLayer { layer: layer.into(), costs: costs(cost) });
         json::Profile {
-            cpu: self.cpu.name(),
-            mhz: self.clock.mhz,
+            cpu: self.device.cpu().name(),
+            chip: self.device.chip.map(|chip| chip.name),
+            mhz,
             macs: macs(program),
             costs: costs(measured.total),
             arena_bytes: program.plan.arena_bytes,

@@ -10,11 +10,10 @@ use dunnock_compiler::Cpu;
 use dunnock_compiler::tooling::{self, Port, Program};
 use tempfile::TempDir;
 
-use super::cycles::Pipeline;
 use super::image::{Image, Sizes};
 use super::machine::{MEMORY_BYTES, Machine};
 use super::protocol::{GUARD_BYTES, Mode, mark};
-use super::{Cost, Run, Sample, Toolchain, qemu, records, sources};
+use super::{Cost, Flash, Run, Sample, Toolchain, qemu, records, sources};
 
 /// What the harness, the stack and the kernels may take of the flash or the RAM.
 const RESERVED_BYTES: usize = 256 << 10;
@@ -117,12 +116,15 @@ impl<'p> Firmware<'p> {
         Ok(run)
     }
 
-    /// The same, counting instructions and modelling cycles.
+    /// The same, counting instructions and modelling cycles on memory without wait states.
     pub fn profile(&self, samples: &[Sample]) -> Result<(Run, Profile)> {
-        let pipeline = self.machine.pipeline.unwrap_or(Pipeline::M4);
-        let meter = Image::parse(&self.elf)?.meter(pipeline)?;
-        let (run, costs) =
-            self.emulate(samples, &["-d", "in_asm,exec,nochain"], |log| meter.read(log))?;
+        self.profile_from(None, samples)
+    }
+
+    /// The same, with the stalls of a chip that runs from `flash`.
+    pub fn profile_from(&self, flash: Option<Flash>, samples: &[Sample]) -> Result<(Run, Profile)> {
+        let meter = Image::parse(&self.elf)?.meter(&self.machine, flash)?;
+        let (run, costs) = self.emulate(samples, &meter.qemu_arguments(), |log| meter.read(log))?;
         let total = costs[mark::MODEL..].iter().copied().sum();
         Ok((run, Profile { total, layers: costs[mark::FIRST_LAYER..].to_vec() }))
     }

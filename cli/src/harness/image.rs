@@ -4,7 +4,8 @@ use anyhow::{Context, Result};
 use object::read::elf::ElfFile32;
 use object::{Endianness, Object, ObjectSection};
 
-use super::cycles::Pipeline;
+use super::machine::Machine;
+use super::timing::{Flash, Replay, Stalls};
 use super::trace::Meter;
 
 /// The flash that a model takes once linked, without the harness around it.
@@ -45,11 +46,19 @@ impl<'a> Image<'a> {
         symbol.map_or("unknown code", |symbol| symbol.name()).to_owned()
     }
 
-    pub fn meter(&self, pipeline: Pipeline) -> Result<Meter> {
+    pub fn meter(&self, machine: &Machine, flash: Option<Flash>) -> Result<Meter> {
         let section = |name| self.0.section_by_name(name).context("the firmware lacks a section");
         let (text, marks) = (section(".text")?, section(".marks")?);
         let code = text.data()?.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect();
         let marks = marks.address() as u32..(marks.address() + marks.size()) as u32;
-        Ok(Meter { pipeline, origin: text.address() as u32, code, marks })
+        let (pipeline, origin) = (machine.pipeline, text.address() as u32);
+        let mut image = text.data()?.to_vec();
+        if let Some(constants) = self.0.section_by_name(".rodata") {
+            image.resize((constants.address() - text.address()) as usize, 0);
+            image.extend(constants.data()?);
+        }
+        let stalls = flash
+            .map(|flash| Stalls::new(pipeline, flash, Replay::new(origin, image, machine.ram)));
+        Ok(Meter { pipeline, origin, code, marks, stalls })
     }
 }

@@ -3,8 +3,8 @@
 use anyhow::{Result, bail};
 use dunnock_compiler::Cpu;
 
-use super::cycles::Pipeline;
 use super::launch::{HEADLESS, SEMIHOSTING};
+use super::timing::Pipeline;
 
 /// The flash and the RAM of every machine.
 pub const MEMORY_BYTES: usize = 4 << 20;
@@ -20,11 +20,11 @@ pub struct Machine {
     pub target: &'static str,
     /// QEMU's name for the board.
     pub name: &'static str,
-    /// The timing model, for the cores that have one.
-    pub pipeline: Option<Pipeline>,
+    /// Its own timing rules, or the nearest core's.
+    pub(super) pipeline: Pipeline,
     vectors: u32,
     code: u32,
-    ram: u32,
+    pub(super) ram: u32,
     /// With `-icount shift=0`, one instruction takes a nanosecond.
     clock_mhz: u32,
 }
@@ -54,10 +54,13 @@ impl Machine {
             _ => (0, 0x100, 0x2000_0000, 25),
         };
         let pipeline = match cpu {
-            Cpu::CortexM0Plus => Some(Pipeline::M0Plus),
-            Cpu::CortexM3 => Some(Pipeline::M3),
-            Cpu::CortexM4 => Some(Pipeline::M4),
-            _ => None,
+            Cpu::CortexM0 => Pipeline::M0,
+            Cpu::CortexM0Plus | Cpu::CortexM23 => Pipeline::M0Plus,
+            Cpu::CortexM3 => Pipeline::M3,
+            Cpu::CortexM7 => Pipeline::M7,
+            Cpu::CortexM52 | Cpu::StarMc3 => Pipeline::M52,
+            Cpu::CortexM55 | Cpu::CortexM85 => Pipeline::M55,
+            _ => Pipeline::M4,
         };
         Ok(Self { cpu, target, name, pipeline, vectors, code, ram, clock_mhz })
     }

@@ -12,7 +12,7 @@
 //! # Ok(()) }
 //! ```
 
-mod cycles;
+mod chip;
 mod firmware;
 pub mod host;
 mod image;
@@ -22,15 +22,19 @@ mod protocol;
 mod qemu;
 mod records;
 pub mod sources;
+mod thumb;
+mod timing;
 mod toolchain;
 mod trace;
 
+pub use chip::Chip;
 pub use firmware::{Firmware, Profile, Settings, write_model};
 pub use image::Sizes;
 pub use launch::{HEADLESS, QEMU, SEMIHOSTING};
 pub use machine::Machine;
 pub use protocol::Mode;
 pub use records::{Band, FAULTS, Run};
+pub use timing::{Cache, Flash};
 pub use toolchain::{FloatAbi, Toolchain};
 pub use trace::Cost;
 

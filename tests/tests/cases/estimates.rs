@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
-use dunnock_cli::harness::{Firmware, Machine, Mode, Settings};
+use dunnock_cli::harness::{Firmware, Mode, Settings};
 use dunnock_compiler::Cpu;
 use dunnock_compiler::tooling::LayerInfo;
 use dunnock_tests::case::Case;
@@ -65,7 +65,7 @@ fn check(network: &Network, cpu: Cpu, bounds: Bounds) -> Result<(), Failed> {
     if misses.is_empty() { Ok(()) } else { Err(format!("too far off:\n{misses}").into()) }
 }
 
-/// A time in modelled cycles, or in instructions on a core that has no timing model.
+/// A time in modelled cycles.
 struct Row {
     name: String,
     estimated: f64,
@@ -91,7 +91,6 @@ fn tuned_layers(network: &Network, cpu: Cpu) -> Result<Vec<(usize, Row)>, Failed
     let settings = Settings { mode: Mode::MarkLayers, ..Settings::default() };
     let firmware = Firmware::build(&program, cpu, settings)?;
     let (_, profile) = firmware.profile(&network.case.inputs()[..1])?;
-    let has_cycles = Machine::of(cpu)?.pipeline.is_some();
     let layers = program.layers.iter().zip(profile.layers).filter(|(layer, _)| is_tuned(layer));
     let rows = layers.map(|(layer, cost)| {
         (
@@ -99,7 +98,7 @@ fn tuned_layers(network: &Network, cpu: Cpu) -> Result<Vec<(usize, Row)>, Failed
             Row {
                 name: format!("{} {}", layer.origin.index, layer.kernels[0]),
                 estimated: layer.estimated_cycles,
-                measured: if has_cycles { cost.cycles } else { cost.instructions },
+                measured: cost.cycles,
             },
         )
     });

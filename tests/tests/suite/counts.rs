@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::path::Path;
 use std::{env, fs};
 
-use dunnock_cli::harness::{Firmware, Machine, Settings};
+use dunnock_cli::harness::{Firmware, Settings};
 use dunnock_compiler::Cpu;
 use dunnock_compiler::tooling::emit;
 use dunnock_tests::measured;
@@ -29,7 +29,6 @@ fn row(table: &mut String, name: &str, cells: [impl AsRef<str>; COLUMNS.len()]) 
 
 /// The cost of each network's first sample. Cycles are modelled, and the sizes are in bytes.
 fn counts(cpu: Cpu) -> String {
-    let has_cycles = Machine::of(cpu).unwrap().pipeline.is_some();
     let mut table = String::new();
     row(&mut table, "network", COLUMNS);
     for network in measured::networks() {
@@ -48,7 +47,7 @@ fn counts(cpu: Cpu) -> String {
         let constants = &files.iter().find(|file| file.name == "model.constants").unwrap().bytes;
         let cells = [
             profile.total.instructions.to_string(),
-            if has_cycles { profile.total.cycles.to_string() } else { "-".into() },
+            profile.total.cycles.to_string(),
             program.plan.arena_bytes.to_string(),
             program.plan.state.len().to_string(),
             run.stack_bytes.to_string(),

@@ -114,7 +114,7 @@ impl Page<'_> {
             section {
                 h2 { "RAM budget against time" }
                 p {
-                    (self.estimate_unit()) ". This plan is orange"
+                    "Estimated cycles. This plan is orange"
                     @if smallest == own {
                         ", and the smallest."
                     } @else {

@@ -7,13 +7,14 @@ mod plot;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use dunnock_compiler::{Cpu, tooling};
+use dunnock_compiler::tooling;
 
 use self::page::Page;
 use super::Verdict;
+use crate::device::Device;
 use crate::input::Inputs;
 use crate::measure::{Clock, Measurement};
-use crate::model::{DEFAULT_CPU, Model, cpu_parser};
+use crate::model::Model;
 use crate::{files, terminal};
 
 /// The plans that the curve of RAM against time tries between its ends.
@@ -23,9 +24,8 @@ const PLANS: usize = 14;
 pub struct Report {
     #[command(flatten)]
     model: Model,
-    /// The core to report on
-    #[arg(long, default_value_t = DEFAULT_CPU, value_parser = cpu_parser())]
-    cpu: Cpu,
+    #[command(flatten)]
+    device: Device,
     /// The page to write
     #[arg(long, short, value_name = "FILE")]
     output: PathBuf,
@@ -40,9 +40,8 @@ pub struct Report {
 
 impl Report {
     pub fn execute(&self) -> Result<Verdict> {
-        let (cpu, output, file) = (self.cpu, self.output.display(), self.model.read()?);
-        let options = self.model.options(cpu);
-        let program = &self.model.compile_file(&file, &options)?;
+        let (device, output, file) = (self.device, self.output.display(), self.model.read()?);
+        let (program, options) = &device.compile_model(&self.model, &file)?;
         let inputs = self.inputs.paths(&program.inputs)?;
         ensure!(
             !inputs
@@ -52,14 +51,14 @@ impl Report {
             "the page would replace {output}; name another file with `--output`"
         );
         let trade_offs =
-            terminal::with_progress("Planning", || tooling::trade_offs(&file, &options, PLANS))?
+            terminal::with_progress("Planning", || tooling::trade_offs(&file, options, PLANS))?
                 .curve;
-        let measured = (!self.estimate).then(|| Measurement::take(program, cpu, &self.inputs));
+        let measured = (!self.estimate).then(|| Measurement::take(program, device, &self.inputs));
         let title = self.model.path.file_name().unwrap_or_default().to_string_lossy().into();
-        let (clock, measured) = (self.clock, measured.transpose()?);
-        let page = Page { title, cpu, clock, program, measured, trade_offs };
+        let (mhz, measured) = (self.clock.mhz(device), measured.transpose()?);
+        let page = Page { title, device, mhz, program, measured, trade_offs };
         files::write(&self.output, page.render().into_string().into())?;
-        terminal::print(&format!("Wrote {output}, for {cpu}."))?;
+        terminal::print(&format!("Wrote {output}, for {device}."))?;
         Ok(Verdict::Passed)
     }
 }

@@ -3,18 +3,18 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use dunnock_compiler::Cpu;
-use dunnock_compiler::tooling::{Isa, Program, TradeOff};
+use dunnock_compiler::tooling::{Program, TradeOff};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use crate::measure::{Clock, Measurement};
+use crate::device::Device;
+use crate::measure::{Measurement, caveat, milliseconds};
 use crate::model::{macs, tensor};
 use crate::text::{count, describe, dimensions, grouped, kernels, position, printable};
 
 pub struct Page<'a> {
     pub title: String,
-    pub cpu: Cpu,
-    pub clock: Clock,
+    pub device: Device,
+    pub mhz: f64,
     pub program: &'a Program,
     pub measured: Option<Measurement>,
     pub trade_offs: Vec<TradeOff>,
@@ -29,11 +29,11 @@ impl Page<'_> {
                 head {
                     meta charset="utf-8";
                     meta name="viewport" content="width=device-width, initial-scale=1";
-                    title { (title) " on " (self.cpu) }
+                    title { (title) " on " (self.device) }
                     style { (PreEscaped(include_str!("../../../templates/report.css"))) }
                 }
                 body {
-                    h1 { (title) " " small { "on " (self.cpu) } }
+                    h1 { (title) " " small { "on " (self.device) } }
                     (self.summary())
                     (self.arena())
                     div.pair { (self.costs()) (self.curve()) }
@@ -45,25 +45,16 @@ impl Page<'_> {
         }
     }
 
-    pub fn estimate_unit(&self) -> &'static str {
-        if self.program.target.isa == Isa::Helium {
-            "Estimated instructions"
-        } else {
-            "Estimated cycles"
-        }
-    }
-
     pub fn time_unit(&self) -> &'static str {
         match &self.measured {
-            Some(measured) if measured.has_cycles => "Modelled cycles",
-            Some(_) => "Instructions",
-            None => self.estimate_unit(),
+            Some(_) => "Modelled cycles",
+            None => "Estimated cycles",
         }
     }
 
     pub fn layer_times(&self) -> Vec<u64> {
         match &self.measured {
-            Some(measured) => measured.layers.iter().map(|&cost| measured.time(cost)).collect(),
+            Some(measured) => measured.layers.iter().map(|cost| cost.cycles).collect(),
             None => self.program.layers.iter().map(|layer| layer.estimated_cycles as u64).collect(),
         }
     }
@@ -76,10 +67,13 @@ impl Page<'_> {
         let bound = self.program.footprint();
         let (time, method, flash, parts, stack) = match &self.measured {
             Some(measured @ Measurement { total, flash, .. }) => (
-                measured.time(*total),
-                measured.cycles(*total).map_or("counted in QEMU".into(), |cycles| {
-                    format!("{:.2} ms at {} MHz", self.clock.milliseconds(cycles), self.clock.mhz)
-                }),
+                total.cycles,
+                {
+                    let stalls =
+                        self.device.chip.map(|_| format!("; {} are stalls", grouped(total.stalls)));
+                    let time = milliseconds(total.cycles, self.mhz);
+                    format!("{time:.2} ms at {} MHz{}", self.mhz, stalls.unwrap_or_default())
+                },
                 flash.total() as usize,
                 {
                     let [constants, schedule] =
@@ -111,10 +105,14 @@ impl Page<'_> {
             ("Flash", bytes(flash), parts),
             ("Multiply-accumulates", grouped(macs), format!("in {}", count(layers.len(), "layer"))),
         ];
+        let option = match self.device.chip {
+            Some(chip) => format!("--chip {}", chip.name),
+            None => format!("--cpu {}", self.device.cpu()),
+        };
         html! {
             dl { @for (name, value, detail) in cards { div { dt { (name) } dd { (value) small { (detail) } } } } }
             p {
-                "The RAM and the constants are those of " code { "dunnock check --cpu " (self.cpu) }
+                "The RAM and the constants are those of " code { "dunnock check " (option) }
                 " with the same options, which bounds the flash at " (bytes(bound.flash_bytes()))
                 " and the stack at " (bytes(bound.stack_bytes)) ". Another core has other kernels, and so other sizes."
             }
@@ -156,15 +154,16 @@ impl Page<'_> {
     fn layers(&self) -> Markup {
         let times = self.layer_times();
         let (total, largest) = (times.iter().sum(), times.iter().copied().max().unwrap_or(0));
+        let on_chip = self.device.chip.and(self.measured.as_ref());
         html! {
             h2 { "Layers" }
             div.scroll { table {
                 thead { tr {
                     th.number { "#" }
                     @for heading in ["Operator", "Output", "Shape", "Kernel"] { th { (heading) } }
-                    @for heading in ["MACs", self.time_unit(), "Share", "Live RAM", "Constants"] {
-                        th.number { (heading) }
-                    }
+                    @for heading in ["MACs", self.time_unit()] { th.number { (heading) } }
+                    @if on_chip.is_some() { th.number { "Stalls" } }
+                    @for heading in ["Share", "Live RAM", "Constants"] { th.number { (heading) } }
                 } }
                 tbody { @for (index, (layer, time)) in self.program.layers.iter().zip(times).enumerate() {
                     @let name = printable(&layer.name);
@@ -176,6 +175,7 @@ impl Page<'_> {
                         td.kernel.slow[layer.slow] { (kernels(layer)) }
                         td.number { (grouped(layer.macs)) }
                         td.number { (grouped(time)) }
+                        @if let Some(measured) = on_chip { td.number { (grouped(measured.layers[index].stalls)) } }
                         (share(time, total, largest))
                         td.number { (grouped(layer.live_bytes)) }
                         td.number { (grouped(layer.constant_bytes)) }
@@ -208,12 +208,8 @@ impl Page<'_> {
             footer { p {
                 "Written by dunnock " (env!("CARGO_PKG_VERSION")) ". "
                 @match &self.measured {
-                    Some(measured) if measured.has_cycles => {
-                        "Instructions were counted in QEMU. Cycles are modelled for memory without "
-                        "wait states, so a real chip takes longer."
-                    }
-                    Some(_) => "Instructions were counted in QEMU; this core has no timing model.",
-                    None => "Nothing was run: the times are the planner's estimates.",
+                    Some(_) => { "Instructions were counted in QEMU. Cycles: " (caveat(self.device)) }
+                    None => "Nothing was run: the times are the planner's estimates, without stalls.",
                 }
                 " A layer's live RAM leaves out the state, and its constants leave out padding."
             } }

@@ -1,20 +1,11 @@
-//! Models the cycles of Thumb code on memory without wait states. docs/cli.md lists the rules.
+//! The cores that run one instruction at a time: the M0, M0+, M3 and M4.
 
-/// The cores whose timing is simple enough to model.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pipeline {
-    /// Cortex-M0+
-    M0Plus,
-    /// Cortex-M3
-    M3,
-    /// Cortex-M4
-    M4,
-}
+use super::super::thumb::is_wide;
+use super::Pipeline;
 
 /// The cost of a run of instructions that only its last can leave.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct BlockCost {
-    pub instructions: u32,
     pub cycles: u32,
     /// The extra cycles when the block is left by a taken branch.
     pub leaving: u32,
@@ -65,10 +56,6 @@ fn any(field: u16) -> Registers {
     (1 << (field & 15)) & 0x7FFF
 }
 
-fn is_wide(first: u16) -> bool {
-    first >= 0xE800
-}
-
 /// B, BL, CBZ and CBNZ, whose target the M3 and M4 fetch a cycle early.
 fn is_direct_branch(first: u16, second: u16) -> bool {
     matches!(first, 0xD000..0xE800)
@@ -77,9 +64,13 @@ fn is_direct_branch(first: u16, second: u16) -> bool {
 }
 
 impl Pipeline {
+    fn is_baseline(self) -> bool {
+        matches!(self, Self::M0 | Self::M0Plus)
+    }
+
     /// The cost of `code`, which starts at `address`.
     pub(super) fn block(self, address: u32, code: &[u16]) -> BlockCost {
-        let overlaps = self != Self::M0Plus;
+        let overlaps = !self.is_baseline();
         let straddles = address & 2 != 0 && code.first().is_some_and(|&first| is_wide(first));
         let mut cost =
             BlockCost { arriving: u32::from(overlaps && straddles), ..Default::default() };
@@ -100,9 +91,9 @@ impl Pipeline {
                     timing.cycles = 0;
                 }
             }
-            cost.instructions += 1;
             cost.cycles += timing.cycles;
-            cost.leaving = 1 + u32::from(overlaps && !is_direct_branch(first, second.unwrap_or(0)));
+            let is_indirect = !is_direct_branch(first, second.unwrap_or(0));
+            cost.leaving = 1 + u32::from(self == Self::M0 || overlaps && is_indirect);
             folds_it = second.is_none() && timing.cycles == 1 && timing.transfer == Transfer::None;
             before = timing;
         }
@@ -113,7 +104,7 @@ impl Pipeline {
         if load {
             return Timing { cycles: 2, transfer: Transfer::Load, address, result: data };
         }
-        let cycles = 1 + u32::from(indexed || self == Self::M0Plus);
+        let cycles = 1 + u32::from(indexed || self.is_baseline());
         Timing { cycles, transfer: Transfer::Store, address, result: 0 }
     }
 
@@ -134,7 +125,7 @@ impl Pipeline {
             0x6000..0x9000 => self.single(load, false, low(code >> 3), low(code)),
             // PUSH and POP. The M0+ takes a cycle more to return.
             0xB400..0xB600 | 0xBC00..0xBE00 => {
-                let returns = self == Self::M0Plus && code >= 0xBD00;
+                let returns = self.is_baseline() && code >= 0xBD00;
                 Timing::multiple((code & 0x1FF).count_ones() + u32::from(returns), 0)
             }
             0xC000..0xD000 => Timing::multiple((code & 0xFF).count_ones(), low(code >> 8)),
@@ -145,7 +136,9 @@ impl Pipeline {
     fn wide(self, first: u16, second: u16) -> Timing {
         let (base, result) = (any(first), any(second >> 8));
         match first {
-            _ if self == Self::M0Plus => Timing::fixed(2),
+            // The M23's SDIV and UDIV, at their fastest.
+            0xFB90..0xFBC0 if self.is_baseline() => Timing::fixed(17),
+            _ if self.is_baseline() => Timing::fixed(2),
             0xE800..0xEA00 if first & 0x40 == 0 => Timing::multiple(second.count_ones(), base),
             // LDRD and STRD; otherwise an exclusive access or a table branch.
             0xE800..0xEA00 => Timing::multiple(1 + u32::from(first & 0x0120 != 0), base),
@@ -193,7 +186,7 @@ impl Pipeline {
 
 #[cfg(test)]
 mod tests {
-    use super::Pipeline::{M0Plus, M3, M4};
+    use super::Pipeline::{M0, M0Plus, M3, M4};
 
     const LDR_R0_R1: u16 = 0x6808;
     const LDR_R2_R1: u16 = 0x680A;
@@ -217,13 +210,13 @@ mod tests {
     #[test]
     fn long_multiplies_are_slow_on_the_m3_alone() {
         assert_eq!([M3, M4].map(|core| core.block(0, &SMLAL).cycles), [5, 1]);
-        assert_eq!(M3.block(0, &SMLAL).instructions, 1);
     }
 
     #[test]
     fn branches_cost_by_their_kind_and_their_target() {
         let (bne, bx_lr) = (0xD1FC, 0x4770);
         assert_eq!([bne, bx_lr].map(|branch| M4.block(0, &[branch]).leaving), [1, 2]);
+        assert_eq!([M0, M0Plus].map(|core| core.block(0, &[bne]).leaving), [2, 1]);
         assert_eq!([0, 2].map(|address| M4.block(address, &SMLAL).arriving), [0, 1]);
     }
 }
