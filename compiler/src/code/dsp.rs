@@ -7,7 +7,7 @@ use dunnock_kernels::tuned::dsp::loops::dense_s8::Scaling;
 use dunnock_kernels::tuned::dsp::loops::dw3x3_s8::{self, Place};
 use dunnock_kernels::tuned::dsp::loops::widen::{BLOCK, Blocks, loads};
 use dunnock_kernels::tuned::dsp::loops::{
-    Clamp, Dense, Dw, Dw3x3, Gemm, Gemv, Im2col, Pool, gemm_s8, gemv_s8,
+    Clamp, Dense, Dw, Dw3x3, Gemm, Gemv, Im2col, Pool, Transform, Winograd, gemm_s8, gemv_s8,
 };
 use dunnock_kernels::tuned::dsp::stream::Format;
 
@@ -25,7 +25,8 @@ pub fn bytes(shape: &dyn Any) -> Option<usize> {
         .or(shape.downcast_ref().map(dw))
         .or(shape.downcast_ref().map(im2col))
         .or(shape.downcast_ref().map(pool))
-        .or(shape.is::<Clamp>().then_some(0))
+        .or(shape.downcast_ref().map(winograd))
+        .or((shape.is::<Clamp>() || shape.is::<Transform>()).then_some(0))
 }
 
 fn advance(bytes: usize) -> usize {
@@ -91,6 +92,11 @@ fn gemm(shape @ &Gemm { distance, channels, remainder, format, .. }: &Gemm) -> u
         + when(matches!(remainder, 1 | 2), narrow)
 }
 
+fn winograd(shape: &Winograd) -> usize {
+    let step = |index: usize| 88 + 2 * access(4 * index + 2 * shape.distance);
+    (1..=shape.body()).map(step).sum::<usize>() + 4 * finish(shape.format, 2)
+}
+
 fn gemv(shape @ &Gemv { depth, widened, format, wide_loads, .. }: &Gemv) -> usize {
     let gemv_s8::Passes { passes, body, rest, .. } = gemv_s8::Passes::of(shape);
     let general = format.form.is_general();
@@ -144,7 +150,7 @@ fn dw3x3(shape: &Dw3x3) -> usize {
         let starts = column.is_multiple_of(stride);
         let continues = (column + 1).is_multiple_of(stride) && (1..columns - 1).contains(&column);
         4 + when(is_inside, 4 * (rows + far_rows))
-            + when(starts && column >= 2, products + 20 + when(shape.signed, 4))
+            + when(starts && column >= 2, products + if shape.shift.is_some() { 12 } else { 20 + when(shape.signed, 4) })
             + when(continues, products)
             + when(starts && column < columns - 2, products)
     };

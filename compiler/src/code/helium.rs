@@ -2,7 +2,8 @@
 
 use std::any::Any;
 
-use dunnock_kernels::tuned::helium::Form;
+use dunnock_kernels::tuned::helium::loops::gemm_s8::Passes;
+use dunnock_kernels::tuned::helium::{Form, Types};
 use dunnock_kernels::tuned::helium::loops::{Dw, Gemm, Gemv, Im2col, Lanes, Pool, Reduction};
 
 use super::when;
@@ -24,41 +25,49 @@ fn repeat(count: usize, unroll: usize, body: usize) -> usize {
     if count >= 2 * unroll { 12 + (unroll + count % unroll) * body } else { count * body }
 }
 
-/// What a form takes beyond the rectified one.
+/// What a form takes beyond the shortest.
 fn requantize(form: Form, vectors: usize) -> usize {
     match form {
-        Form::Rectified => 0,
-        Form::Signed => 4 + 4 * vectors,
-        Form::General => 28 + 16 * vectors,
+        Form::HighWord => 0,
+        Form::Rectified => 8 + 4 * vectors,
+        Form::Signed => 12 + 8 * vectors,
+        Form::General | Form::Wide => 40 + 20 * vectors,
     }
 }
 
-fn gemm(&Gemm { depth, step, channels, pitch, form }: &Gemm) -> usize {
-    const CHUNK: usize = 56;
-    let chunks = depth.div_ceil(VECTOR);
-    when(chunks > 1, CHUNK + repeat(chunks.saturating_sub(2), 6, CHUNK))
-        + when(!depth.is_multiple_of(VECTOR), 10)
-        + requantize(form, 2)
-        + when(channels < 4, 12 * channels)
-        + when(channels > 4, 24)
-        + when(step > REACH / 2, 12)
-        + when(pitch > REACH, 8)
+/// The further code for the nibbles of four lanes: in a chunk, and at the end.
+fn nibbles(types: Types) -> [usize; 2] {
+    [when(types == Types::Int4Apart, 16), when(types.sharing() == 2, 20)]
 }
 
-fn gemv(shape @ &Gemv { depth, stored, form, .. }: &Gemv) -> usize {
-    let (width, held) = (shape.width(), shape.held());
-    let chunk = 4 + 8 * width;
-    repeat(depth.div_ceil(VECTOR) - 1 - held, 5, chunk)
-        + chunk
-        + when(held > 0, 8 + held * chunk)
-        + when(!depth.is_multiple_of(VECTOR), 10 + 4 * (width - shape.whole_loads()))
-        + 7 * width
-        + requantize(form, width / 4)
+fn gemm(shape @ &Gemm { depth, step, channels, pitch, types, form }: &Gemm) -> usize {
+    let (Passes { head, passes, body }, [in_chunk, at_end]) = (Passes::of(shape), nibbles(types));
+    let written = head + depth.div_ceil(VECTOR) - passes.saturating_sub(1) * body;
+    let finish = requantize(form, 2) + at_end + when(channels < 4, 16 * channels) + when(pitch > REACH, 8);
+    written * (56 + in_chunk)
+        + when(passes > 0, 16)
+        + when(!depth.is_multiple_of(VECTOR), 14)
+        + 2 * finish
+        + when(channels >= 4, 32)
+        + when(depth > 32, 8)
+        + when(step > REACH / 2, 8)
+        + when(step > REACH, 12)
+}
+
+fn gemv(shape @ &Gemv { depth, stored, types, form, .. }: &Gemv) -> usize {
+    let (quads, held, [in_chunk, at_end]) = (shape.width() / 4, shape.held(), nibbles(types));
+    let chunk = 4 + quads * (32 + in_chunk);
+    repeat(depth.div_ceil(VECTOR) - held, shape.unroll(), chunk)
+        + held * chunk
+        + when(!depth.is_multiple_of(VECTOR), 10)
+        + quads * (24 + at_end)
+        + requantize(form, quads)
         + if stored < 4 { 6 * stored } else { 20 }
 }
 
 fn dw(shape @ &Dw { rows, columns, lanes, overlap, paired, form }: &Dw) -> usize {
-    let (taps, wide) = (shape.taps(), lanes.outputs() == VECTOR);
+    let (taps, wide) = (shape.taps(), lanes.channels() == VECTOR);
+    let paired = paired || lanes == Lanes::Halfwords;
     let input = if lanes.sharing() == 0 { 4 } else { 8 };
     let first = input + if wide { 16 } else { 4 };
     let odd = 12 + input + when(wide, 8) + if paired { 8 } else { 16 };
@@ -71,7 +80,7 @@ fn dw(shape @ &Dw { rows, columns, lanes, overlap, paired, form }: &Dw) -> usize
         + pairs
         + when(taps.is_multiple_of(2), odd + 4)
         + when(wide, 52)
-        + requantize(form, lanes.outputs() / 4)
+        + requantize(form, lanes.channels() / 4)
         + when(overlap > 0, 20 + 4 * if shape.is_tabled() { 1 } else { taps })
         + repeat(rows, 4, 22)
         + when(matches!(lanes, Lanes::TwoPixels), 112)

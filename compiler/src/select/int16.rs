@@ -50,14 +50,15 @@ impl Int16Filters {
         let suits = [layer.input.dtype, layer.weights.dtype] == [DType::Int16, DType::Int8];
         let weights = suits.then(|| layer.weights.values::<i8>())?.ok()?;
         let channels = layer.biases()?.into_iter().zip(layer.multipliers().ok()?);
-        Some(Self {
+        let filters = Self {
             weights: by_channel(layer, weights),
             channels: channels
                 .map(|(bias, multiplier)| Int16Channel { bias, multiplier })
                 .collect(),
             rounding: if layer.is_wide() { Rounding::Once } else { Rounding::Twice },
             output: layer.activation.output_range(layer.output).ok()?,
-        })
+        };
+        (!filters.overflows()).then_some(filters)
     }
 
     /// The number of weights of one output channel.
@@ -70,15 +71,6 @@ impl Int16Filters {
         &self.weights[channel * self.depth()..][..self.depth()]
     }
 
-    /// The output for an accumulator that includes its bias.
-    pub fn requantize(&self, channel: usize, sum: i64) -> i16 {
-        let multiplier = self.channels[channel].multiplier;
-        self.output.apply(match self.rounding {
-            Rounding::Once => multiplier.apply_wide(sum),
-            Rounding::Twice => multiplier.apply(sum as i32),
-        }) as i16
-    }
-
     /// The least and greatest accumulator, bias included, over all inputs.
     pub fn sum_range(&self, channel: usize) -> (i64, i64) {
         let ((least, greatest), bias) =
@@ -86,27 +78,22 @@ impl Int16Filters {
         (bias.saturating_add(least), bias.saturating_add(greatest))
     }
 
+    /// Whether rescaling can overflow 32 bits, where only the general kernels saturate.
+    fn overflows(&self) -> bool {
+        self.channels.iter().enumerate().any(|(index, channel)| {
+            let ((least, greatest), shift) = (self.sum_range(index), channel.multiplier.shift());
+            let size = least.saturating_neg().max(greatest);
+            match self.rounding {
+                Rounding::Once => size > 1 << (30 - shift).clamp(0, 46),
+                Rounding::Twice => shift > 0 && size > i64::from(i32::MAX) >> shift,
+            }
+        })
+    }
+
     /// Whether one wrapping 32-bit accumulator, started at the bias, is exact for every channel.
-    /// If not, sum runs of [`longest_run`](Self::longest_run) products and add those in 64 bits.
     pub fn sums_fit_words(&self) -> bool {
         self.rounding == Rounding::Twice
             || (0..self.channels.len()).all(|channel| fits_word(self.sum_range(channel)))
-    }
-
-    /// The most products of one channel, in any order, whose sum without the bias always fits 32
-    /// bits. It is the whole depth, or at least 511.
-    pub fn longest_run(&self) -> usize {
-        let longest = |channel: usize| {
-            let mut sizes: Vec<_> = self.row(channel).iter().map(|w| w.unsigned_abs()).collect();
-            sizes.sort_unstable_by(|a, b| b.cmp(a));
-            let mut total = 0i64;
-            let fits = |&&size: &&u8| {
-                total += i64::from(size) << 15;
-                total <= i64::from(i32::MAX)
-            };
-            sizes.iter().take_while(fits).count()
-        };
-        (0..self.channels.len()).map(longest).min().unwrap_or(0)
     }
 
     /// For each channel, the `m` for which `(sum * m + 2^31) >> 32` is the output before its clamp:
@@ -149,7 +136,6 @@ mod tests {
             |depth, bias| one_channel(vec![-128; depth], bias, Multiplier::from_real(0.1));
         assert!(filters(511, (1 << 22) - 1).sums_fit_words());
         assert!(!filters(511, 1 << 22).sums_fit_words() && !filters(512, 0).sums_fit_words());
-        assert_eq!([100, 511, 2000].map(|depth| filters(depth, 0).longest_run()), [100, 511, 511]);
     }
 
     #[test]

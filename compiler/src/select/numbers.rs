@@ -43,6 +43,23 @@ impl Numbers {
         }
     }
 
+    /// The weights with a row for each output channel, if candidates pack them.
+    pub fn weights(&self) -> Option<&[i8]> {
+        match self {
+            Self::Int8(filters) | Self::Int4(filters) => Some(&filters.weights),
+            Self::Int16(filters) => Some(&filters.weights),
+            Self::Stored(_) => None,
+        }
+    }
+
+    /// What stands for the padding.
+    pub fn input_zero_point(&self) -> i32 {
+        match self {
+            Self::Int8(filters) | Self::Int4(filters) => filters.input_zero_point,
+            Self::Int16(_) | Self::Stored(_) => 0,
+        }
+    }
+
     pub fn int8(&self) -> Option<&Filters> {
         match self {
             Self::Int8(filters) => Some(filters),

@@ -174,10 +174,10 @@ impl DepthwiseSpec<Numbers> {
     }
 }
 
-impl DepthwiseSpec {
+impl<F> DepthwiseSpec<F> {
     /// The output channels for a kernel that makes `multiplier` passes over the input channels.
-    pub fn in_passes(&self) -> impl Iterator<Item = usize> + use<> {
-        let (channels, multiplier) = (self.filters.channels.len(), self.multiplier);
+    pub fn in_passes(&self) -> impl Iterator<Item = usize> + use<F> {
+        let (channels, multiplier) = (self.input_channels * self.multiplier, self.multiplier);
         (0..multiplier).flat_map(move |pass| (pass..channels).step_by(multiplier))
     }
 }

@@ -253,6 +253,7 @@ const DW3X3: Dw3x3 = Dw3x3 {
     input_zero_point: 0,
     output_zero_point: 0,
     signed: true,
+    shift: None,
     wide_loads: false,
 };
 

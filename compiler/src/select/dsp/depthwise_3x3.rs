@@ -3,11 +3,12 @@
 use std::rc::Rc;
 
 use dunnock_kernels::base::{Axis, Window};
-use dunnock_kernels::tuned::dsp::Depthwise3x3;
+use dunnock_kernels::tuned::dsp::{Depthwise3x3, Line};
 use dunnock_kernels::tuned::dsp::loops::Dw3x3;
 use dunnock_kernels::tuned::dsp::loops::dw3x3_s8::{Place, Record};
 
 use super::compact::Compact;
+use super::one_shift::{OneShift, Shifted};
 use super::requantize::Requantizer;
 use super::{clamp, clamp_cycles, wide_loads};
 use crate::select::{Candidate, DepthwiseSpec, Filters, Units, fold_zero_point};
@@ -37,7 +38,24 @@ pub fn candidate(spec: &DepthwiseSpec, target: &Target) -> Option<Candidate> {
     let middle_end =
         places.iter().rposition(|&place| place == Place::Middle).map_or(0, |row| row + 1);
     let requantizers = Requantizer::all(filters);
-    let record = |channel: usize| record(filters, channel, requantizers[channel]);
+    let last_weight = |channel: usize| filters.row(channel)[5].into();
+    let shared = OneShift::with_upper_halves(&requantizers, last_weight);
+    let shift = shared.as_ref().map(|shared| shared.shift);
+    let record = |channel: usize| match &shared {
+        Some(shared) => {
+            let Shifted { start, line: Line { multiplier, offset } } = shared.channels[channel];
+            let weights = filters.row(channel);
+            Some(Record {
+                last_weight: (offset >> 16) as i16,
+                ..record(filters, weights, start, multiplier, offset as u16)
+            })
+        }
+        None => {
+            let Compact { requantizer, multiplier, shift } = Compact::fit(requantizers[channel], 31)?;
+            let weights = requantizer.weights(filters.row(channel));
+            Some(record(filters, &weights, requantizer.bias, multiplier, shift.into()))
+        }
+    };
     let records: Vec<_> = spec.in_passes().map(record).collect::<Option<_>>()?;
 
     let signed = !requantizers[0].rectifies();
@@ -56,8 +74,10 @@ pub fn candidate(spec: &DepthwiseSpec, target: &Target) -> Option<Candidate> {
             padding,
             place,
             input_zero_point: filters.input_zero_point as i8,
-            output_zero_point: filters.output.zero_point as i8,
+            // Layers with one shift can share code whatever their zero points.
+            output_zero_point: if shift.is_some() { 0 } else { filters.output.zero_point as i8 },
             signed,
+            shift,
             wide_loads: wide_loads(target),
         };
         shape.on_host().map(|routine| places.contains(&place).then_some(routine))
@@ -65,8 +85,8 @@ pub fn candidate(spec: &DepthwiseSpec, target: &Target) -> Option<Candidate> {
     let (top, middle, bottom) =
         (routine(Place::Top)?, routine(Place::Middle)?, routine(Place::Bottom)?);
     let clamp = clamp(filters.output.min, filters.output.max, target);
-    let per_output =
-        11.5 + 5.0 * f64::from(stride) + f64::from(u8::from(signed)) + clamp_cycles(clamp);
+    let requantize = if shift.is_some() { 2.0 } else { 4.0 + f64::from(u8::from(signed)) };
+    let per_output = 7.5 + 5.0 * f64::from(stride) + requantize + clamp_cycles(clamp);
     let per_call = (200.0 + 22.0 * channels as f64) * multiplier as f64;
     let next_row = if depth > 1 { 7.0 } else { 0.0 };
     let per_row = (next_row + per_output * outputs as f64) * (channels * multiplier) as f64;
@@ -83,14 +103,12 @@ pub fn candidate(spec: &DepthwiseSpec, target: &Target) -> Option<Candidate> {
     })
 }
 
-fn record(filters: &Filters, channel: usize, requantizer: Requantizer) -> Option<Record> {
-    let Compact { requantizer, multiplier, shift } = Compact::fit(requantizer, 31)?;
-    let weights = requantizer.weights(filters.row(channel));
-    Some(Record {
+fn record(filters: &Filters, weights: &[i8], bias: i32, multiplier: i32, rounding: u16) -> Record {
+    Record {
         weights: Record::TAPS.map(|tap| weights[tap]),
-        shift: shift.into(),
+        rounding,
         last_weight: weights[5].into(),
         multiplier,
-        start: fold_zero_point(requantizer.bias, &weights, filters.input_zero_point),
-    })
+        start: fold_zero_point(bias, weights, filters.input_zero_point),
+    }
 }

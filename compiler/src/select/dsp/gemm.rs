@@ -56,6 +56,7 @@ pub fn widening_cycles(channels: usize, bytewise: bool, target: &Target) -> f64 
     (5.3 * words as f64 + 2.3 * bytes as f64 + 1.5) * pace(target)
 }
 
-fn output_cycles(format: Format) -> f64 {
+/// The cycles to requantize and store one output.
+pub fn output_cycles(format: Format) -> f64 {
     if format.shift.is_some() { 2.5 } else { requantize::cycles(format.form) + 0.25 }
 }

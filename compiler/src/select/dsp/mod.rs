@@ -12,6 +12,7 @@ mod pointwise;
 mod pool;
 mod requantize;
 mod stream;
+mod winograd;
 
 use dunnock_kernels::tuned::Routine;
 use dunnock_kernels::tuned::dsp::loops::Clamp;
@@ -26,7 +27,9 @@ literal!(tuned::dsp::Lstm {});
 pub fn offer(spec: &Spec, target: &Target) -> Vec<Candidate> {
     match spec {
         Spec::Conv(spec) if let Some(spec) = &spec.int8() => {
-            pointwise::candidates(spec, target).unwrap_or_else(|| conv::candidates(spec, target))
+            pointwise::candidates(spec, target).unwrap_or_else(|| {
+                conv::candidates(spec, target).into_iter().chain(winograd::candidates(spec, target)).collect()
+            })
         }
         Spec::Depthwise(spec) if let Some(spec) = &spec.int8() => {
             let three = depthwise_3x3::candidate(spec, target);
@@ -111,6 +114,16 @@ literal!(tuned::dsp::Depthwise3x3 { rows, middle_end, depth, top, middle, bottom
 literal!(tuned::dsp::Pointwise { outputs, blocks, strip, im2col, gemm, gemv, clamp });
 literal!(tuned::dsp::Pool { window, pool, clamp });
 literal!(tuned::dsp::TileRun { end, dw });
+literal!(tuned::dsp::Winograd {
+    window,
+    channels,
+    zero_point,
+    blocks,
+    strip,
+    transform,
+    winograd,
+    clamp,
+});
 
 literal!(tuned::dsp::loops::Clamp { min, max, strict_align });
 literal!(tuned::dsp::loops::Dense { depth, whole, remainder, scaling, signed, deep, dual_issue });
@@ -142,12 +155,15 @@ literal!(tuned::dsp::loops::Dw3x3 {
     input_zero_point,
     output_zero_point,
     signed,
+    shift,
     wide_loads,
 });
 literal!(tuned::dsp::loops::Gemm { steps, distance, channels, remainder, format, interleaved });
 literal!(tuned::dsp::loops::Gemv { depth, widened, unroll, format, wide_loads });
 literal!(tuned::dsp::loops::Im2col { channels, input_step, output_step, bytewise });
 literal!(tuned::dsp::loops::Pool { channels, pitch, stride, average });
+literal!(tuned::dsp::loops::Transform { plane });
+literal!(tuned::dsp::loops::Winograd { steps, distance, plane, format });
 literal!(tuned::dsp::stream::Format { form, deep, shift });
 variants!(tuned::dsp::Form);
 variants!(tuned::dsp::loops::dense_s8::Scaling);

@@ -31,6 +31,19 @@ impl OneShift {
     /// The constants, if they are exact for every channel, which takes a clamp at the zero point or
     /// above. The sums of a channel whose index `is_high` are 256 times as large.
     pub fn fit(channels: &[Requantizer], is_high: impl Fn(usize) -> bool) -> Option<Self> {
+        Self::search(channels, |index, stairs, shift| stairs.fit(shift, is_high(index), None))
+    }
+
+    /// The same for plain sums, with offsets whose `upper` halves are given. A channel with a single
+    /// output has an upper half of its own choosing.
+    pub fn with_upper_halves(channels: &[Requantizer], upper: impl Fn(usize) -> i16) -> Option<Self> {
+        Self::search(channels, |index, stairs, shift| stairs.fit(shift, false, Some(upper(index))))
+    }
+
+    fn search(
+        channels: &[Requantizer],
+        fit: impl Fn(usize, &Stairs, i32) -> Option<Shifted>,
+    ) -> Option<Self> {
         let stairs: Vec<_> = channels.iter().map(Stairs::of).collect::<Option<_>>()?;
         let sloped = stairs.iter().filter(|stairs| !stairs.steps.is_empty());
         let longest = sloped.map(|stairs| stairs.right - 1).fold(MAX_SHIFT.into(), i32::min);
@@ -38,7 +51,7 @@ impl OneShift {
         let mut shifts = vec![longest & !3, longest & !1, longest];
         shifts.dedup();
         shifts.into_iter().filter(|&shift| shift > 0).find_map(|shift| {
-            let fit = |(index, stairs): (usize, &Stairs)| stairs.fit(shift, is_high(index));
+            let fit = |(index, stairs)| fit(index, stairs, shift);
             let channels = stairs.iter().enumerate().map(fit).collect::<Option<_>>()?;
             Some(Self { shift: shift as u8, channels })
         })
@@ -46,19 +59,19 @@ impl OneShift {
 }
 
 /// A channel's outputs as a function of its accumulator.
-pub struct Stairs<'a> {
+struct Stairs<'a> {
     channel: &'a Requantizer,
     /// TFLM's right shift.
-    pub right: i32,
+    right: i32,
     /// The least output.
-    pub low: i32,
+    low: i32,
     /// The least accumulator that gives each further output.
-    pub steps: Vec<i64>,
+    steps: Vec<i64>,
 }
 
 impl<'a> Stairs<'a> {
     /// `None` for a channel that no line can follow.
-    pub fn of(channel: &'a Requantizer) -> Option<Self> {
+    fn of(channel: &'a Requantizer) -> Option<Self> {
         let (low, high) = channel.output_range()?;
         let (fraction, right) = (channel.multiplier.bits(), -channel.multiplier.shift());
         if low < high && !(channel.rectifies() && (2..=31).contains(&right)) {
@@ -73,13 +86,13 @@ impl<'a> Stairs<'a> {
     }
 
     /// The multipliers that are worth trying with a `shift` below [`right`](Self::right), best first.
-    pub fn multipliers(&self, shift: i32) -> impl Iterator<Item = i32> {
+    fn multipliers(&self, shift: i32) -> impl Iterator<Item = i32> {
         let doubled = (2 * i64::from(self.channel.multiplier.bits())) >> (self.right - 1 - shift);
         let near = [0, -1, 1, -2, 2].map(|change| i32::try_from((doubled + 1) / 2 + change));
         near.into_iter().flatten().filter(|&multiplier| multiplier > 0)
     }
 
-    fn fit(&self, shift: i32, high: bool) -> Option<Shifted> {
+    fn fit(&self, shift: i32, high: bool, upper: Option<i16>) -> Option<Shifted> {
         let extra = if high { 8 } else { 0 };
         if self.steps.is_empty() {
             let line = Line { multiplier: 0, offset: self.low << (shift + extra) };
@@ -90,9 +103,16 @@ impl<'a> Stairs<'a> {
             let (least, greatest) = self.intercepts(slope, 32 + shift)?;
             // The offset counts in this unit, and the nudge has to supply the rest.
             let unit = 1 << (32 - extra);
-            let (from, to) = (least.rem_euclid(unit), least.rem_euclid(unit) + greatest - least);
-            let nudge = if to >= unit { 0 } else { first_multiple(slope, unit, from, to)? };
+            // A large nudge brings the offset to the top of its range, and the search only lowers it.
+            let top = upper.map(|upper| i64::from(upper) << 16 | 0xFFFF);
+            let base = top.map_or(0, |top| (greatest - top * unit).div_euclid(slope));
+            let from = (least - base * slope).rem_euclid(unit);
+            let to = from + greatest - least;
+            let nudge = base + if to >= unit { 0 } else { first_multiple(slope, unit, from, to)? };
             let offset = (greatest - nudge * slope).div_euclid(unit);
+            if top.is_some_and(|top| top >> 16 != offset >> 16) {
+                return None;
+            }
             let fits = |sum: i64| {
                 let sum = i32::try_from((sum + nudge) << extra).ok()?;
                 i32::try_from(((i64::from(sum) * slope) >> 32) + offset).ok()
@@ -104,7 +124,7 @@ impl<'a> Stairs<'a> {
     }
 
     /// The least and greatest `c` for which `(sum * slope + c) >> bits`, clamped, is every output.
-    pub fn intercepts(&self, slope: i64, bits: i32) -> Option<(i64, i64)> {
+    fn intercepts(&self, slope: i64, bits: i32) -> Option<(i64, i64)> {
         let reaching = |level: i32, sum: i64| (i64::from(level) << bits) - sum * slope;
         let (mut least, mut greatest) = (i64::MIN, i64::MAX);
         let mut level = self.low;
@@ -126,7 +146,7 @@ impl<'a> Stairs<'a> {
 }
 
 /// The least `n` for which `n * factor % modulus` lies in `from..=to`, by Euclid's algorithm.
-pub fn first_multiple(factor: i64, modulus: i64, from: i64, to: i64) -> Option<i64> {
+fn first_multiple(factor: i64, modulus: i64, from: i64, to: i64) -> Option<i64> {
     let factor = factor % modulus;
     if from == 0 || factor == 0 {
         return (from == 0).then_some(0);
@@ -172,8 +192,12 @@ mod tests {
         ];
         let channel =
             |(bits, shift, bias)| Channel { bias, multiplier: Multiplier::from_bits(bits, shift) };
-        for (zero_point, min, max, high) in
-            [(-128, -128, 127, false), (-128, -128, 127, true), (-9, -3, 88, true)]
+        for (zero_point, min, max, high, upper) in [
+            (-128, -128, 127, false, None),
+            (-128, -128, 127, true, None),
+            (-9, -3, 88, true, None),
+            (-128, -128, 127, false, Some(-77)),
+        ]
         {
             let filters = Filters {
                 weights: [100, -27].repeat(channels.len()),
@@ -181,9 +205,15 @@ mod tests {
                 input_zero_point: 5,
                 output: OutputRange { zero_point, min, max },
             };
-            let found = OneShift::fit(&Requantizer::all(&filters), |_| high).unwrap();
+            let requantizers = Requantizer::all(&filters);
+            let found = match upper {
+                Some(upper) => OneShift::with_upper_halves(&requantizers[..5], |_| upper),
+                None => OneShift::fit(&requantizers, |_| high),
+            };
+            let found = found.unwrap();
             let extra = if high { 8 } else { 0 };
             for (index, Shifted { start, line }) in found.channels.into_iter().enumerate() {
+                assert!(upper.is_none_or(|upper| line.offset >> 16 == upper.into()));
                 let (least, greatest) = filters.sum_range(index);
                 for sum in least as i32..=greatest as i32 {
                     let ours = (sum - filters.channels[index].bias + start) << extra;

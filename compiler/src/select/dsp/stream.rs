@@ -1,4 +1,4 @@
-//! Packs the weights of convolutions and dense layers, as `dsp::stream` of the kernels describes.
+//! Packs the weights of convolutions, as `dsp::stream` of the kernels describes.
 
 use std::ops::Range;
 
@@ -18,14 +18,13 @@ pub type Order = [Option<usize>];
 pub struct Stream {
     /// It is deep if some high channel needs more than 24 bits.
     pub format: Format,
-    channels: Vec<Fitted>,
+    pub channels: Vec<Fitted>,
     zero_point: i32,
 }
 
 impl Stream {
     /// Channels pair up within each run of `group_outputs`.
-    fn any_shifts(filters: &Filters, group_outputs: usize) -> Option<Self> {
-        let requantizers = Requantizer::all(filters);
+    pub fn new(filters: &Filters, group_outputs: usize) -> Option<Self> {
         let [rectified, signed, general] = FORMS;
         let forms = [
             (rectified, false),
@@ -34,38 +33,32 @@ impl Stream {
             (signed, true),
             (general, false),
         ];
-        forms.into_iter().find_map(|(form, deep)| {
-            let fit = |(index, requantizer): (usize, &Requantizer)| {
-                let high = !deep && (index % group_outputs).is_multiple_of(2);
-                requantizer.fit(filters.row(index), form, high)
-            };
-            let channels = requantizers.iter().enumerate().map(fit).collect::<Option<Vec<_>>>()?;
-            let mut pairs = channels.chunks(group_outputs).flat_map(|group| group.as_chunks().0);
-            let fits = form == Form::General || pairs.all(can_share_halfwords);
-            fits.then_some(Self {
-                format: Format { form, deep, shift: None },
-                channels,
-                zero_point: filters.input_zero_point,
-            })
-        })
+        forms.into_iter().find_map(|(form, deep)| Self::in_form(filters, group_outputs, form, deep))
     }
 
-    /// The same, with one shift for all channels where that is exact.
-    pub fn new(filters: &Filters, group_outputs: usize) -> Option<Self> {
-        let mut stream = Self::any_shifts(filters, group_outputs)?;
-        let Format { form, deep, .. } = stream.format;
+    /// The layer in one form, if that is exact, and with one shift for all channels where that is too.
+    pub fn in_form(filters: &Filters, group_outputs: usize, form: Form, deep: bool) -> Option<Self> {
+        let requantizers = Requantizer::all(filters);
         let is_high = |index: usize| !deep && (index % group_outputs).is_multiple_of(2);
+        let fit = |(index, requantizer): (usize, &Requantizer)| {
+            requantizer.fit(filters.row(index), form, is_high(index))
+        };
+        let mut channels = requantizers.iter().enumerate().map(fit).collect::<Option<Vec<_>>>()?;
+        let mut pairs = channels.chunks(group_outputs).flat_map(|group| group.as_chunks().0);
+        if form != Form::General && !pairs.all(can_share_halfwords) {
+            return None;
+        }
+        let mut format = Format { form, deep, shift: None };
         if form == Form::Rectified
-            && let Some(OneShift { shift, channels }) =
-                OneShift::fit(&Requantizer::all(filters), is_high)
+            && let Some(OneShift { shift, channels: lines }) = OneShift::fit(&requantizers, is_high)
         {
-            stream.format.shift = Some(shift);
-            for (channel, Shifted { start, line }) in stream.channels.iter_mut().zip(channels) {
+            format.shift = Some(shift);
+            for (channel, Shifted { start, line }) in channels.iter_mut().zip(lines) {
                 let Line { multiplier, offset } = line;
                 (channel.start, channel.scale) = (start, Scale { multiplier, offset, shifts: 0 });
             }
         }
-        Some(stream)
+        Some(Self { format, channels, zero_point: filters.input_zero_point })
     }
 
     /// The bytes of `channels`. `order` has an even length.

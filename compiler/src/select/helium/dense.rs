@@ -1,45 +1,67 @@
-//! Dense layers over one input vector.
+//! Dense layers over one input vector, and the gates of int16 LSTMs.
 
 use std::rc::Rc;
 
+use dunnock_kernels::general::recurrent::GATES;
 use dunnock_kernels::tuned::helium::loops::Gemv;
-use dunnock_kernels::tuned::helium::{Dense, VECTOR};
+use dunnock_kernels::tuned::helium::{Dense, Gates, Scale, Types, VECTOR};
 
 use super::stream::Packer;
-use crate::select::{Candidate, Filters, Units};
+use crate::select::{Candidate, Int16Filters, Numbers, PackedProjection, Units};
 use crate::task::Cost;
 
 /// The multiply-accumulates that a unit aims at, so that steps stay bounded.
 const UNIT_MACS: usize = 16_384;
 
 /// A dense layer in groups of `width` channels.
-pub fn candidate(filters: &Filters, width: usize) -> Option<Candidate> {
-    let (depth, channels) = (filters.depth(), filters.channels.len());
+pub fn candidate(numbers: &Numbers, width: usize) -> Option<Candidate> {
+    let (channels, depth) = numbers.size();
     if width > channels.max(4) {
         return None;
     }
-    let mut packer = Packer::new(filters)?;
-    let shared = packer.share_scale();
-    let (stored, uniform) = (width.min(channels), shared.is_some());
-    let shape = Gemv { depth, stored, uniform, form: packer.form };
-    let gemv = shape.on_host()?;
-    packer.push_rows(&Vec::from_iter(0..channels), width, &Vec::from_iter(0..depth));
+    let packer = Packer::new(numbers)?;
+    let scale = packer.scales.uniform();
+    let shape = shape(&packer, depth, width.min(channels), scale.is_some());
 
     // The last group steps back, so the last unit must hold a whole one.
     let shortest = (UNIT_MACS / depth / width).max(1) * width;
     let fits = |run: &usize| *run >= channels || !(1..width).contains(&(channels % run));
     let run = (shortest..).step_by(width).find(fits)?;
-    let unit_words = run / width * shape.reach()?.group;
-
-    let per_group =
-        depth.div_ceil(VECTOR) * (2 * width + 1) + 6 + width / 4 * (7 + packer.surcharge());
-    let per_unit = (channels.div_ceil(width) * per_group) as f64 / channels.div_ceil(run) as f64;
+    let cycles = channels.div_ceil(width) as f64 * group_cycles(&shape, &packer);
     Some(Candidate {
-        kernel: Rc::new(Dense { gemv, unit_words, limits: packer.limits }),
-        units: Units::Runs(run),
-        // What the schedule is charged for a band covers the call.
-        cost: Cost { per_band: 0.0, per_unit, granule: 1 },
-        constants: [packer.bytes].into_iter().chain(shared).collect(),
+        kernel: Rc::new(Dense {
+            gemv: shape.on_host()?,
+            unit_groups: run / width,
+            scale: scale.unwrap_or(Scale::UNUSED),
+            limits: packer.scales.limits,
+        }),
+        units: Units::Runs(run * packer.types.size()),
+        cost: Cost { per_band: 70.0, ..Cost::per_unit(cycles / channels.div_ceil(run) as f64) },
+        constants: packer.rows(&shape, channels, &Vec::from_iter(0..depth))?.into(),
         scratch_bytes: 0,
     })
+}
+
+pub fn gates(filters: &Int16Filters) -> Option<PackedProjection<Gates>> {
+    let numbers = Numbers::Int16(filters.clone());
+    let (packer, (channels, depth)) = (Packer::new(&numbers)?, numbers.size());
+    let shape = shape(&packer, depth, GATES, false);
+    let [weights, mut constants] = packer.rows(&shape, channels, &Vec::from_iter(0..depth))?;
+    let projection = Gates { gemv: shape.on_host()?, constants: constants.len() / 4 };
+    constants.extend(weights);
+    constants.resize(constants.len().next_multiple_of(4), 0);
+    let cost = Cost { per_band: 100.0, ..Cost::per_unit(group_cycles(&shape, &packer)) };
+    Some(PackedProjection { projection, constants, scratch_bytes: 0, cost })
+}
+
+fn shape(packer: &Packer<'_>, inputs: usize, stored: usize, uniform: bool) -> Gemv {
+    let (types, form) = (packer.types, packer.scales.form);
+    Gemv { depth: inputs * types.size(), stored, uniform, types, form }
+}
+
+fn group_cycles(shape: &Gemv, packer: &Packer<'_>) -> f64 {
+    let (chunks, width) = (shape.depth.div_ceil(VECTOR), shape.width());
+    let products = if shape.types == Types::Int4Apart { 3 * width } else { 2 * width };
+    (chunks * products + 2 * (chunks - shape.held()) + 12) as f64
+        + (width / 4) as f64 * (12.0 + packer.scales.surcharge())
 }

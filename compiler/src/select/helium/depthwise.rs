@@ -8,7 +8,7 @@ use dunnock_kernels::tuned::helium::{Depthwise, MultipliedDepthwise, Walk};
 
 use super::stream::Packer;
 use super::{conv, walk};
-use crate::select::{Candidate, ConvSpec, DepthwiseSpec, Units, as_line, edge_share};
+use crate::select::{Candidate, ConvSpec, DepthwiseSpec, Numbers, Units, as_line, edge_share};
 use crate::task::Cost;
 
 /// The scratch for a tile of a layer that takes several passes.
@@ -16,12 +16,15 @@ const TILE_BYTES: usize = 256;
 /// The most multiply-accumulates in a row that is one unit, so that steps stay bounded.
 const MOST_ROW_MACS: usize = 50_000;
 
-pub fn candidates(spec: &DepthwiseSpec) -> Vec<Candidate> {
+type Spec = DepthwiseSpec<Numbers>;
+
+pub fn candidates(spec: &Spec) -> Vec<Candidate> {
     let offer = |lanes: Lanes| match lanes {
+        _ if lanes.types().size() != spec.filters.element_bytes() => None,
         Lanes::TwoPixels => two_pixels(spec),
         _ if spec.multiplier == 1 << lanes.sharing() => one_pass(spec, lanes),
         Lanes::Sixteen | Lanes::Eight => several_passes(spec, lanes),
-        Lanes::Doubled | Lanes::Quadrupled => None,
+        Lanes::Doubled | Lanes::Quadrupled | Lanes::Halfwords => None,
     };
     let mut candidates: Vec<_> = Lanes::ALL.into_iter().filter_map(offer).collect();
     // Dot products win where too few channels fill the lanes, or where each has many filters.
@@ -33,17 +36,17 @@ pub fn candidates(spec: &DepthwiseSpec) -> Vec<Candidate> {
     candidates
 }
 
-fn one_pass(spec: &DepthwiseSpec, lanes: Lanes) -> Option<Candidate> {
-    let channels = Vec::from_iter(0..spec.filters.channels.len());
+fn one_pass(spec: &Spec, lanes: Lanes) -> Option<Candidate> {
+    let channels = Vec::from_iter(0..spec.filters.size().0);
     Some(pack(spec, lanes, &channels, 1)?.1)
 }
 
-fn two_pixels(spec: &DepthwiseSpec) -> Option<Candidate> {
+fn two_pixels(spec: &Spec) -> Option<Candidate> {
     let (flat, channels) = (as_line(spec.window), spec.input_channels);
     let across @ Axis { input, output, stride, .. } = flat.unwrap_or(spec.window).columns;
     let applies = (spec.multiplier, stride, output % 2) == (1, 1, 0)
         && input >= across.extent()
-        && (flat.is_some() || output * spec.filters.weights.len() <= MOST_ROW_MACS);
+        && (flat.is_some() || output * spec.filters.weights()?.len() <= MOST_ROW_MACS);
     // The filters are stored twice, which is worth it only if it saves a group.
     if !applies || (2 * channels).div_ceil(16) == 2 * channels.div_ceil(16) {
         return None;
@@ -59,7 +62,7 @@ fn two_pixels(spec: &DepthwiseSpec) -> Option<Candidate> {
 }
 
 /// A pass for each multiple of the input channels.
-fn several_passes(spec: &DepthwiseSpec, lanes: Lanes) -> Option<Candidate> {
+fn several_passes(spec: &Spec, lanes: Lanes) -> Option<Candidate> {
     let DepthwiseSpec { input_channels: channels, multiplier, .. } = *spec;
     let (pass, candidate) = pack(spec, lanes, &Vec::from_iter(spec.in_passes()), multiplier)?;
     let tile = (TILE_BYTES / channels).max(1);
@@ -77,47 +80,51 @@ fn several_passes(spec: &DepthwiseSpec, lanes: Lanes) -> Option<Candidate> {
 /// The kernel that computes one of `passes` over the output `channels`, and its candidate with the
 /// streams of them all.
 fn pack(
-    spec: &DepthwiseSpec,
+    spec: &Spec,
     lanes: Lanes,
     channels: &[usize],
     passes: usize,
 ) -> Option<(Depthwise, Candidate)> {
-    let (filters, outputs, width) = (&spec.filters, channels.len() / passes, lanes.outputs());
+    let (filters, size) = (&spec.filters, lanes.types().size());
+    let (outputs, width) = (channels.len() / passes * size, lanes.outputs());
     let flat = as_line(spec.window);
     let window = flat.unwrap_or(spec.window);
     if outputs < width {
         return None;
     }
-    let mut packer = Packer::new(filters)?;
+    let packer = Packer::new(filters)?;
     let overflows = |row: &[i8]| row.windows(2).any(|pair| pair == [i8::MIN; 2]);
     let shape = Dw {
         rows: window.rows.filter,
         columns: window.columns.filter,
         lanes,
         overlap: outputs.next_multiple_of(width) - outputs,
-        paired: !filters.weights.chunks(window.taps()).any(overflows),
-        form: packer.form,
+        paired: !filters.weights()?.chunks(window.taps()).any(overflows),
+        form: packer.scales.form,
     };
     let (dw, whole_groups) = (shape.on_host()?, (outputs / width).try_into().ok()?);
-    channels.chunks(outputs).for_each(|pass| packer.push_taps(pass, width));
-    let walk = Walk { flat: flat.is_some(), ..walk(window, spec.input_channels, filters) };
-    let kernel = Depthwise { walk, dw, whole_groups, unit: 1, limits: packer.limits };
+    let stream = channels.chunks(outputs / size).flat_map(|pass| packer.taps(pass, lanes)).collect();
+    let walk = Walk { flat: flat.is_some(), ..walk(window, spec.input_channels * size, filters) };
+    let kernel = Depthwise { walk, dw, whole_groups, unit: 1, limits: packer.scales.limits };
     let candidate = Candidate {
         kernel: Rc::new(kernel),
         units: Units::Pixels,
-        cost: cost(&shape, outputs, packer.surcharge(), window),
-        constants: vec![packer.bytes],
+        cost: cost(&shape, outputs, packer.scales.surcharge(), window),
+        constants: vec![stream],
         scratch_bytes: 4 * shape.reach()?.lengths(whole_groups).scratch,
     };
     Some((kernel, candidate))
 }
 
-fn cost(shape: &Dw, outputs: usize, surcharge: usize, window: Window) -> Cost {
+fn cost(shape: &Dw, outputs: usize, surcharge: f64, window: Window) -> Cost {
     let Dw { rows, columns, lanes, .. } = *shape;
-    let (taps, quads) = (shape.taps() as f64, (lanes.outputs() / 4) as f64);
+    let (taps, quads) = (shape.taps() as f64, (lanes.channels() / 4) as f64);
     let tabled = if shape.is_tabled() { taps } else { 0.0 };
-    let per_tap = 2.0 + 1.5 * quads + f64::from(lanes.sharing().min(1));
-    let per_group = taps * per_tap + 1.75 * tabled + quads * (8 + surcharge) as f64;
+    let per_tap = match lanes {
+        Lanes::Halfwords => 6.0,
+        _ => 2.0 + 1.5 * quads + f64::from(lanes.sharing().min(1)),
+    };
+    let per_group = taps * per_tap + 1.75 * tabled + quads * (9.0 + surcharge);
     let groups = outputs.div_ceil(lanes.outputs()) as f64;
     let step_back = if shape.overlap > 0 { 18.0 } else { 0.0 };
     let half_taps = if lanes == Lanes::TwoPixels { 2 * (20 + 14 * rows) } else { 0 };

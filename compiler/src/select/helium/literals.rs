@@ -28,17 +28,20 @@ literal!(tuned::helium::StripConv {
     limits
 });
 literal!(tuned::helium::Pointwise { gemm, gemv, limits });
-literal!(tuned::helium::Dense { gemv, unit_words, limits });
+literal!(tuned::helium::Dense { gemv, unit_groups, scale, limits });
+literal!(tuned::helium::Gates { gemv, constants });
+literal!(tuned::helium::Scale { fraction, right, left });
 literal!(tuned::helium::Depthwise { walk, dw, whole_groups, unit, limits });
 literal!(tuned::helium::MultipliedDepthwise { pass, multiplier, tile });
 literal!(tuned::helium::Add { form });
 literal!(tuned::helium::Pool { window, pool, min, max });
 
 literal!(tuned::helium::loops::Dw { rows, columns, lanes, overlap, paired, form });
-literal!(tuned::helium::loops::Gemm { depth, step, channels, pitch, form });
-literal!(tuned::helium::loops::Gemv { depth, stored, uniform, form });
+literal!(tuned::helium::loops::Gemm { depth, step, channels, pitch, types, form });
+literal!(tuned::helium::loops::Gemv { depth, stored, uniform, types, form });
 literal!(tuned::helium::loops::Im2col { rows, columns, run });
 literal!(tuned::helium::loops::Pool { channels, reduction, unrolled });
 variants!(tuned::helium::Form);
+variants!(tuned::helium::Types);
 variants!(tuned::helium::loops::Lanes);
 variants!(tuned::helium::loops::Reduction);

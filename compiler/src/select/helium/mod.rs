@@ -1,9 +1,10 @@
-//! Offers the Helium kernels. Costs are instruction counts, read off the loops.
+//! Offers the Helium kernels. Costs are cycles of a Cortex-M55.
 
 mod conv;
 mod dense;
 mod depthwise;
 mod literals;
+mod scales;
 mod stream;
 
 use std::rc::Rc;
@@ -12,7 +13,7 @@ use dunnock_kernels::base::Window;
 use dunnock_kernels::tuned::helium::loops::{self, Reduction};
 use dunnock_kernels::tuned::helium::{Add, Lstm, Pool, VECTOR, Walk};
 
-use super::{AddSpec, Candidate, Filters, LinearAdd, Numbers, PoolSpec, Spec, Units, edge_share};
+use super::{AddSpec, Candidate, LinearAdd, Numbers, PoolSpec, Spec, Units, edge_share};
 use crate::target::Target;
 use crate::task::{Cost, literal};
 
@@ -20,14 +21,17 @@ literal!(tuned::helium::Lstm {});
 
 pub fn offer(spec: &Spec, _: &Target) -> Vec<Candidate> {
     match spec {
-        Spec::Conv(spec) if let Some(spec) = &spec.int8() => conv::candidates(spec),
-        Spec::Depthwise(spec) if let Some(spec) = &spec.int8() => depthwise::candidates(spec),
-        Spec::Dense(Numbers::Int8(filters)) => {
-            [8, 4].into_iter().filter_map(|width| dense::candidate(filters, width)).collect()
+        Spec::Conv(spec) => conv::candidates(spec),
+        Spec::Depthwise(spec) => depthwise::candidates(spec),
+        Spec::Dense(numbers) => {
+            [8, 4].into_iter().filter_map(|width| dense::candidate(numbers, width)).collect()
         }
         Spec::Add(spec, _) => add(spec),
         Spec::Pool(spec) => pool(spec),
-        Spec::Lstm(spec) => spec.tuned::<Lstm>([250.0, 175.0, 0.30]).into_iter().collect(),
+        Spec::Lstm(spec) => {
+            let int16 = || spec.projected([250.0, 170.0], dense::gates);
+            spec.tuned::<Lstm>([250.0, 175.0, 0.30]).or_else(int16).into_iter().collect()
+        }
         _ => Vec::new(),
     }
 }
@@ -79,7 +83,7 @@ fn pool(spec: &PoolSpec) -> Vec<Candidate> {
 }
 
 /// The walk of `window` over pixels of `channels` bytes.
-fn walk(Window { rows, columns }: Window, channels: usize, filters: &Filters) -> Walk {
+fn walk(Window { rows, columns }: Window, channels: usize, filters: &Numbers) -> Walk {
     let row_bytes = columns.input * channels;
     // A step that is never taken may be too large for the target's `usize`.
     let step = |count: usize, pixels: usize| if count > 1 { pixels } else { 1 };
@@ -93,6 +97,6 @@ fn walk(Window { rows, columns }: Window, channels: usize, filters: &Filters) ->
         line_step: step(rows.output, rows.stride) * row_bytes,
         left: columns.padding * channels,
         top: rows.padding * row_bytes,
-        zero_point: filters.input_zero_point as i8,
+        zero_point: filters.input_zero_point() as i8,
     }
 }

@@ -14,6 +14,7 @@ mod pointwise;
 mod pool;
 mod requantize;
 pub mod stream;
+mod winograd;
 
 pub use blocks::Blocks;
 pub use conv::Conv;
@@ -24,6 +25,7 @@ pub use lstm::Lstm;
 pub use pointwise::Pointwise;
 pub use pool::Pool;
 pub use requantize::{Form, Line, Scale};
+pub use winograd::Winograd;
 
 use core::ops::Range;
 

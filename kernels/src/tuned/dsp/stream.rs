@@ -63,41 +63,51 @@ impl Format {
 
 /// The twin of every loop that reads a stream: one pixel's outputs from its `steps`.
 pub(super) fn multiply(
-    format @ Format { form, deep, shift }: Format,
+    format: Format,
     steps: impl ExactSizeIterator<Item = [i16; 2]> + Clone,
-    stream: &[i32],
+    mut stream: &[i32],
+    outputs: &mut [i8],
+) -> Option<()> {
+    outputs.chunks_mut(GROUP).try_for_each(|outputs| {
+        let sums = *stream.split_off(..GROUP)?.first_chunk()?;
+        continue_group(format, sums, steps.clone(), &mut stream, outputs)
+    })
+}
+
+/// The same for one group after its starting `sums`. It moves `stream` past the group.
+pub(super) fn continue_group(
+    format @ Format { form, deep, shift }: Format,
+    mut sums: [i32; GROUP],
+    steps: impl ExactSizeIterator<Item = [i16; 2]>,
+    stream: &mut &[i32],
     outputs: &mut [i8],
 ) -> Option<()> {
     let shared = form != Form::General && !deep;
-    let mut rest = stream;
-    for outputs in outputs.chunks_mut(GROUP) {
-        let mut sums = *rest.split_off(..GROUP)?.first_chunk::<GROUP>()?;
-        let weights = rest.split_off(..2 * steps.len())?.as_chunks::<2>().0;
-        let own = rest.split_off(..format.scale_words())?;
-        for (inputs, words) in steps.clone().zip(weights) {
-            for ([high, low], word) in sums.as_chunks_mut().0.iter_mut().zip(words) {
-                for (input, both) in [(inputs[0], *word as i16), (inputs[1], (word >> 16) as i16)] {
-                    let borrowed = i16::from(deep && (both as i8) < 0);
-                    let first = if shared { both } else { (both >> 8) + borrowed };
-                    *high = high.wrapping_add(i32::from(input) * i32::from(first));
-                    *low = low.wrapping_add(i32::from(input) * i32::from(both as i8));
-                }
+    let weights = stream.split_off(..2 * steps.len())?.as_chunks::<2>().0;
+    let scales = stream.split_off(..format.scale_words())?;
+    for (inputs, words) in steps.zip(weights) {
+        for ([high, low], word) in sums.as_chunks_mut().0.iter_mut().zip(words) {
+            for (input, both) in [(inputs[0], *word as i16), (inputs[1], (word >> 16) as i16)] {
+                let borrowed = i16::from(deep && (both as i8) < 0);
+                let first = if shared { both } else { (both >> 8) + borrowed };
+                *high = high.wrapping_add(i32::from(input) * i32::from(first));
+                *low = low.wrapping_add(i32::from(input) * i32::from(both as i8));
             }
         }
-        if shared {
-            sums[0] = sums[0].wrapping_sub(sums[1]);
-            sums[2] = sums[2].wrapping_sub(sums[3]);
-        }
-        for (index, (output, sum)) in outputs.iter_mut().zip(sums).enumerate() {
-            let high = shared && index % 2 == 0;
-            *output = if let Some(shift) = shift {
-                let line: &Line = bytemuck::try_cast_slice(own).ok()?.get(index)?;
-                line.apply(shift + 8 * u8::from(high), sum)
-            } else {
-                let scale: &Scale = bytemuck::try_cast_slice(own).ok()?.get(index)?;
-                scale.apply(form, high, sum)
-            };
-        }
+    }
+    if shared {
+        sums[0] = sums[0].wrapping_sub(sums[1]);
+        sums[2] = sums[2].wrapping_sub(sums[3]);
+    }
+    for (index, (output, sum)) in outputs.iter_mut().zip(sums).enumerate() {
+        let high = shared && index % 2 == 0;
+        *output = if let Some(shift) = shift {
+            let line: &Line = bytemuck::try_cast_slice(scales).ok()?.get(index)?;
+            line.apply(shift + 8 * u8::from(high), sum)
+        } else {
+            let scale: &Scale = bytemuck::try_cast_slice(scales).ok()?.get(index)?;
+            scale.apply(form, high, sum)
+        };
     }
     Some(())
 }

@@ -1,12 +1,13 @@
-//! Convolutions and dense layers. Input 1 of each is its stream of filters.
+//! Convolutions and dense layers. Inputs 1 and 2 of each are its weights and its constants.
 
 use core::ops::Range;
 
 use dunnock_core::Fault;
 
+use super::loops::gemv_s8::Filters;
 use super::loops::{Gemm, Gemv, Im2col};
-use super::{Limits, Walk};
-use crate::base::{Layer, Operands, from, from_mut, part, part_mut};
+use super::{Limits, Scale, Walk};
+use crate::base::{Layer, Operands, from_mut, part, part_mut};
 use crate::tuned::Routine;
 
 /// A convolution with any window. Units are output pixels, and output 1 is scratch for a tile.
@@ -22,7 +23,7 @@ pub struct Conv {
     pub gemv: Routine<Gemv>,
     /// The pixels in a tile.
     pub tile: usize,
-    /// The number of groups, whose streams follow each other.
+    /// The number of groups, whose filters follow each other.
     pub groups: usize,
     /// The output's zero point and clamp.
     pub limits: Limits,
@@ -30,7 +31,7 @@ pub struct Conv {
 
 impl Layer for Conv {
     fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
-        let (input, mut stream) = (operands.input(0)?, operands.input::<i32>(1)?);
+        let (input, mut filters) = (operands.input(0)?, filters(operands)?);
         let (mut output, scratch) = (operands.output::<i8>(0)?, operands.output(1)?);
         let tile_bytes = self.tile.wrapping_mul(self.gemm.shape.pitch);
         for group in 0..self.groups {
@@ -41,12 +42,12 @@ impl Layer for Conv {
             while left > 0 {
                 let pixels = left.min(self.tile);
                 windows.run(pixels, scratch)?;
-                multiply((&self.gemm, &self.gemv), pixels, scratch, rest, stream, self.limits)?;
+                multiply((&self.gemm, &self.gemv), pixels, scratch, rest, filters, self.limits)?;
                 left = left.wrapping_sub(pixels);
                 rest = rest.get_mut(tile_bytes..).unwrap_or_default();
             }
-            stream = from(stream, self.gemm.reach.stream)?;
-            output = from_mut(output, self.gemm.shape.channels)?;
+            filters = filters.after(self.gemm.shape.channels.div_ceil(4), &self.gemm.reach)?;
+            output = from_mut(output, self.gemm.shape.output_bytes())?;
         }
         Ok(())
     }
@@ -78,7 +79,7 @@ pub struct StripConv {
 
 impl Layer for StripConv {
     fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
-        let (input, stream) = (operands.input(0)?, operands.input(1)?);
+        let (input, filters) = (operands.input(0)?, filters(operands)?);
         let (mut output, scratch) = (operands.output::<i8>(0)?, operands.output(1)?);
         let row = band.start.checked_div(self.columns).ok_or(Fault::Shape)?;
         let first =
@@ -89,7 +90,7 @@ impl Layer for StripConv {
         while pixel < band.end {
             let pixels = row_end.min(band.end).wrapping_sub(pixel).min(self.tile);
             strips.run(pixels.wrapping_mul(self.stride).wrapping_add(self.shared), scratch)?;
-            multiply((&self.gemm, &self.gemv), pixels, scratch, output, stream, self.limits)?;
+            multiply((&self.gemm, &self.gemv), pixels, scratch, output, filters, self.limits)?;
             output =
                 output.get_mut(pixels.wrapping_mul(self.gemm.shape.pitch)..).unwrap_or_default();
             pixel = pixel.wrapping_add(pixels);
@@ -116,54 +117,60 @@ pub struct Pointwise {
 
 impl Layer for Pointwise {
     fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
-        let (input, stream) = (operands.input(0)?, operands.input(1)?);
+        let (input, filters) = (operands.input(0)?, filters(operands)?);
         multiply(
             (&self.gemm, &self.gemv),
             band.len(),
             input,
             operands.output(0)?,
-            stream,
+            filters,
             self.limits,
         )
     }
 }
 
 /// A dense layer. Units are runs of outputs: whole groups, and in the last run a group at least.
-/// Input 2 is the scale of a uniform shape.
 #[derive(Clone, Copy, Debug)]
 pub struct Dense {
     /// Multiplies the input by the filters.
     pub gemv: Routine<Gemv>,
-    /// The words of the stream that a unit takes.
-    pub unit_words: usize,
+    /// The groups of a unit.
+    pub unit_groups: usize,
+    /// The scale of a uniform shape.
+    pub scale: Scale,
     /// The output's zero point and clamp.
     pub limits: Limits,
 }
 
 impl Layer for Dense {
     fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
-        let stream = operands.input::<i32>(1)?.get(band.start.wrapping_mul(self.unit_words)..);
-        let (input, output) = (operands.input(0)?, operands.output(0)?);
-        let shared = if self.gemv.shape.uniform { operands.input(2)? } else { &[] };
-        self.gemv.run(input, output, [stream.ok_or(Fault::Buffer)?, shared], self.limits)
+        let skipped = band.start.wrapping_mul(self.unit_groups);
+        let filters = filters(operands)?.after(skipped, &self.gemv.reach)?;
+        self.gemv.run(operands.input(0)?, operands.output(0)?, filters, (self.scale, self.limits))
     }
 }
 
-/// Computes `pixels` pixels: the pairs, and then any that is left. The two loops share the stream.
+#[inline(always)]
+fn filters<'a>(operands: &Operands<'a>) -> Result<Filters<'a>, Fault> {
+    Ok(Filters { weights: operands.input(1)?, constants: operands.input(2)? })
+}
+
+/// Computes `pixels` pixels: the pairs, and then any that is left. The two loops share the filters.
 #[inline(always)]
 fn multiply(
     (gemm, gemv): (&Routine<Gemm>, &Routine<Gemv>),
     pixels: usize,
     input: &[i8],
     output: &mut [i8],
-    stream: &[i32],
+    filters: Filters<'_>,
     limits: Limits,
 ) -> Result<(), Fault> {
-    gemm.run(pixels / 2, input, output, stream, limits)?;
+    gemm.run(pixels / 2, input, output, filters, limits)?;
     if pixels.is_multiple_of(2) {
         return Ok(());
     }
-    let (Gemm { depth, step, channels, pitch, .. }, last) = (gemm.shape, pixels & !1);
+    let (Gemm { depth, step, pitch, .. }, last) = (gemm.shape, pixels & !1);
     let input = part(input, last.wrapping_mul(step), depth)?;
-    gemv.run(input, part_mut(output, last.wrapping_mul(pitch), channels)?, [stream, &[]], limits)
+    let output = part_mut(output, last.wrapping_mul(pitch), gemm.shape.output_bytes())?;
+    gemv.run(input, output, filters, (Scale::UNUSED, limits))
 }

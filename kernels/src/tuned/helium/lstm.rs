@@ -1,10 +1,13 @@
 //! The gate sums of an LSTM.
 
-use bytemuck::cast_slice_mut;
+use bytemuck::{cast_slice, cast_slice_mut};
 use dunnock_core::Fault;
 
-use super::loops::lstm_s8;
-use crate::general::recurrent::{Finish, GATES, GateSums};
+use super::loops::gemv_s8::Filters;
+use super::loops::{Gemv, lstm_s8};
+use super::{Limits, Scale};
+use crate::general::recurrent::{Finish, GATES, GateSums, Projection};
+use crate::tuned::Routine;
 use crate::tuned::dsp::loops::lstm_finish_s8;
 
 /// For cores with Helium. A block holds 16 taps of one gate after another.
@@ -37,5 +40,32 @@ impl GateSums for Lstm {
 
     fn sum(streams: &[u32], prepared: &[u32], sums: &mut [[i32; GATES]]) -> Result<(), Fault> {
         lstm_s8::run(streams, prepared, sums)
+    }
+}
+
+/// One side of an int16 LSTM's gates, with a group for each cell.
+#[derive(Clone, Copy, Debug)]
+pub struct Gates {
+    /// Computes them.
+    pub gemv: Routine<Gemv>,
+    /// The words of all groups' constants, which the weights follow.
+    pub constants: usize,
+}
+
+impl Projection for Gates {
+    #[inline(always)]
+    fn project<const ALIGNED: bool>(
+        &self,
+        first: usize,
+        values: &[i16],
+        constants: &[u32],
+        gates: &mut [[i16; GATES]],
+        _: &mut [u32],
+    ) -> Result<(), Fault> {
+        let (constants, weights) = constants.split_at_checked(self.constants).ok_or(Fault::Buffer)?;
+        let filters = Filters { weights: cast_slice(weights), constants: cast_slice(constants) };
+        let limits = Limits { zero_point: 0, min: i16::MIN, max: i16::MAX };
+        let (output, filters) = (cast_slice_mut(gates.as_flattened_mut()), filters.after(first, &self.gemv.reach)?);
+        self.gemv.run(cast_slice(values), output, filters, (Scale::UNUSED, limits))
     }
 }

@@ -1,4 +1,4 @@
-//! int8 kernels for the vector extension of Armv8.1-M: the Cortex-M52, M55 and M85.
+//! Integer kernels for the vector extension of Armv8.1-M: the Cortex-M52, M55 and M85.
 //!
 //! The layers here walk tiles, and the [`loops`] do the arithmetic. No access is wider than its
 //! operand's elements, so all of them also run where unaligned accesses fault.
@@ -10,20 +10,22 @@ pub mod loops;
 mod lstm;
 mod pool;
 mod requantize;
+mod types;
 mod walk;
 
 pub use add::Add;
 pub use conv::{Conv, Dense, Pointwise, StripConv};
 pub use depthwise::{Depthwise, MultipliedDepthwise};
-pub use lstm::Lstm;
+pub use lstm::{Gates, Lstm};
 pub use pool::Pool;
-pub use requantize::{Form, Limits, lane_channel};
+pub use requantize::{Form, Limits, Scale, lane_channel};
+pub use types::Types;
 pub use walk::Walk;
 
 /// The bytes in a vector register.
 pub const VECTOR: usize = 16;
 
-/// The vectors that `bytes` take, and the bytes in the last of them.
-const fn in_vectors(bytes: usize) -> (usize, usize) {
+/// The vectors that `bytes` take, and the bytes in the one that may be short.
+pub const fn in_vectors(bytes: usize) -> (usize, usize) {
     (bytes.div_ceil(VECTOR), bytes.wrapping_sub(1) % VECTOR + 1)
 }

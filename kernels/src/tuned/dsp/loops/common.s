@@ -77,6 +77,26 @@
     .endr
 .endm
 
+// Turns the sums of a high channel and a low one into bytes, with the scales at r5, which it moves
+// past them. It uses r0 to r3, and needs the symbols `shift` and `high`.
+.macro scale_tile a, b, c, d
+    .if .Lshift
+        ldm r5!, {{r0-r3}}
+        smmla \a, \a, r0, r1
+        smmla \b, \b, r0, r1
+        saturate .Lshift+8*.Lhigh, \a
+        smmla \c, \c, r2, r3
+        saturate .Lshift+8*.Lhigh, \b
+        smmla \d, \d, r2, r3
+        saturate .Lshift, \c, \d
+    .else
+        ldm r5!, {{r0-r2}}
+        requantize .Lhigh, r0, r1, r2, r3, \a, \b
+        ldm r5!, {{r0-r2}}
+        requantize 0, r0, r1, r2, r3, \c, \d
+    .endif
+.endm
+
 // Turns a sum into a byte as `compact::apply` does. `offset` is one more than twice the zero point.
 .macro requantize_compact signed, multiplier, shift, offset, sum
     smmlar \sum, \sum, \multiplier, \sum
@@ -150,7 +170,7 @@
 .endm
 
 .macro purge_set
-    .irp name, advance, load_pair, requantize, saturate, requantize_compact
+    .irp name, advance, load_pair, requantize, saturate, scale_tile, requantize_compact
         .purgem \name
     .endr
     .irp name, locate, widen_unrolled, widen

@@ -7,7 +7,8 @@ use dunnock_core::Fault;
 use super::{MAX_DISTANCE, extent, holds, near};
 use crate::base::from;
 use crate::tuned::Routine;
-use crate::tuned::dsp::compact;
+use crate::tuned::dsp::stream::MAX_SHIFT;
+use crate::tuned::dsp::{Line, compact};
 use crate::tuned::routine::{checked, in_order, routine, span, times};
 
 /// Computes rows of outputs, channel by channel. Each column of the input is loaded once, and added
@@ -39,6 +40,8 @@ pub struct Dw3x3 {
     pub output_zero_point: i8,
     /// Whether negative sums can survive the activation.
     pub signed: bool,
+    /// The right shift, if all channels share one.
+    pub shift: Option<u8>,
     /// Whether to load with LDRD.
     pub wide_loads: bool,
 }
@@ -71,18 +74,19 @@ impl Place {
 pub struct Record {
     /// The weights at the indices [`Self::TAPS`], so that SXTB16 pairs each column's top and bottom.
     pub weights: [i8; 8],
-    /// The right shift, less one.
-    pub shift: i16,
+    /// The right shift, less one. In a layer with one shift, this and the next field are together the
+    /// offset of a [`Line`], as no register is left for it.
+    pub rounding: u16,
     /// The weight at index 5, which ends the middle row.
     pub last_weight: i16,
-    /// Twice the multiplier's fraction, wrapped to 32 bits.
+    /// Twice the multiplier's fraction, wrapped to 32 bits, or the slope of that line.
     pub multiplier: i32,
     /// The bias, for inputs that keep their zero point.
     pub start: i32,
 }
-dunnock_core::pod!(Record { weights, shift, last_weight, multiplier, start });
+dunnock_core::pod!(Record { weights, rounding, last_weight, multiplier, start });
 
-const _: () = assert!(in_order!(Record: weights, shift, last_weight, multiplier, start));
+const _: () = assert!(in_order!(Record: weights, rounding, last_weight, multiplier, start));
 
 impl Record {
     /// Which weights, counted along the rows, [`weights`](Self::weights) holds.
@@ -109,6 +113,7 @@ impl Dw3x3 {
         let row = checked!(near(times(outputs, checked!(times(channels, multiplier)))));
         let fits = matches!((stride, padding), (1 | 2, 0..=2))
             && (outputs - 1) * (stride as usize) < inputs + padding as usize
+            && matches!(self.shift, None | Some(1..=MAX_SHIFT))
             && pitch <= Self::MAX_PITCH
             && self.row_step <= MAX_DISTANCE;
         if !fits {
@@ -178,8 +183,13 @@ impl Routine<Dw3x3> {
             let value = *value.flatten().unwrap_or(&self.shape.input_zero_point);
             sum.wrapping_add(i32::from(value) * i32::from(weight))
         });
+        let Record { rounding, last_weight, multiplier, .. } = *record;
+        let offset = i32::from(last_weight) << 16 | i32::from(rounding);
         let zero_point = self.shape.output_zero_point.into();
-        compact::apply(sum, record.multiplier, record.shift as u8, signed, zero_point)
+        match self.shape.shift {
+            Some(shift) => Line { multiplier, offset }.apply(shift, sum),
+            None => compact::apply(sum, multiplier, rounding as u8, signed, zero_point),
+        }
     }
 
     #[cfg(dsp)]
@@ -260,6 +270,7 @@ routine! {
         input_zero_point = shape.input_zero_point,
         output_zero_point = shape.output_zero_point,
         signed = shape.signed,
+        shift = if let Some(shift) = shape.shift { shift } else { 0 },
         wide_loads = shape.wide_loads,
         columns = Passes::of(&shape).columns,
         passes = Passes::of(&shape).passes,

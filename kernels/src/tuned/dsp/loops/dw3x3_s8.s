@@ -1,7 +1,7 @@
 // r0             the input
 // r1             the output
 // r2 to r4       the outer weights of each column
-// r5, r6         the middle row's weights, and the shift
+// r5, r6         the middle row's weights, and the rounding
 // r7             the multiplier
 // r8             the starting sum
 // r9, r10        sums
@@ -80,13 +80,18 @@
         .set .Loutput_moved, .Loutput_moved + .Lout
         .set .Lout, 0
     .endif
-    smmlar \sum, \sum, r7, \sum
-    .if .Lsigned
-        add \sum, \sum, \sum, asr #31
+    .if .Lshift
+        smmla \sum, \sum, r7, r6
+        saturate .Lshift, \sum
+    .else
+        smmlar \sum, \sum, r7, \sum
+        .if .Lsigned
+            add \sum, \sum, \sum, asr #31
+        .endif
+        asr \sum, \sum, r6
+        advance \sum, 2 * .Loutput_zero_point + 1
+        ssat \sum, #8, \sum, asr #1
     .endif
-    asr \sum, \sum, r6
-    advance \sum, 2 * .Loutput_zero_point + 1
-    ssat \sum, #8, \sum, asr #1
     strb \sum, [r1, #.Lout]
 .endm
 

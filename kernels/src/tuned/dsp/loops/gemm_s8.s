@@ -137,25 +137,6 @@
     str r0, [sp, #.Lslot_chunk_end]
 .endm
 
-// Turns the sums of a high channel and a low one into bytes, and moves past their scales.
-.macro finish a, b, c, d
-    .if .Lshift
-        ldm r5!, {{r0-r3}}
-        smmla \a, \a, r0, r1
-        smmla \b, \b, r0, r1
-        saturate .Lshift+8*.Lhigh, \a
-        smmla \c, \c, r2, r3
-        saturate .Lshift+8*.Lhigh, \b
-        smmla \d, \d, r2, r3
-        saturate .Lshift, \c, \d
-    .else
-        ldm r5!, {{r0-r2}}
-        requantize .Lhigh, r0, r1, r2, r3, \a, \b
-        ldm r5!, {{r0-r2}}
-        requantize 0, r0, r1, r2, r3, \c, \d
-    .endif
-.endm
-
     push {{r2, r4-r11, lr}}
     push {{r0-r3}}
     advance sp, -.Lframe
@@ -276,8 +257,8 @@
         sub r10, r12
         sub r11, lr
     .endif
-    finish r6, r7, r8, r9
-    finish r10, r11, r12, lr
+    scale_tile r6, r7, r8, r9
+    scale_tile r10, r11, r12, lr
     ldr r0, [sp, #.Lslot_output]
     ldr r1, [sp, #.Lslot_last]
     ldr r2, [sp, #.Lslot_output_step]
@@ -346,7 +327,7 @@
             sub r6, r8
             sub r7, r9
         .endif
-        finish r6, r7, r8, r9
+        scale_tile r6, r7, r8, r9
         ldr r0, [sp, #.Lslot_output]
         ldr r2, [sp, #.Lslot_output_step]
         adds r3, r0, r2
@@ -379,6 +360,6 @@
 .irp name, products, two_channels, load_step, multiply_step, pass, narrow_steps
     .purgem \name
 .endr
-.irp name, part, part_all, end_chunk_after, finish
+.irp name, part, part_all, end_chunk_after
     .purgem \name
 .endr

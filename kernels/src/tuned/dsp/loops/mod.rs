@@ -16,7 +16,9 @@ pub mod im2col_s8;
 pub mod lstm_finish_s8;
 pub mod lstm_s8;
 pub mod pool_s8;
+pub mod transform_s8;
 pub mod widen;
+pub mod winograd_s8;
 
 pub use clamp_s8::Clamp;
 pub use dense_s8::Dense;
@@ -26,6 +28,8 @@ pub use gemm_s8::Gemm;
 pub use gemv_s8::Gemv;
 pub use im2col_s8::Im2col;
 pub use pool_s8::Pool;
+pub use transform_s8::Transform;
+pub use winograd_s8::Winograd;
 
 use dunnock_core::Fault;
 

@@ -1,5 +1,5 @@
 // The assembler macros that the loops of this set share. Braces are doubled in these files, since
-// they are format strings. Tensors are loaded and stored as bytes, which need no alignment.
+// they are format strings. No access is wider than its operand's elements.
 .cpu cortex-m55
 
 // to = from + by, for any constant, with no spare register.
@@ -57,50 +57,87 @@
     vmov \q[3], \q[1], \b, \d
 .endm
 
-// The first rounding of a requantization.
-.macro multiply q, fraction, left
-    .if .Lgeneral
-        vshl.s32 \q, \q, \left
+// Turns the sums of two channels that share their weights' bytes into 16 times their own.
+.macro separate high, low
+    .if .Lsummed
+        sub \high, \high, \low, asr #4
+    .elseif .Lnibbles
+        lsl \high, \high, #4
     .endif
-    vqrdmulh.s32 \q, \q, \fraction
 .endm
 
-// The second. VRSHL rounds ties up, so negative values first lose one: with `one` holding 1,
-// VQDMLAH adds its operand's sign. A lane that does not shift must not lose it.
+// The product of a requantization.
+.macro multiply q, fraction
+    .if .Lonce == 0
+        vqrdmulh.s32 \q, \q, \fraction
+    .elseif .Lgeneral
+        vqdmulh.s32 \q, \q, \fraction
+    .else
+        vrmulh.s32 \q, \q, \fraction
+    .endif
+.endm
+
+// The shift that follows. VRSHL rounds ties up, so negative values first lose one: with `one`
+// holding 1, VQDMLAH adds its operand's sign. A lane that does not shift must not lose it.
 .macro round q, right, one, spare
     .if .Lsigned
         vqdmlah.s32 \q, \q, \one
-    .elseif .Lgeneral
+    .elseif .Lgeneral && .Lonce == 0
         vand \spare, \q, \right
         vqdmlah.s32 \q, \spare, \one
     .endif
-    vrshl.s32 \q, \q, \right
-.endm
-
-// Clamps saturated bytes to the `Limits` at sp + .Llimits, if the form has a clamp of its own.
-.macro limit q, spare, r
-    .if .Lgeneral
-        ldrsb \r, [sp, #.Llimits + .Llimits_min]
-        vdup.8 \spare, \r
-        vmax.s8 \q, \q, \spare
-        ldrsb \r, [sp, #.Llimits + .Llimits_max]
-        vdup.8 \spare, \r
-        vmin.s8 \q, \q, \spare
+    .if .Lgeneral || .Lonce == 0
+        vrshl.s32 \q, \q, \right
     .endif
 .endm
 
-// Stores the low bytes of fewer than four lanes.
-.macro store_few q, pointer, count, r
-    .irp lane, 0, 1, 2
-        .if \lane < \count
-            vmov.32 \r, \q[\lane]
-            strb \r, [\pointer, #\lane]
-        .endif
-    .endr
+// VMAX or VMIN with a field of the `Limits` at sp + .Llimits.
+.macro bound operation, field, q, spare, r
+    ldrsh \r, [sp, #.Llimits + \field]
+    .if .Lhalfwords
+        vdup.16 \spare, \r
+        \operation\().s16 \q, \q, \spare
+    .else
+        vdup.8 \spare, \r
+        \operation\().s8 \q, \q, \spare
+    .endif
+.endm
+
+// Clamps saturated outputs, as far as the form asks for.
+.macro limit q, spare, r
+    .if .Lgeneral || .Lonce
+        bound vmax, .Llimits_min, \q, \spare, \r
+    .endif
+    .if .Lgeneral
+        bound vmin, .Llimits_max, \q, \spare, \r
+    .endif
+.endm
+
+// Stores the outputs in the low bits of up to four lanes, and moves the pointer.
+.macro store_quad q, pointer, by, count, r
+    .if \count < 4
+        .irp lane, 0, 1, 2
+            .if \lane < \count
+                vmov.32 \r, \q[\lane]
+                .if .Lhalfwords
+                    strh \r, [\pointer, #2 * \lane]
+                .else
+                    strb \r, [\pointer, #\lane]
+                .endif
+            .endif
+        .endr
+        offset \pointer, \pointer, \by
+    .elseif .Lhalfwords && (\by) <= 254
+        vstrh.32 \q, [\pointer], #\by
+    .elseif .Lhalfwords
+        advance vstrh.32, \q, \pointer, \by
+    .else
+        advance vstrb.32, \q, \pointer, \by
+    .endif
 .endm
 
 .macro purge_set
-    .irp name, offset, advance, repeat, quad, multiply, round, limit, store_few
+    .irp name, offset, advance, repeat, quad, separate, multiply, round, bound, limit, store_quad
         .purgem \name
     .endr
 .endm

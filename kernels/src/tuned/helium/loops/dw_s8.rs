@@ -8,13 +8,13 @@ use dunnock_core::Fault;
 use crate::tuned::Routine;
 use crate::tuned::helium::requantize::group_starts;
 use crate::tuned::helium::walk::{Footprint, Scan};
-use crate::tuned::helium::{Form, Limits, Walk, lane_channel};
+use crate::tuned::helium::{Form, Limits, Types, Walk, lane_channel};
 use crate::tuned::routine::{checked, routine, times};
 
 /// The loop of a depthwise convolution. Layers that differ by whole groups of channels share it.
 ///
 /// The filters are a stream of groups of output channels: the biases in lane order; for each tap,
-/// row by row, the weights in channel order; then the vectors of [`Form::vectors`] for every four
+/// row by row, the weights in channel order and of the values' type; then the vectors of [`Form::vectors`] for every four
 /// lanes. The last group overlaps the one before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Dw {
@@ -24,7 +24,7 @@ pub struct Dw {
     pub columns: usize,
     /// What a group holds.
     pub lanes: Lanes,
-    /// The output channels that the last group shares with the one before.
+    /// The bytes of output that the last group shares with the one before.
     pub overlap: usize,
     /// Whether the products of neighbouring taps are added in 16 bits. That holds them unless both
     /// weights are -128.
@@ -47,14 +47,26 @@ pub enum Lanes {
     Doubled,
     /// Four input channels, with four filters each.
     Quadrupled,
+    /// Eight channels of int16 values.
+    Halfwords,
 }
 
 impl Lanes {
     /// Every mapping.
-    pub const ALL: [Self; 5] =
-        [Self::Sixteen, Self::Eight, Self::TwoPixels, Self::Doubled, Self::Quadrupled];
+    pub const ALL: [Self; 6] =
+        [Self::Sixteen, Self::Eight, Self::TwoPixels, Self::Doubled, Self::Quadrupled, Self::Halfwords];
 
-    /// The outputs in a group.
+    /// The types of the values.
+    pub const fn types(self) -> Types {
+        if matches!(self, Self::Halfwords) { Types::Int16 } else { Types::Int8 }
+    }
+
+    /// The output channels of a group.
+    pub const fn channels(self) -> usize {
+        self.outputs() / self.types().size()
+    }
+
+    /// The bytes of a group's outputs.
     pub const fn outputs(self) -> usize {
         if matches!(self, Self::Eight) { 8 } else { 16 }
     }
@@ -62,7 +74,7 @@ impl Lanes {
     /// The base-two logarithm of the outputs that read one input.
     pub const fn sharing(self) -> u32 {
         match self {
-            Self::Sixteen | Self::Eight | Self::TwoPixels => 0,
+            Self::Sixteen | Self::Eight | Self::TwoPixels | Self::Halfwords => 0,
             Self::Doubled => 1,
             Self::Quadrupled => 2,
         }
@@ -111,7 +123,7 @@ impl Dw {
     /// Whether the taps' addresses are read from a table. Registers hold nine, but a load of fewer
     /// than sixteen bytes can use only the low ones.
     pub const fn is_tabled(&self) -> bool {
-        self.taps() > 9 || !matches!(self.lanes, Lanes::Sixteen | Lanes::TwoPixels)
+        self.taps() > 9 || !matches!(self.lanes, Lanes::Sixteen | Lanes::TwoPixels | Lanes::Halfwords)
     }
 
     /// The words of the scratch before the taps' offsets.
@@ -123,12 +135,12 @@ impl Dw {
     pub const fn reach(&self) -> Option<Reach> {
         let (taps, lanes) = (checked!(times(self.rows, self.columns)), self.lanes.outputs());
         let two_pixels = matches!(self.lanes, Lanes::TwoPixels);
-        let together = if two_pixels { 2 } else { 1 << self.lanes.sharing() };
+        let together = if two_pixels { 2 } else { self.lanes.types().size() << self.lanes.sharing() };
         let overlaps_well = self.overlap < lanes && self.overlap.is_multiple_of(together);
-        if !matches!(taps, 1..=Self::MOST_TAPS) || !overlaps_well {
+        if !matches!(taps, 1..=Self::MOST_TAPS) || !overlaps_well || !self.lanes.types().takes(self.form) {
             return None;
         }
-        let group = (lanes * (1 + self.form.vectors()) + lanes / 4 * taps) as u16;
+        let group = (self.lanes.channels() * (1 + self.form.vectors()) + lanes / 4 * taps) as u16;
         Some(Reach {
             outputs: [lanes as u8, ((lanes - self.overlap) % lanes) as u8],
             stream: [group, if self.overlap > 0 { group } else { 0 }],
@@ -229,19 +241,22 @@ impl Windows<'_> {
         limits: Limits,
     ) -> Option<()> {
         let shape @ Dw { rows, columns, form, .. } = self.routine.shape;
-        let (lanes, sharing) = (shape.lanes.outputs(), shape.lanes.sharing());
+        let (lanes, bytes, types) = (shape.lanes.channels(), shape.lanes.outputs(), shape.lanes.types());
         let (biases, rest) = group.split_at_checked(lanes)?;
-        let (weights, scales) = rest.split_at_checked(lanes / 4 * shape.taps())?;
+        let (weights, scales) = rest.split_at_checked(bytes / 4 * shape.taps())?;
         let weights: &[i8] = bytemuck::try_cast_slice(weights).ok()?;
         for (lane, &bias) in biases.iter().enumerate() {
-            let (channel, mut sum) = (lane_channel(lanes, lane), bias);
+            let (channel, size, mut sum) = (lane_channel(lanes, lane), types.size(), bias);
             let taps = (0..rows).flat_map(|row| (0..columns).map(move |column| [row, column]));
             for (index, tap) in taps.enumerate() {
-                let value = self.scan.read(self.input, tap, (first + channel) >> sharing)?;
-                let weight = *weights.get(index * lanes + channel)?;
-                sum = sum.wrapping_add(i32::from(value) * i32::from(weight));
+                let at = (first + channel * size) >> shape.lanes.sharing();
+                let read = |byte| self.scan.read(self.input, tap, at + byte);
+                let value = [read(0)?, read(size - 1)?];
+                let weight = weights.get(index * bytes + channel * size..)?.get(..size)?;
+                sum = sum.wrapping_add(Types::value(value.get(..size)?) * Types::value(weight));
             }
-            *pixel.get_mut(first + channel)? = form.apply(sum, scales, lane, limits)?;
+            let value = form.apply(sum, form.scale(scales, lane)?, limits);
+            types.store(pixel.get_mut(first..)?, channel, value)?;
         }
         Some(())
     }
@@ -317,9 +332,12 @@ routine! {
         offsets = 4 * shape.addresses(),
         overlap = shape.overlap,
         paired = shape.paired,
+        quads = shape.lanes.channels() / 4,
+        halfwords = matches!(shape.lanes, Lanes::Halfwords),
         rectified = matches!(shape.form, Form::Rectified),
         signed = matches!(shape.form, Form::Signed),
-        general = matches!(shape.form, Form::General),
+        general = matches!(shape.form, Form::General | Form::Wide),
+        once = shape.form.rounds_once(),
         limits_zero_point = offset_of!(Limits, zero_point),
         limits_min = offset_of!(Limits, min),
         limits_max = offset_of!(Limits, max),

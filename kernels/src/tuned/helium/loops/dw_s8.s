@@ -50,8 +50,8 @@
     push {{r4-r11, lr}}
     vpush {{d8-d15}}
     mov r10, r1
-    ldm r2, {{r1-r8}}
-    push {{r0-r8}}
+    ldm r2, {{r1-r9}}
+    push {{r0-r9}}
     ldr r1, [r0, #.Lscan_zero_point]
     vdup.8 q0, r1
     .if .Ltwo_pixels
@@ -69,7 +69,7 @@
         repeat .Lrows, 1, r4, 2, row_offsets
     .endif
     mov r11, #1 << 15
-    ldrsb r12, [sp, #.Llimits + .Llimits_zero_point]
+    ldrsh r12, [sp, #.Llimits + .Llimits_zero_point]
 
 2:  // Each pixel. The scan moves on first, while its fields are in registers.
     ldr r9, [sp]
@@ -188,7 +188,7 @@
         movs r0, #0
 6:      ldr r7, [sp, #.Lpadding]
         repeat .Lrows, 1, r11, 7, half_tap
-0:      ldrsb r12, [sp, #.Llimits + .Llimits_zero_point]
+0:      ldrsh r12, [sp, #.Llimits + .Llimits_zero_point]
     .endif
     .if .Ltwo_pixels || .Lrows >= 8
         mov r11, #1 << 15
@@ -206,10 +206,13 @@
     .endif
     b 4b
 
-.irp name, load, input, widen_bottom, widen_top, settle, first_tap, odd_tap, even_tap, two_taps
+.irp name, load, input, widen_bottom, widen_top, settle, bias, first_tap, halfword_tap, odd_tap
     .purgem \name
 .endr
-.irp name, sum_taps, requantize, group, tap_offset, row_offsets, row_addresses, half_tap
+.irp name, even_tap, next_tap, two_taps, sum_taps, requantize, group
+    .purgem \name
+.endr
+.irp name, tap_offset, row_offsets, row_addresses, half_tap
     .purgem \name
 .endr
 .unreq stream

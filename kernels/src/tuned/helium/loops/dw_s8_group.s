@@ -65,17 +65,44 @@
     vadd.i32 \q, \q, q5
 .endm
 
+// A group's first tap loads the biases that are left, each after a product.
+.macro bias q, quad
+    .if .Lfresh
+        vldrw.32 \q, [stream, #16 * (\quad - .Lquads) - .Llanes]
+    .endif
+.endm
+
 // Products are widened two at a time. Bottom channels pair taps 0 and 1 and top channels 1 and 2,
 // and so on, so that only one vector of products waits while a tap is loaded.
 .macro first_tap pointer
     input q6, \pointer
-    .if .Lwide
+    .if .Lhalfwords
+        vmullt.s16 q7, q6, q4
+        bias q1, 1
+        vmullb.s16 q6, q6, q4
+    .elseif .Lwide
         vmullt.s8 q7, q6, q4
+        bias q3, 3
         vmullb.s8 q6, q6, q4
-        widen_top
+        bias q2, 2
+        vmovlb.s16 q5, q7
+        bias q1, 1
+        vqdmlah.s32 q3, q7, r11
     .else
         vmullb.s8 q6, q6, q4
+        bias q1, 1
     .endif
+    .set .Lfresh, 0
+.endm
+
+// The products of int16 inputs fill their lanes. Each is added during the next tap.
+.macro halfword_tap pointer
+    load q4, stream
+    vadd.i32 q1, q1, q7
+    input q5, \pointer
+    vmullt.s16 q7, q5, q4
+    vadd.i32 q0, q0, q6
+    vmullb.s16 q6, q5, q4
 .endm
 
 .macro odd_tap pointer
@@ -116,12 +143,23 @@
     .endif
 .endm
 
+// Tap `index`, which is not the first.
+.macro next_tap index, pointer
+    .if .Lhalfwords
+        halfword_tap \pointer
+    .elseif (\index) % 2
+        odd_tap \pointer
+    .else
+        even_tap \pointer
+    .endif
+.endm
+
 .macro two_taps
     ldrd r0, r1, [r7], #8
     add r0, r8
     add r1, r8
-    odd_tap r0
-    even_tap r1
+    next_tap 1, r0
+    next_tap 2, r1
 .endm
 
 .macro sum_taps
@@ -135,20 +173,21 @@
         .if .Ltaps % 2 == 0
             ldr r0, [r7]
             add r0, r8
-            odd_tap r0
+            next_tap 1, r0
         .endif
         add r8, #.Llanes >> .Lsharing
     .else
         first_tap r0
         .irp tap, 1, 2, 3, 4, 5, 6, 7, 8
-            .if \tap < .Ltaps && \tap % 2
-                odd_tap r\tap
-            .elseif \tap < .Ltaps
-                even_tap r\tap
+            .if \tap < .Ltaps
+                next_tap \tap, r\tap
             .endif
         .endr
     .endif
-    .if .Ltaps % 2
+    .if .Lhalfwords
+        vadd.i32 q1, q1, q7
+        vadd.i32 q0, q0, q6
+    .elseif .Ltaps % 2
         .if .Lwide
             settle q1
         .endif
@@ -163,44 +202,53 @@
     .endif
 .endm
 
-.macro requantize q
+// `meanwhile` is an instruction for the integer pipe, which would be idle during the product.
+.macro requantize q, meanwhile:vararg
     .if .Lgeneral
         vldrw.32 q5, [stream, #32]
+        vshl.s32 \q, \q, q5
     .endif
     vldrw.32 q4, [stream], #16
-    multiply \q, q4, q5
-    vldrw.32 q6, [stream], #16 * (1 + .Lgeneral)
-    round \q, q6, r12, q7
+    multiply \q, q4
+    \meanwhile
+    .if .Lgeneral || .Lonce == 0
+        vldrw.32 q6, [stream], #16 * (1 + .Lgeneral)
+        round \q, q6, r12, q7
+    .endif
 .endm
 
 .macro group
-    vldrw.32 q0, [stream], #16
-    vldrw.32 q1, [stream], #16
-    .if .Lwide
-        vldrw.32 q2, [stream], #16
-        vldrw.32 q3, [stream], #16
-    .endif
+    vldrw.32 q0, [stream], #16 * .Lquads
+    .set .Lfresh, 1
     sum_taps
-    .if .Lrectified == 0
+    .if .Lrectified == 0 && .Lonce == 0
         mov r12, #1
     .endif
     requantize q0
-    requantize q1
-    .if .Lwide
-        requantize q2
-        requantize q3
+    requantize q1, vqmovnb.s32 q0, q0
+    .if .Lquads == 4
+        requantize q2, vqmovnb.s32 q1, q1
+        requantize q3, vqmovnt.s32 q0, q2
     .endif
-    .if .Lrectified == 0
-        ldrsb r12, [sp, #.Llimits + .Llimits_zero_point]
+    .if .Lrectified == 0 && .Lhalfwords == 0
+        ldrsh r12, [sp, #.Llimits + .Llimits_zero_point]
     .endif
-    vqmovnb.s32 q0, q0
-    .if .Lwide
-        vqmovnt.s32 q0, q2
-        vqmovnb.s32 q1, q1
+    .if .Lhalfwords
+        vqmovnt.s32 q0, q1
+        limit q0, q1, r12
+        vstrb.8 q0, [output], #16
+    .elseif .Lwide && .Lrectified
+        // Outputs are counted from the zero point of -128, so they saturate as unsigned bytes.
         vqmovnt.s32 q1, q3
+        vqmovunb.s16 q0, q0
+        vqmovunt.s16 q0, q1
+        vadd.i8 q0, q0, r12
+        vstrb.8 q0, [output], #16
+    .elseif .Lwide
         vqadd.s16 q0, q0, r12
-        vqadd.s16 q1, q1, r12
+        vqmovnt.s32 q1, q3
         vqmovnb.s16 q0, q0
+        vqadd.s16 q1, q1, r12
         vqmovnt.s16 q0, q1
         limit q0, q1, r12
         vstrb.8 q0, [output], #16

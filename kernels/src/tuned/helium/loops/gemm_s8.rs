@@ -6,65 +6,85 @@ use core::mem::offset_of;
 use dunnock_core::Fault;
 
 use super::Gemv;
-use super::gemv_s8::Group;
+use super::gemv_s8::{Filters, Reach};
 use crate::base::{from_mut, part};
 use crate::tuned::Routine;
-#[cfg(helium)]
-use crate::tuned::helium::in_vectors;
 use crate::tuned::helium::requantize::group_starts;
-use crate::tuned::helium::{Form, Limits};
+use crate::tuned::helium::{Form, Limits, Types, in_vectors};
 use crate::tuned::routine::{checked, routine, span, times};
 
-/// Takes pixels two at a time, and channels four at a time. The stream is that of its
+/// Takes pixels two at a time, and channels four at a time. The filters are those of its
 /// [`gemv`](Self::gemv).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Gemm {
-    /// The length of an input vector.
+    /// The bytes of an input vector.
     pub depth: usize,
-    /// The distance between input vectors, which may overlap.
+    /// The bytes between input vectors, which may overlap.
     pub step: usize,
     /// The channels that it computes for a pixel.
     pub channels: usize,
-    /// The distance between output pixels.
+    /// The bytes between output pixels.
     pub pitch: usize,
+    /// What is multiplied.
+    pub types: Types,
     /// The requantization.
     pub form: Form,
 }
 
-/// The length of the stream. The pixels' lengths are in the shape.
-#[derive(Clone, Copy, Debug)]
-pub struct Reach {
-    /// In words.
-    pub stream: usize,
-}
-
 impl Gemm {
-    /// The loop that computes one pixel from the same stream.
+    /// The loop that computes one pixel from the same filters.
     pub const fn gemv(&self) -> Gemv {
         let stored = if self.channels < 4 { self.channels } else { 4 };
-        Gemv { depth: self.depth, stored, uniform: false, form: self.form }
+        Gemv { depth: self.depth, stored, uniform: false, types: self.types, form: self.form }
     }
 
-    /// The lengths of the operands, or `None` if the loop cannot take this shape.
+    /// The lengths of a group's filters, or `None` if the loop cannot take this shape.
     pub const fn reach(&self) -> Option<Reach> {
-        if self.step > self.depth || self.channels > self.pitch {
+        let outputs = checked!(times(self.channels, self.types.size()));
+        if self.step > self.depth || outputs > self.pitch {
             return None;
         }
-        checked!(span(2, self.pitch, self.channels));
-        let group = checked!(self.gemv().reach()).group;
-        Some(Reach { stream: checked!(times(self.channels.div_ceil(4), group)) })
+        checked!(span(2, self.pitch, outputs));
+        let reach = checked!(self.gemv().reach());
+        checked!(times(self.channels.div_ceil(4), reach.weights));
+        Some(reach)
     }
 
-    /// From the end of a pair's first vector to the start of the next pair's.
-    #[cfg(helium)]
-    const fn onward(&self) -> isize {
-        2 * self.step as isize - self.depth as isize
+    /// The bytes of a pixel's outputs.
+    #[inline(always)]
+    pub const fn output_bytes(&self) -> usize {
+        self.channels.wrapping_mul(self.types.size())
     }
 
-    /// Whether the offset of a vector load reaches the second pixel, and then the next pair.
+    /// The bytes of the last chunk.
     #[cfg(helium)]
-    const fn is_near(&self) -> bool {
-        self.step <= 127 && (self.onward() + in_vectors(self.depth).1 as isize).abs() <= 127
+    const fn last(&self) -> usize {
+        if let (1, first) = in_vectors(self.depth) { first } else { super::super::VECTOR }
+    }
+}
+
+/// How a tile's chunks are divided: a head, passes of a loop, and the rest.
+#[derive(Clone, Copy, Debug)]
+pub struct Passes {
+    /// The chunks among which the tile before is finished.
+    pub head: usize,
+    /// The times that the loop runs, or none.
+    pub passes: usize,
+    /// The chunks of a pass.
+    pub body: usize,
+}
+
+impl Passes {
+    /// The layout that keeps a tile's code within 1 KB.
+    pub const fn of(shape: &Gemm) -> Self {
+        let chunks = in_vectors(shape.depth).0;
+        let head = if chunks < 4 { chunks } else { 4 };
+        let most = if matches!(shape.types, Types::Int4Apart) { 6 } else { 9 };
+        let (rest, mut body) = (chunks - head, most);
+        while body + rest % body > most {
+            body -= 1;
+        }
+        Self { head, passes: if rest > most { rest / body } else { 0 }, body }
     }
 }
 
@@ -76,18 +96,20 @@ impl Routine<Gemm> {
         pairs: usize,
         input: &[i8],
         output: &mut [i8],
-        stream: &[i32],
+        filters: Filters<'_>,
         limits: Limits,
     ) -> Result<(), Fault> {
         let pixels = pairs.checked_mul(2).ok_or(Fault::Buffer)?;
         let Some(last) = pixels.checked_sub(1) else { return Ok(()) };
         let Gemm { depth, step, channels, pitch, .. } = self.shape;
         part(input, last.checked_mul(step).ok_or(Fault::Buffer)?, depth)?;
-        part(output, last.checked_mul(pitch).ok_or(Fault::Buffer)?, channels)?;
-        part(stream, 0, self.reach.stream)?;
+        part(output, last.checked_mul(pitch).ok_or(Fault::Buffer)?, self.shape.output_bytes())?;
+        if !filters.hold(channels.div_ceil(4), &self.reach) {
+            return Err(Fault::Buffer);
+        }
         cfg_select! {
-            helium => { self.call(pairs, input, output, stream, limits) }
-            _ => { self.twin(pairs, input, output, stream, limits) }
+            helium => { self.call(pairs, input, output, filters, limits) }
+            _ => { self.twin(pairs, input, output, filters, limits) }
         }
     }
 
@@ -97,18 +119,18 @@ impl Routine<Gemm> {
         pairs: usize,
         input: &[i8],
         output: &mut [i8],
-        mut stream: &[i32],
+        filters: Filters<'_>,
         limits: Limits,
     ) -> Result<(), Fault> {
-        let (Gemm { depth, step, channels, pitch, form }, gemv) = (self.shape, self.shape.gemv());
-        for first in group_starts(channels, 4) {
-            let group = Group::cut(&mut stream, &gemv).ok_or(Fault::Buffer)?;
+        let (Gemm { depth, step, channels, pitch, types, .. }, gemv) = (self.shape, self.shape.gemv());
+        for (group, first) in group_starts(channels, 4).enumerate() {
+            let filters = filters.after(group, &self.reach)?;
             for pixel in 0..pairs.saturating_mul(2) {
                 let input = part(input, pixel * step, depth)?;
-                let outputs = from_mut(output, pixel * pitch + first)?;
+                let outputs = from_mut(output, pixel * pitch)?;
                 for lane in 0..gemv.stored {
-                    let value = form.apply(group.sum(input, lane), group.scales, lane, limits);
-                    *outputs.get_mut(lane).ok_or(Fault::Buffer)? = value.ok_or(Fault::Buffer)?;
+                    let value = gemv.output(input, filters, lane, (None, limits));
+                    value.and_then(|it| types.store(outputs, first + lane, it)).ok_or(Fault::Buffer)?;
                 }
             }
         }
@@ -122,31 +144,45 @@ impl Routine<Gemm> {
         pairs: usize,
         input: &[i8],
         output: &mut [i8],
-        stream: &[i32],
+        filters: Filters<'_>,
         limits: Limits,
     ) -> Result<(), Fault> {
+        let (weights, constants) = (filters.weights.as_ptr(), filters.constants.as_ptr());
+        let (to, channels) = (output.as_mut_ptr(), self.shape.channels);
         // SAFETY: `run` has checked that there is a pair, and that each slice holds its reach.
-        unsafe { (self.code)(input.as_ptr(), output.as_mut_ptr(), stream.as_ptr(), pairs, limits) };
+        unsafe { (self.code)(input.as_ptr(), to, weights, constants, pairs, channels, limits) };
         Ok(())
     }
 }
 
 routine! {
     helium: Gemm -> Reach,
-    fn(input: *const i8, output: *mut i8, stream: *const i32, pairs: usize, limits: Limits),
-    ["gemm_s8.s"],
+    fn(
+        input: *const i8, output: *mut i8, weights: *const i8, constants: *const i32,
+        pairs: usize, channels: usize, limits: Limits,
+    ),
+    ["gemm_s8_finish.s", "gemm_s8.s"],
     |shape| {
-        depth = shape.depth,
         step = shape.step,
-        channels = shape.channels,
         pitch = shape.pitch,
+        stored = shape.gemv().stored,
         chunks = in_vectors(shape.depth).0,
-        tail = in_vectors(shape.depth).1,
-        onward = shape.onward(),
-        near = shape.is_near(),
+        first = in_vectors(shape.depth).1,
+        head = Passes::of(&shape).head,
+        loops = Passes::of(&shape).passes,
+        unroll = Passes::of(&shape).body,
+        near = shape.step <= 127,
+        // From the last chunk that a tile loads to the first of the next.
+        onward = (2 * shape.step + shape.last()) as isize - shape.depth as isize,
+        rewind = shape.last() as isize - (4 / shape.types.sharing() * shape.depth) as isize,
+        group_bytes = 4 / shape.types.sharing() * shape.depth / shape.types.size(),
+        halfwords = shape.types.size() == 2,
+        nibbles = shape.types.sharing() == 2,
+        summed = matches!(shape.types, Types::Int4),
         rectified = matches!(shape.form, Form::Rectified),
         signed = matches!(shape.form, Form::Signed),
-        general = matches!(shape.form, Form::General),
+        general = matches!(shape.form, Form::General | Form::Wide),
+        once = shape.form.rounds_once(),
         limits_zero_point = offset_of!(Limits, zero_point),
         limits_min = offset_of!(Limits, min),
         limits_max = offset_of!(Limits, max),

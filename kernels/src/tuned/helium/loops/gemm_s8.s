@@ -1,168 +1,265 @@
 // r0, r2, r4, r6     the first pixel's sums
 // r8, r10, r12, lr   the second's
-// r1                 input
+// r1                 the input last loaded
 // r3                 the weights last loaded
 // r5                 output
-// r7                 the second pixel's input, if no offset reaches it; else 1, for `round`
+// r7                 the second pixel's input, if no offset reaches it; else 1, for signs
 // r9                 pairs left
-// r11                zero point, and the loop over the depth
+// r11                zero point, the loop over the depth, and spare
 // q0, q1             inputs
-// q2, q3             weights
-// q4 .. q7           left shifts, biases, fractions, right shifts
-// sp                 input, pairs, this group's output, the last group's
+// q2                 weights
+// q3, q4             the sums of the tile before
+// q5 .. q7           biases, fractions, and right shifts or the least output
+// sp                 the next group's constants, input, the channels after that group, its output, pairs
 //
 // Tiles of two pixels by four channels. Channels are the outer loop, so that their constants stay
-// in registers and their weights in the cache.
+// in registers and their weights in the cache. A chunk is a vector of each input, and only the first
+// may be short: its inputs are zero past its end, so its weights need no padding.
 
-.set .Lunroll, 6
-.set .Llimits, 16 + 64 + 36
+.set .Lpairs, 20 + 64 + 36
+.set .Llimits, .Lpairs + 8
+.set .Lsize, 1 + .Lhalfwords
+.set .Lkeeps_zero_point, .Lloops == 0 && .Lgeneral == 0 && .Lstored == 4 && (.Lnear || .Lrectified)
+.if .Lnear
+    one .req r7
+.else
+    one .req r11
+.endif
 
-.macro first_input t, bytes, last
-    .if .Lnear
-        vldrb\t\().8 q0, [r1], #\bytes + \last * .Lonward
+// Loads a vector from `by` bytes after the last.
+.macro load operation, q, pointer, by
+    .if (\by) >= -127 && (\by) <= 127
+        \operation \q, [\pointer, #\by]!
     .else
-        vldrb\t\().8 q0, [r1], #\bytes
+        \operation \q, [\pointer]
     .endif
 .endm
 
-.macro second_input t, bytes
+// Makes a move that is too long for `load`.
+.macro leap pointer, by
+    .if (\by) < -127 || (\by) > 127
+        issue .Lscalar, offset \pointer, \pointer, \by
+    .endif
+.endm
+
+.macro second_input t, by
     .if .Lnear
         vldrb\t\().8 q1, [r1, #.Lstep]
     .else
-        vldrb\t\().8 q1, [r7], #\bytes
+        load vldrb\t\().8, q1, r7, \by
     .endif
 .endm
 
-// Loads and products alternate, since only unlike instructions overlap; q2 is loaded a chunk
-// ahead. A short chunk's inputs are zero past its end, so its weights need no padding.
-.macro chunk dot, bytes, last
-    .if \bytes < 16
+// The weights of an even channel, and of an odd one, which may share its bytes.
+.macro even by
+    .if .Lhalfwords
+        issue .Lmemory, load vldrb.s16, q2, r3, (\by/2)
+    .else
+        issue .Lmemory, load vldrb.8, q2, r3, \by
+    .endif
+    .if .Lnibbles && .Lsummed == 0
+        issue .Linteger, vshr.s8 q2, q2, #4
+    .endif
+.endm
+
+.macro odd by
+    .if .Lnibbles == 0
+        even \by
+    .else
+        .if .Lsummed == 0
+            issue .Lmemory, vldrb.8 q2, [r3]
+        .endif
+        issue .Linteger, vshl.i8 q2, q2, #4
+    .endif
+.endm
+
+.macro dot operation, sum, input
+    .if .Lhalfwords
+        issue .Lproduct, \operation\().s16 \sum, \input, q2
+    .else
+        issue .Lproduct, \operation\().s8 \sum, \input, q2
+    .endif
+.endm
+
+.macro keep q, lane, a, b, woven
+    .if \woven
+        issue .Linteger, vmov \q[\lane + 2], \q[\lane], \a, \b
+    .endif
+.endm
+
+// The first five products of a tile. If it is `woven`, they make room for themselves by moving the
+// sums of the tile before.
+.macro begin woven
+    even (\woven*.Lrewind)
+    keep q3, 0, r0, r4, \woven
+    .if .Lfirst < 16
         vpsttt
-        second_input t, \bytes
-        \dot\()t.s8 r8, q1, q2
-        first_input t, \bytes, \last
+        load vldrbt.8, q0, r1, (\woven*.Lonward)
+        dot vmladavt, r0, q0
+        second_input t, (\woven*.Lonward)
     .else
-        second_input , \bytes
-        \dot\().s8 r8, q1, q2
-        first_input , \bytes, \last
+        load vldrb.8, q0, r1, (\woven*.Lonward)
+        dot vmladav, r0, q0
+        second_input , (\woven*.Lonward)
     .endif
-    \dot\().s8 r0, q0, q2
-    vldrb.8 q3, [r3, #\bytes]!
-    \dot\().s8 r2, q0, q3
-    vldrb.8 q2, [r3, #\bytes]!
-    \dot\().s8 r10, q1, q3
-    \dot\().s8 r4, q0, q2
-    vldrb.8 q3, [r3, #\bytes]!
-    \dot\().s8 r12, q1, q2
-    \dot\().s8 r6, q0, q3
-    .if \last == 0
-        vldrb.8 q2, [r3, #\bytes]!
-    .elseif 4 * .Ldepth - \bytes <= 127
-        vldrb.8 q2, [r3, #\bytes - 4 * .Ldepth]!
-    .else
-        offset r3, r3, (\bytes-4*.Ldepth)
-        vldrb.8 q2, [r3]
-    .endif
-    \dot\().s8 lr, q1, q3
+    keep q4, 0, r8, r12, \woven
+    dot vmladav, r8, q1
+    keep q3, 1, r2, r6, \woven
+    odd .Lfirst
+    dot vmladav, r2, q0
+    keep q4, 1, r10, lr, \woven
+    .set .Ldue, \woven
+    .set .Lsince, 0
+    dot vmladav, r10, q1
+    even .Lfirst
+    dot vmladav, r4, q0
 .endm
 
-.macro requantize one
-    vadd.i32 q0, q0, q5
-    multiply q0, q6, q4
-    vadd.i32 q1, q1, q5
-    multiply q1, q6, q4
-    round q0, q7, \one, q3
-    round q1, q7, \one, q3
+// The last three products of a chunk of `bytes`, and the first five of the next. It starts and ends
+// between two products, where a branch takes the place of a stall.
+.macro turn operation, bytes, counts=0
+    dot \operation, r12, q1
+    odd \bytes
+    dot \operation, r6, q0
+    issue .Lmemory, load vldrb.8, q0, r1, \bytes
+    dot \operation, lr, q1
+    even \bytes
+    dot vmladava, r0, q0
+    issue .Lmemory, second_input , \bytes
+    dot vmladava, r8, q1
+    odd 16
+    dot vmladava, r2, q0
+    .if \counts
+        subs r11, #1
+    .endif
+    dot vmladava, r10, q1
+    even 16
+    dot vmladava, r4, q0
 .endm
 
-.macro store q
-    .if .Lchannels < 4
-        store_few \q, r5, .Lchannels, r0
-        offset r5, r5, .Lpitch
+// The last three products of a tile, with the moves to the next.
+.macro close operation, bytes
+    issue .Lscalar, subs r9, #1
+    separate r0, r2
+    dot \operation, r12, q1
+    separate r8, r10
+    odd \bytes
+    dot \operation, r6, q0
+    leap r3, (.Lrewind/.Lsize)
+    leap r1, .Lonward
+    dot \operation, lr, q1
+    separate r4, r6
+    .if .Lnear == 0
+        leap r7, .Lonward
+    .endif
+    separate r12, lr
+.endm
+
+// The part of a tile that takes the steps of the one before.
+.macro head woven
+    begin \woven
+    .if .Lchunks == 1
+        close vmladav, .Lfirst
     .else
-        advance vstrb.32, \q, r5, .Lpitch
+        turn vmladav, .Lfirst
+        .rept .Lhead - 2
+            turn vmladava, 16
+        .endr
+        .if .Lchunks == .Lhead
+            close vmladava, 16
+        .endif
     .endif
 .endm
 
     push {{r4-r11, lr}}
     vpush {{d8-d15}}
-    offset r6, r1, (.Lchannels-4)
-    mov r5, r1
-    push {{r0, r3, r5, r6}}
+    ldrd r9, r7, [sp, #.Lpairs - 20]
+    subs r7, #.Lstored
+    mov r8, r1
+    mov r4, r0
+    push {{r3, r4, r7-r9}}
     mov r3, r2
-    ldrsb r11, [sp, #.Llimits + .Llimits_zero_point]
-    .if .Lnear && .Lrectified == 0
-        movs r7, #1
+    .if .Lonce && .Lgeneral == 0
+        ldrsh r0, [sp, #.Llimits + .Llimits_min]
+        vdup.16 q7, r0
+    .elseif .Lkeeps_zero_point
+        ldrsh r11, [sp, #.Llimits + .Llimits_zero_point]
     .endif
-    .if .Ltail < 16
-        movs r0, #.Ltail
+    .if .Lnear && .Lsigned
+        movs one, #1
+    .endif
+    .if .Lfirst < 16
+        movs r0, #.Lfirst
         vctp.8 r0
     .endif
 
 2:  // Each group of channels.
-    vldrw.32 q5, [r3], #16
-    offset r0, r3, (4*.Ldepth)
-    vldrw.32 q6, [r0]
-    vldrw.32 q7, [r0, #16]
-    .if .Lgeneral
-        vldrw.32 q4, [r0, #32]
+    ldm sp, {{r0, r1, r2, r5, r9}}
+    vldrw.32 q5, [r0], #16
+    subs r2, #4
+    vldrw.32 q6, [r0], #16
+    adds r4, r5, #4 * .Lsize
+    .if .Lgeneral || .Lonce == 0
+        vldrw.32 q7, [r0], #16 * (1 + .Lgeneral)
     .endif
-    ldrd r1, r9, [sp]
-    vldrb.8 q2, [r3]
-
-3:  // Each pair of pixels.
+    stm sp, {{r0, r1, r2, r4}}
     .if .Lnear == 0
         offset r7, r1, .Lstep
     .endif
-    .if .Lchunks == 1
-        chunk vmladav, .Ltail, 1
-    .else
-        chunk vmladav, 16, 0
-        repeat (.Lchunks-2), .Lunroll, r11, 4, chunk vmladava, 16, 0
-        chunk vmladava, .Ltail, 1
-    .endif
-    .if .Lchunks - 2 >= 2 * .Lunroll
-        ldrsb r11, [sp, #.Llimits + .Llimits_zero_point]
-    .endif
+    head 0
+    b 4f
 
-    quad q0, r0, r2, r4, r6
-    quad q1, r8, r10, r12, lr
-    .if .Lnear == 0
-        offset r1, r7, (.Lstep-.Ldepth)
-        .if .Lrectified == 0
-            movs r7, #1
-        .endif
+3:  // Each further pair of pixels.
+    head 1
+    flush
+4:
+    .if .Lloops
+        movw r11, #.Lloops
+5:      .rept .Lunroll - 1
+            turn vmladava, 16
+        .endr
+        turn vmladava, 16, 1
+        bne 5b
     .endif
-    requantize r7
-    // The two pixels are narrowed together, as the halves of each lane.
-    vqmovnb.s32 q0, q0
-    vqmovnt.s32 q0, q1
-    vqadd.s16 q0, q0, r11
-    vqmovnb.s16 q0, q0
-    limit q0, q1, r0
-    store q0
-    vrev32.16 q1, q0
-    store q1
-    subs r9, #1
+    .if .Lchunks > .Lhead
+        .rept .Lchunks - .Lhead - .Lloops * .Lunroll
+            turn vmladava, 16
+        .endr
+        close vmladava, 16
+    .endif
     bne 3b
 
-    .if .Lchannels > 4
-        offset r3, r3, (4*.Ldepth+32+16*.Lgeneral)
-        ldrd r0, r2, [sp, #8]
-        adds r5, r0, #4
-        .if .Lchannels % 4
-            cmp r5, r2
-            it hi
-            movhi r5, r2
+    quad q3, r0, r2, r4, r6
+    .if .Lstored == 4
+        .if .Lrewind / .Lsize < -127
+            offset r3, r3, .Lgroup_bytes
+        .else
+            adds r3, #.Lgroup_bytes + .Lrewind / .Lsize
         .endif
-        str r5, [sp, #8]
-        cmp r0, r2
+        ldr r2, [sp, #8]
+    .endif
+    quad q4, r8, r10, r12, lr
+    .set .Ldue, 1
+    flush
+    .if .Lstored == 4
+        cmp r2, #0
+        bge 2b
+        // Any channels that remain take one more group, stepped back to end with them.
+        ldr r5, [sp, #12]
+        add r5, r5, r2, lsl #.Lhalfwords
+        movs r0, #0
+        strd r0, r5, [sp, #8]
+        adds r2, #4
         bne 2b
     .endif
-    add sp, #16
+    add sp, #20
     vpop {{d8-d15}}
     pop {{r4-r11, pc}}
 
-.irp name, first_input, second_input, chunk, requantize, store
+.irp name, issue, step, flush, finish, rescale, rescale_any, load, leap, second_input, even, odd
     .purgem \name
 .endr
+.irp name, dot, keep, begin, turn, close, head
+    .purgem \name
+.endr
+.unreq one
