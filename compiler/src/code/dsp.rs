@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use dunnock_kernels::tuned::dsp::Form;
+use dunnock_kernels::tuned::dsp::{Form, Values};
 use dunnock_kernels::tuned::dsp::loops::dense_s8::Scaling;
 use dunnock_kernels::tuned::dsp::loops::dw3x3_s8::{self, Place};
 use dunnock_kernels::tuned::dsp::loops::widen::{BLOCK, Blocks, loads};
@@ -26,7 +26,8 @@ pub fn bytes(shape: &dyn Any) -> Option<usize> {
         .or(shape.downcast_ref().map(im2col))
         .or(shape.downcast_ref().map(pool))
         .or(shape.downcast_ref().map(winograd))
-        .or((shape.is::<Clamp>() || shape.is::<Transform>()).then_some(0))
+        .or(shape.downcast_ref().map(|clamp: &Clamp| 8 * clamp.values.size()))
+        .or(shape.is::<Transform>().then_some(0))
 }
 
 fn advance(bytes: usize) -> usize {
@@ -46,11 +47,14 @@ fn requantize(form: Form, sums: usize) -> usize {
     }
 }
 
-fn widen(pixels: usize, channels: usize, [from, to]: [usize; 2], bytewise: bool) -> usize {
+fn widen(pixels: usize, channels: usize, [from, to]: [usize; 2], bytewise: bool, values: Values) -> usize {
     let unrolled = |pixels: usize, channels| {
-        let [words, bytes] = loads(channels, bytewise);
+        let [words, bytes] = loads(channels, bytewise, values);
         let offsets = (0..pixels).flat_map(|pixel| (0..words).map(move |at| pixel * to + 4 * at));
-        let words = offsets.map(|offset| 12 + access(2 * offset) + access(2 * offset + 4));
+        let words = offsets.map(|offset| match values {
+ Values::Int8 => 12 + access(2 * offset) + access(2 * offset + 4),
+ _ => 8,
+});
         words.sum::<usize>() + 8 * pixels * bytes
     };
     let Blocks { blocks, after_blocks } = Blocks::of(channels);
@@ -68,7 +72,7 @@ fn finish(format: Format, sums: usize) -> usize {
 fn gemm(shape @ &Gemm { distance, channels, remainder, format, .. }: &Gemm) -> usize {
     use gemm_s8::Passes;
     let Passes { passes, body, skip, chunk, narrow_passes, narrow_rest, .. } = Passes::of(shape);
-    let (general, deep) = (format.form.is_general(), format.deep);
+    let (general, deep) = (format.is_plain(), format.deep);
     let step = |index: usize| {
         let weights = 2 * access(8 * index + 4 + when(passes == 1, 16));
         42 + access(4 * index + 2 * distance) + weights + when(general, 8)
@@ -82,7 +86,7 @@ fn gemm(shape @ &Gemm { distance, channels, remainder, format, .. }: &Gemm) -> u
         + when(deep, 16)
         + finish
         + usize::from(remainder) * 8;
-    let widen = |pixels| widen(pixels, channels, [channels, distance], false);
+    let widen = |pixels| widen(pixels, channels, [channels, distance], false, format.values);
     when(channels > 0, 12 + if channels <= 32 { widen(2) } else { 6 + widen(1) })
         + products
         + 2 * finish
@@ -99,7 +103,7 @@ fn winograd(shape: &Winograd) -> usize {
 
 fn gemv(shape @ &Gemv { depth, widened, format, wide_loads, .. }: &Gemv) -> usize {
     let gemv_s8::Passes { passes, body, rest, .. } = gemv_s8::Passes::of(shape);
-    let general = format.form.is_general();
+    let general = format.is_plain();
     let step = 24 + when(general, 8);
     let quad = |index: usize| {
         let weights = if wide_loads { 4 + when(general, 4) } else { 4 * access(16 * index + 12) };
@@ -137,25 +141,26 @@ fn dense(shape @ &Dense { depth, whole, remainder, scaling, signed, deep, .. }: 
 fn dw3x3(shape: &Dw3x3) -> usize {
     let dw3x3_s8::Passes { columns, passes, body, rest } = dw3x3_s8::Passes::of(shape);
     let (stride, padding) = (usize::from(shape.stride), usize::from(shape.padding));
+    let pixel = shape.channels * shape.values.size();
     let rows = if matches!(shape.place, Place::Middle) { 3 } else { 2 };
-    let (products, output_step) = (4 * (rows - 1), shape.channels * shape.multiplier);
+    let (products, output_step) = (4 * (rows - 1), pixel * shape.multiplier);
     // A pointer moves on whenever an offset would be out of reach.
     let moves = |step: usize, count: usize| advance(REACH + step) * (count / (REACH / step + 1));
     let looped = when(passes > 0, body);
     let written = 2 + looped + rest;
-    let farthest = ((written - 1) * shape.channels).min(REACH);
+    let farthest = ((written - 1) * pixel).min(REACH);
     let far_rows = (1..rows).filter(|row| farthest + row * shape.pitch > REACH).count();
     let column = |column: usize| {
         let is_inside = (padding..padding + shape.inputs).contains(&column);
         let starts = column.is_multiple_of(stride);
         let continues = (column + 1).is_multiple_of(stride) && (1..columns - 1).contains(&column);
         4 + when(is_inside, 4 * (rows + far_rows))
-            + when(starts && column >= 2, products + if shape.shift.is_some() { 12 } else { 20 + when(shape.signed, 4) })
+            + when(starts && column >= 2, products + if shape.shift.is_some() || shape.values != Values::Int8 { 12 } else { 20 + when(shape.signed, 4) })
             + when(continues, products)
             + when(starts && column < columns - 2, products)
     };
     (0..2 + looped).chain(columns - rest..columns).map(column).sum::<usize>()
-        + moves(shape.channels, written)
+        + moves(pixel, written)
         + moves(output_step, written / stride)
         + when(rows == 2, 28)
         + when(passes > 0, 32)
@@ -163,7 +168,8 @@ fn dw3x3(shape: &Dw3x3) -> usize {
 }
 
 fn dw(shape: &Dw) -> usize {
-    let &Dw { pixels, first, end, stride, dilation, channels, .. } = shape;
+    let &Dw { pixels, first, end, stride, dilation, .. } = shape;
+    let channels = shape.pixel_bytes();
     let (mut bytes, mut held, mut moved) = (0, [None; 5], 0);
     let mut taps = Vec::from_iter(0..shape.width);
     taps.sort_by_key(|tap| tap * dilation % stride);
@@ -190,7 +196,7 @@ fn dw(shape: &Dw) -> usize {
 fn im2col(shape: &Im2col) -> usize {
     let steps = [shape.input_step, shape.output_step];
     let counts = [8, 4, 2, 1].into_iter().filter(|&count| count <= shape.unroll());
-    counts.map(|count| 6 + widen(count, shape.channels, steps, shape.bytewise)).sum()
+    counts.map(|count| 6 + widen(count, shape.channels, steps, shape.bytewise, shape.values)).sum()
 }
 
 fn pool(shape: &Pool) -> usize {

@@ -2,6 +2,8 @@
 
 use dunnock_core::{DType, Multiplier};
 use dunnock_kernels::base::OutputRange;
+use dunnock_kernels::general::weighted::Channel;
+use dunnock_kernels::tuned::dots::WideLine;
 
 use super::numbers::{by_channel, weight_sums};
 use crate::ir::weighted::Weighted;
@@ -94,6 +96,22 @@ impl Int16Filters {
     pub fn sums_fit_words(&self) -> bool {
         self.rounding == Rounding::Twice
             || (0..self.channels.len()).all(|channel| fits_word(self.sum_range(channel)))
+    }
+
+    /// The channels of a layer that rounds twice.
+    pub fn narrow_channels(&self) -> Vec<Channel> {
+        self.channels.iter().map(|it| Channel { bias: it.bias as i32, multiplier: it.multiplier }).collect()
+    }
+
+    /// The channels of a layer that rounds once, unless a multiplier is negative or a half or more.
+    pub fn lines(&self) -> Option<Vec<WideLine>> {
+        let line = |channel: &Int16Channel| {
+            let (factor @ 0.., right @ 16..) = channel.factor_and_shift() else { return None };
+            let (left, shift) = (32u32.saturating_sub(right), right.saturating_sub(32));
+            let offset = (channel.bias * i64::from(factor) + (1 << (right - 1))) << left;
+            Some(WideLine { offset: [offset as u32, (offset >> 32) as u32], factor: (factor as u32) << left, shift })
+        };
+        self.channels.iter().map(line).collect()
     }
 
     /// For each channel, the `m` for which `(sum * m + 2^31) >> 32` is the output before its clamp:

@@ -44,7 +44,6 @@ pub enum LstmNumbers {
 pub struct PackedProjection<P> {
     pub projection: P,
     pub constants: Vec<u8>,
-    pub scratch_bytes: usize,
     /// Of one call, whose units are cells.
     pub cost: Cost,
 }
@@ -106,14 +105,13 @@ impl LstmSpec {
         let back = pack(&self.dense_side(1, scaling, &[])?)?;
         let calls = (forward.cost.per_band + back.cost.per_band) / cells.min(CHUNK) as f64;
         let per_unit = per_cell + forward.cost.per_unit + back.cost.per_unit + calls;
-        let scratch_bytes = forward.scratch_bytes.max(back.scratch_bytes).next_multiple_of(4);
         let projections = [forward.projection, back.projection];
         Some(Candidate {
             kernel: self.kernel(Projected { projections, update }),
             units: Units::Runs(2),
             cost: Cost { per_band, per_unit, granule: 1 },
             constants: vec![forward.constants, back.constants],
-            scratch_bytes: 4 * Projected::<P>::gate_words(cells) + scratch_bytes,
+            scratch_bytes: 4 * Projected::<P>::scratch_words(cells),
         })
     }
 

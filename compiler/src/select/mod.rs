@@ -1,6 +1,7 @@
 //! Kernel selection: each instruction set offers candidates for a layer, and the cheapest runs.
 
 mod choose;
+mod dots;
 mod dsp;
 mod general;
 mod geometry;

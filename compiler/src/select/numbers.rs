@@ -52,6 +52,15 @@ impl Numbers {
         }
     }
 
+    /// The output's zero point and clamp, if candidates pack the weights.
+    pub fn output(&self) -> Option<OutputRange> {
+        match self {
+            Self::Int8(filters) | Self::Int4(filters) => Some(filters.output),
+            Self::Int16(filters) => Some(filters.output),
+            Self::Stored(_) => None,
+        }
+    }
+
     /// What stands for the padding.
     pub fn input_zero_point(&self) -> i32 {
         match self {

@@ -1,9 +1,11 @@
 //! Layers around assembly loops, one module for each instruction set. Every loop follows the
 //! convention of [`routine`].
 
+pub mod dots;
 pub mod dsp;
 pub mod helium;
 mod linear;
+pub mod nibbles;
 pub mod pooling;
 pub mod routine;
 pub mod scalar;

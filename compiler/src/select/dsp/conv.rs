@@ -5,11 +5,12 @@ use std::rc::Rc;
 use dunnock_kernels::base::{Axis, Window};
 use dunnock_kernels::tuned::dsp::loops::{Gemv, Im2col, widen};
 use dunnock_kernels::tuned::dsp::stream::Format;
-use dunnock_kernels::tuned::dsp::{Blocks, Conv};
+use dunnock_kernels::tuned::dsp::{Blocks, Conv, Values};
 
+use super::blocks::Whole;
 use super::stream::Stream;
 use super::{blocks, clamp, clamp_cycles, gemm, wide_loads, words_would_fault};
-use crate::select::{Candidate, ConvSpec, Units, as_line};
+use crate::select::{Candidate, ConvSpec, Numbers, Units, as_line};
 use crate::target::Target;
 use crate::task::Cost;
 
@@ -24,45 +25,48 @@ const PATCH_CYCLES: (f64, f64) = (200.0, 16.0);
 /// A strip is long enough when what it costs to start is this share of the whole.
 const STRIP_OVERHEAD: f64 = 0.015;
 
-pub fn candidates(spec: &ConvSpec, target: &Target) -> Vec<Candidate> {
-    let outputs = spec.filters.channels.len() / spec.groups;
+type Spec = ConvSpec<Numbers>;
+
+pub fn candidates(spec: &Spec, target: &Target) -> Vec<Candidate> {
+    let outputs = spec.filters.size().0 / spec.groups;
     let Some(stream) = Stream::new(&spec.filters, outputs) else { return Vec::new() };
-    let layout = Layout::new(spec, target);
+    let layout = Layout::new(spec, stream.format.values, target);
     let order = layout.order();
     let pack = |group| stream.pack(group * outputs..(group + 1) * outputs, &order);
     let packed: Vec<u8> = (0..spec.groups).flat_map(pack).collect();
-    let lean = blocks::cached(outputs, packed.len() / spec.groups);
+    let whole = Whole::of(&stream, outputs, layout.steps());
     let mut candidates = Vec::new();
     for layout in [layout].into_iter().chain(layout.in_phases()) {
-        for blocks in [lean].into_iter().chain(blocks::staged(lean, spec.window.pixels(), target)) {
-            candidates.extend(candidate(spec, (stream.format, &packed), blocks, layout, target));
+        for blocks in whole.ways(spec.window.pixels(), target) {
+            candidates.extend(candidate(spec, (stream.format, &packed), (whole, blocks), layout, target));
         }
     }
     candidates
 }
 
 fn candidate(
-    spec: &ConvSpec,
+    spec: &Spec,
     (format, packed): (Format, &[u8]),
-    blocks: Blocks,
+    (whole, blocks): (Whole, Blocks),
     layout: Layout,
     target: &Target,
 ) -> Option<Candidate> {
-    let (filters, groups) = (&spec.filters, spec.groups);
-    let outputs = filters.channels.len();
+    let (filters, groups, values) = (&spec.filters, spec.groups, format.values);
+    let (outputs, _) = filters.size();
     let group_outputs = outputs / groups;
     let Layout { window, line, input_channels, phases, column_step, window_step, .. } = layout;
     let Layout { channels, height, bytewise, .. } = layout;
-    let input_step = column_step * input_channels;
-    let im2col = Im2col { channels, input_step, output_step: height, bytewise }.on_host()?;
+    let pixel_bytes = input_channels * values.size();
+    let input_step = column_step * pixel_bytes;
+    let im2col = Im2col { channels, input_step, output_step: height, bytewise, values }.on_host()?;
     let (steps, wide_loads) = (layout.steps(), wide_loads(target));
     let shape = gemm::shape(steps, layout.distance(), group_outputs, format, target);
     let gemm = shape.on_host().filter(|_| window.columns.output > 1);
     let paired = gemm.is_some();
-    let clamp = clamp(filters.output.min, filters.output.max, target);
+    let clamp = clamp(filters.output()?, values, target);
 
-    let (bytes, count, pace) = (packed.len() / groups, blocks.count as f64, gemm::pace(target));
-    let stalls = blocks::pair_stalls(blocks, bytes, target);
+    let (count, pace) = (blocks.count as f64, gemm::pace(target));
+    let stalls = whole.pair_stalls(blocks, target);
     let alone = gemm::single_cycles(&shape, group_outputs, target) + stalls;
     let pair = gemm::pair_cycles(&shape, group_outputs, target) + stalls;
     let in_pair = if paired { (pair + pace * PAIR_CYCLES * count) / 2.0 } else { alone };
@@ -83,17 +87,17 @@ fn candidate(
     let odd_pixel = if even { 0.0 } else { (alone - in_pair) / 2.0 };
     let per_group = (per_strip / 2.0 + odd_pixel) * phases as f64
         + pace * 100.0 * count
-        + blocks::copy_cycles(blocks, bytes, target);
+        + whole.copy_cycles(blocks, target);
     let widened = layout.scratch_bytes(if even { strip.next_multiple_of(2) } else { strip });
     let gemv = Gemv { depth: 2 * steps, widened: true, unroll: GEMV_UNROLL, format, wide_loads };
     let kernel = Conv {
         window,
         line,
-        input_channels,
-        zero_point: filters.input_zero_point as i16,
+        pixel_bytes,
+        zero_point: filters.input_zero_point() as i16,
         groups,
         group_outputs,
-        group_words: bytes / 4,
+        group_words: packed.len() / groups / 4,
         blocks,
         strip,
         phases,
@@ -132,10 +136,11 @@ struct Layout {
     height: usize,
     /// Whether pixels are widened one channel at a time.
     bytewise: bool,
+    values: Values,
 }
 
 impl Layout {
-    fn new(spec: &ConvSpec, target: &Target) -> Self {
+    fn new(spec: &Spec, values: Values, target: &Target) -> Self {
         let (mut window, mut input_channels) = (spec.window, spec.input_channels);
         let Axis { input, output, filter, padding, .. } = window.columns;
         if spec.is_pointwise() {
@@ -166,7 +171,8 @@ impl Layout {
             window_step,
             channels,
             height,
-            bytewise: words_would_fault(channels, target),
+            bytewise: words_would_fault(channels, values, target),
+            values,
         }
     }
 
@@ -201,7 +207,7 @@ impl Layout {
         let weight = |index: usize| {
             let (column, row) = (index / self.height, index % self.height / self.channels);
             let channel =
-                widen::source(index % self.height % self.channels, self.channels, self.bytewise);
+                widen::source(index % self.height % self.channels, self.channels, self.bytewise || self.values != Values::Int8);
             (row < rows && column < columns)
                 .then(|| (row * columns + column) * self.channels + channel)
         };
@@ -209,11 +215,11 @@ impl Layout {
     }
 
     /// An even number of pixels, up to `wanted`, whose scratch is small beside the layer's tensors.
-    fn strip(&self, wanted: usize, spec: &ConvSpec) -> usize {
+    fn strip(&self, wanted: usize, spec: &Spec) -> usize {
         let Window { rows, columns } = spec.window;
-        let input_bytes = rows.input * columns.input * spec.input_channels;
-        let output_bytes = spec.window.pixels() * spec.filters.channels.len();
-        let budget = (input_bytes.max(output_bytes) / 12).clamp(512, 1280);
+        let inputs = rows.input * columns.input * spec.input_channels;
+        let outputs = spec.window.pixels() * spec.filters.size().0;
+        let budget = (inputs.max(outputs) * self.values.size() / 12).clamp(512, 1280);
         let affordable = 1 + budget.saturating_sub(self.scratch_bytes(1)) / (2 * self.distance());
         let longest = (wanted.next_multiple_of(2).min(affordable) & !1).max(2);
         // A row is cut evenly, and an odd one keeps its last pixel in the strip before it.
@@ -226,7 +232,7 @@ impl Layout {
     }
 
     fn column_cycles(&self, target: &Target) -> f64 {
-        gemm::widening_cycles(self.channels, self.bytewise, target) * self.window.rows.filter as f64
+        gemm::widening_cycles(self.channels, self.bytewise, self.values, target) * self.window.rows.filter as f64
     }
 
     fn patch_cycles(&self, columns: usize, target: &Target) -> f64 {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use bytemuck::{Zeroable, bytes_of, cast_slice};
 use dunnock_kernels::tuned::dsp::loops::dense_s8::{CompactScales, Scaling};
 use dunnock_kernels::tuned::dsp::loops::{self, widen};
-use dunnock_kernels::tuned::dsp::{Dense, Scale};
+use dunnock_kernels::tuned::dsp::{Dense, Scale, Values};
 
 use super::compact::Compact;
 use super::requantize::{Fitted, Requantizer};
@@ -38,7 +38,7 @@ pub fn candidate(filters: &Filters, target: &Target) -> Option<Candidate> {
         Some((shape, fit(filters, &requantizers, &shape)?))
     })?;
 
-    let clamp = clamp(filters.output.min, filters.output.max, target);
+    let clamp = clamp(filters.output, Values::Int8, target);
     let group = shape.scaling.group();
     let cycles = (outputs / group) as f64 * group_cycles(&shape, group, shape.body())
         + group_cycles(&shape, outputs % group, shape.remainder_body())

@@ -5,11 +5,10 @@ use std::rc::Rc;
 use dunnock_kernels::base::Axis;
 use dunnock_kernels::tuned::dsp::loops::Dw;
 use dunnock_kernels::tuned::dsp::loops::dw_s8::Header;
-use dunnock_kernels::tuned::dsp::{Depthwise, Form, TileRun};
+use dunnock_kernels::tuned::dsp::{Depthwise, TileRun};
 
-use super::requantize::{self, FORMS, Fitted, Requantizer};
-use super::{clamp, clamp_cycles, wide_loads};
-use crate::select::{Candidate, DepthwiseSpec, Units, as_line, is_padded};
+use super::{channels, clamp, clamp_cycles, requantize, wide_loads};
+use crate::select::{Candidate, DepthwiseSpec, Numbers, Units, as_line, is_padded};
 use crate::target::Target;
 use crate::task::Cost;
 
@@ -19,18 +18,18 @@ const MAX_UNROLLED_TAPS: usize = 2048;
 /// The cycles of a tile that do not depend on its channels.
 const TILE_CYCLES: f64 = 110.0;
 
-pub fn candidate(spec: &DepthwiseSpec, target: &Target) -> Option<Candidate> {
+pub fn candidate(spec: &DepthwiseSpec<Numbers>, target: &Target) -> Option<Candidate> {
     let DepthwiseSpec { input_channels: channels, multiplier, ref filters, .. } = *spec;
     let line = as_line(spec.window);
     let window = line.unwrap_or(spec.window);
     let (rows, columns) = (window.rows, window.columns);
     let Axis { filter: width, stride, dilation, .. } = columns;
-    let pitch = if rows.filter > 1 { rows.dilation * columns.input * channels } else { 0 };
-    let (form, fitted) = fit(spec)?;
+    let ((form, fitted), values) = (channels::fit_plain(filters)?, channels::values(filters));
+    let pitch = if rows.filter > 1 { rows.dilation * columns.input * channels * values.size() } else { 0 };
 
     // With no padding to leave out, the zero point can go into the bias.
     let padded = is_padded(rows) || is_padded(columns);
-    let zero_point = if padded { filters.input_zero_point } else { 0 };
+    let zero_point = if padded { filters.input_zero_point() } else { 0 };
     let mut runs: Vec<TileRun> = Vec::new();
     let mut row_cycles = 0.0;
     for (index, start) in (0..columns.output).step_by(Dw::PIXELS).enumerate() {
@@ -53,6 +52,7 @@ pub fn candidate(spec: &DepthwiseSpec, target: &Target) -> Option<Candidate> {
             pitch,
             zero_point: zero_point as i8,
             form,
+            values,
             wide_loads: wide_loads(target),
         };
         row_cycles += cycles(&tile, read, mean_rows_inside(rows));
@@ -66,13 +66,13 @@ pub fn candidate(spec: &DepthwiseSpec, target: &Target) -> Option<Candidate> {
     }
 
     let mut records = Vec::new();
-    for channel in &fitted {
-        let start = channel.folded_start(filters.input_zero_point - zero_point);
+    for channel in spec.in_passes().map(|channel| &fitted[channel]) {
+        let start = channel.folded_start(filters.input_zero_point() - zero_point);
         records.extend(bytemuck::bytes_of(&Header { start, scale: channel.scale }));
         records.extend(bytemuck::cast_slice::<i8, u8>(&channel.weights));
         records.resize(records.len().next_multiple_of(4), 0);
     }
-    let clamp = clamp(filters.output.min, filters.output.max, target);
+    let clamp = clamp(filters.output()?, values, target);
     row_cycles += clamp_cycles(clamp) * (columns.output * fitted.len()) as f64;
     let (units, per_unit) = match line {
         Some(_) => (Units::RowRuns(Dw::PIXELS), row_cycles / runs.last()?.end as f64),
@@ -84,16 +84,6 @@ pub fn candidate(spec: &DepthwiseSpec, target: &Target) -> Option<Candidate> {
         cost: Cost { per_band: 150.0, per_unit, granule: 1 },
         constants: vec![records],
         scratch_bytes: 0,
-    })
-}
-
-/// The fastest exact form, and the channels in it in the order of their records.
-fn fit(spec: &DepthwiseSpec) -> Option<(Form, Vec<Fitted>)> {
-    let requantizers = Requantizer::all(&spec.filters);
-    FORMS.into_iter().find_map(|form| {
-        let fit =
-            |channel: usize| requantizers[channel].fit(spec.filters.row(channel), form, false);
-        Some((form, spec.in_passes().map(fit).collect::<Option<_>>()?))
     })
 }
 

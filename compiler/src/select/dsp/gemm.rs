@@ -1,6 +1,6 @@
 //! The shape and the time of the loops that multiply a convolution's pixels by its stream.
 
-use dunnock_kernels::tuned::dsp::Form;
+use dunnock_kernels::tuned::dsp::Values;
 use dunnock_kernels::tuned::dsp::loops::gemm_s8::Passes;
 use dunnock_kernels::tuned::dsp::loops::{Gemm, widen};
 use dunnock_kernels::tuned::dsp::stream::{Format, GROUP};
@@ -16,7 +16,7 @@ pub fn shape(
     format: Format,
     target: &Target,
 ) -> Gemm {
-    let interleaved = target.timing == Timing::M7 && format.form != Form::General;
+    let interleaved = target.timing == Timing::M7 && !format.is_plain();
     Gemm { steps, distance, channels: 0, remainder: (outputs % GROUP) as u8, format, interleaved }
 }
 
@@ -28,7 +28,7 @@ pub fn pace(target: &Target) -> f64 {
 /// The cycles that two pixels take for `outputs` channels, without their widening.
 pub fn pair_cycles(shape: &Gemm, outputs: usize, target: &Target) -> f64 {
     let (Gemm { steps, format, interleaved, .. }, pace) = (*shape, pace(target));
-    let plain = pace * if format.form == Form::General { 18.0 } else { 15.0 };
+    let plain = pace * if format.is_plain() { 18.0 } else { 15.0 };
     let products = steps as f64 * (if interleaved { 8.0 } else { plain });
     let passes = match Passes::of(shape).passes {
         1 => 0.0,
@@ -45,15 +45,16 @@ pub fn pair_cycles(shape: &Gemm, outputs: usize, target: &Target) -> f64 {
 
 /// The cycles that a pixel takes alone.
 pub fn single_cycles(shape: &Gemm, outputs: usize, target: &Target) -> f64 {
-    let step = if shape.format.form == Form::General { 13.2 } else { 10.7 };
+    let step = if shape.format.is_plain() { 13.2 } else { 10.7 };
     let group = step * shape.steps as f64 + 26.0 + 4.0 * output_cycles(shape.format);
     outputs.div_ceil(GROUP) as f64 * group * pace(target)
 }
 
 /// The cycles to widen one pixel.
-pub fn widening_cycles(channels: usize, bytewise: bool, target: &Target) -> f64 {
-    let [words, bytes] = widen::loads(channels, bytewise);
-    (5.3 * words as f64 + 2.3 * bytes as f64 + 1.5) * pace(target)
+pub fn widening_cycles(channels: usize, bytewise: bool, values: Values, target: &Target) -> f64 {
+    let [words, others] = widen::loads(channels, bytewise, values);
+    let word = if values == Values::Int8 { 5.3 } else { 2.3 };
+    (word * words as f64 + 2.3 * others as f64 + 1.5) * pace(target)
 }
 
 /// The cycles to requantize and store one output.

@@ -1,6 +1,7 @@
 //! Packs layers for the kernels of the DSP extension. Costs are cycles of a Cortex-M4.
 
 mod blocks;
+mod channels;
 mod compact;
 mod conv;
 mod dense;
@@ -14,32 +15,51 @@ mod requantize;
 mod stream;
 mod winograd;
 
+use dunnock_kernels::base::OutputRange;
 use dunnock_kernels::tuned::Routine;
 use dunnock_kernels::tuned::dsp::loops::Clamp;
-use dunnock_kernels::tuned::dsp::{Depthwise, Lstm, TileRun};
+use dunnock_kernels::tuned::dsp::{Depthwise, HalfwordDots, Lstm, NibbleDots, TileRun, Values};
 
-use super::{Candidate, Numbers, Spec};
+use super::{Candidate, Numbers, Spec, dots};
+use crate::ir::recurrent::LstmSizes;
 use crate::target::{Target, Timing};
 use crate::task::{Kernel, Literal, Markers, literal, struct_literal, variants};
 
+literal!(tuned::dsp::HalfwordDots {});
 literal!(tuned::dsp::Lstm {});
+literal!(tuned::dsp::NibbleDots {});
+
+/// The cycles of a group of channels in a dense layer, and of each of its inputs.
+const HALFWORD_CYCLES: [f64; 2] = [160.0, 5.35];
+const NIBBLE_CYCLES: [f64; 2] = [200.0, 5.9];
 
 pub fn offer(spec: &Spec, target: &Target) -> Vec<Candidate> {
     match spec {
-        Spec::Conv(spec) if let Some(spec) = &spec.int8() => {
-            pointwise::candidates(spec, target).unwrap_or_else(|| {
-                conv::candidates(spec, target).into_iter().chain(winograd::candidates(spec, target)).collect()
-            })
-        }
-        Spec::Depthwise(spec) if let Some(spec) = &spec.int8() => {
+        Spec::Conv(spec) => pointwise::candidates(spec, target).unwrap_or_else(|| {
+            let faster = spec.int8().map(|spec| winograd::candidates(&spec, target));
+            conv::candidates(spec, target).into_iter().chain(faster.unwrap_or_default()).collect()
+        }),
+        Spec::Depthwise(spec) => {
             let three = depthwise_3x3::candidate(spec, target);
             three.into_iter().chain(depthwise::candidate(spec, target)).collect()
         }
         Spec::Dense(Numbers::Int8(filters)) => {
             dense::candidate(filters, target).into_iter().collect()
         }
+        Spec::Dense(Numbers::Int4(filters)) => {
+            dots::int4::<NibbleDots>(filters, NIBBLE_CYCLES).into_iter().collect()
+        }
+        Spec::Dense(Numbers::Int16(filters)) => {
+            dots::int16::<HalfwordDots>(filters, HALFWORD_CYCLES).into_iter().collect()
+        }
         Spec::Pool(spec) => pool::candidate(spec, target).into_iter().collect(),
-        Spec::Lstm(spec) => spec.tuned::<Lstm>([650.0, 190.0, 1.49]).into_iter().collect(),
+        Spec::Lstm(spec) => {
+            let LstmSizes { inputs, cells, .. } = spec.sizes;
+            let loads_words = !target.strict_align || (inputs | cells).is_multiple_of(2);
+            let gates = |side: &_| dots::gates::<HalfwordDots>(side, HALFWORD_CYCLES);
+            let int16 = || spec.projected([650.0, 200.0], gates).filter(|_| loads_words);
+            spec.tuned::<Lstm>([650.0, 190.0, 1.49]).or_else(int16).into_iter().collect()
+        }
         _ => Vec::new(),
     }
 }
@@ -50,16 +70,17 @@ fn wide_loads(target: &Target) -> bool {
 }
 
 /// Whether loading the whole words of pixels with so many `channels` would fault.
-fn words_would_fault(channels: usize, target: &Target) -> bool {
-    target.strict_align && channels > 4 && !channels.is_multiple_of(4)
+fn words_would_fault(channels: usize, values: Values, target: &Target) -> bool {
+    let bytes = channels * values.size();
+    target.strict_align && bytes > 4 && !bytes.is_multiple_of(4)
 }
 
-/// The pass that a clamp needs, if saturating to a byte does not do it.
-fn clamp(min: i32, max: i32, target: &Target) -> Option<Routine<Clamp>> {
+/// The pass that a clamp needs, if saturating does not do it.
+fn clamp(OutputRange { min, max, .. }: OutputRange, values: Values, target: &Target) -> Option<Routine<Clamp>> {
     // Where the limits cross, the upper one wins.
-    let (min, max) = (min.min(max) as i8, max as i8);
-    let shape = Clamp { min, max, strict_align: target.strict_align };
-    ((min, max) != (i8::MIN, i8::MAX)).then(|| shape.on_host().expect("the limits are in order"))
+    let min = min.min(max);
+    let shape = Clamp { min: min as i16, max: max as i16, values, strict_align: target.strict_align };
+    ((min, max) != values.range()).then(|| shape.on_host().expect("the limits are in order"))
 }
 
 /// The cycles of that pass for each output.
@@ -93,7 +114,7 @@ impl Literal for Depthwise<Vec<TileRun>> {
 literal!(tuned::dsp::Conv {
     window,
     line,
-    input_channels,
+    pixel_bytes,
     zero_point,
     groups,
     group_outputs,
@@ -108,7 +129,7 @@ literal!(tuned::dsp::Conv {
     gemv,
     clamp,
 });
-literal!(tuned::dsp::Blocks { count, outputs, words, staged });
+literal!(tuned::dsp::Blocks { count, outputs, words, staged, nibbles });
 literal!(tuned::dsp::Dense { dense, clamp });
 literal!(tuned::dsp::Depthwise3x3 { rows, middle_end, depth, top, middle, bottom, clamp });
 literal!(tuned::dsp::Pointwise { outputs, blocks, strip, im2col, gemm, gemv, clamp });
@@ -125,7 +146,7 @@ literal!(tuned::dsp::Winograd {
     clamp,
 });
 
-literal!(tuned::dsp::loops::Clamp { min, max, strict_align });
+literal!(tuned::dsp::loops::Clamp { min, max, values, strict_align });
 literal!(tuned::dsp::loops::Dense { depth, whole, remainder, scaling, signed, deep, dual_issue });
 literal!(tuned::dsp::loops::Dw {
     pixels,
@@ -140,6 +161,7 @@ literal!(tuned::dsp::loops::Dw {
     pitch,
     zero_point,
     form,
+    values,
     wide_loads,
 });
 literal!(tuned::dsp::loops::Dw3x3 {
@@ -156,15 +178,17 @@ literal!(tuned::dsp::loops::Dw3x3 {
     output_zero_point,
     signed,
     shift,
+    values,
     wide_loads,
 });
 literal!(tuned::dsp::loops::Gemm { steps, distance, channels, remainder, format, interleaved });
 literal!(tuned::dsp::loops::Gemv { depth, widened, unroll, format, wide_loads });
-literal!(tuned::dsp::loops::Im2col { channels, input_step, output_step, bytewise });
+literal!(tuned::dsp::loops::Im2col { channels, input_step, output_step, bytewise, values });
 literal!(tuned::dsp::loops::Pool { channels, pitch, stride, average });
 literal!(tuned::dsp::loops::Transform { plane });
 literal!(tuned::dsp::loops::Winograd { steps, distance, plane, format });
-literal!(tuned::dsp::stream::Format { form, deep, shift });
+literal!(tuned::dsp::stream::Format { form, deep, shift, values });
 variants!(tuned::dsp::Form);
+variants!(tuned::dsp::Values);
 variants!(tuned::dsp::loops::dense_s8::Scaling);
 variants!(tuned::dsp::loops::dw3x3_s8::Place);

@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use dunnock_kernels::tuned::dsp::loops::{Gemm, Gemv, Im2col};
-use dunnock_kernels::tuned::dsp::{Blocks, Pointwise};
+use dunnock_kernels::tuned::dsp::{Blocks, Pointwise, Values};
 
-use super::blocks::{self, CACHED_BYTES, REREAD_CYCLES};
+use super::blocks::{self, CACHED_BYTES, REREAD_CYCLES, Whole};
 use super::stream::{Stream, vector_order};
-use super::{clamp, clamp_cycles, gemm, wide_loads, words_would_fault};
-use crate::select::{Candidate, ConvSpec, Units};
+use super::{channels, clamp, clamp_cycles, gemm, wide_loads, words_would_fault};
+use crate::select::{Candidate, ConvSpec, Numbers, Units};
 use crate::target::Target;
 use crate::task::Cost;
 
@@ -24,30 +24,29 @@ const BLOCK_CYCLES: f64 = 150.0;
 const PAIR_CYCLES: f64 = 17.0;
 
 /// `None` if the layer is not for this kernel.
-pub fn candidates(spec: &ConvSpec, target: &Target) -> Option<Vec<Candidate>> {
-    let (channels, outputs) = (spec.input_channels, spec.filters.channels.len());
-    if !spec.is_pointwise() || spec.groups > 1 || words_would_fault(channels, target) {
+pub fn candidates(spec: &ConvSpec<Numbers>, target: &Target) -> Option<Vec<Candidate>> {
+    let ((outputs, channels), values) = (spec.filters.size(), channels::values(&spec.filters));
+    // An odd pixel of int16 values is read where it lies, in whole words.
+    let is_ragged = values != Values::Int8 && !channels.is_multiple_of(2);
+    if !spec.is_pointwise() || spec.groups > 1 || is_ragged || words_would_fault(channels, values, target) {
         return None;
     }
     let stream = Stream::new(&spec.filters, outputs)?;
     let steps = channels.div_ceil(2);
     let shape = gemm::shape(steps, 2 * steps, outputs, stream.format, target);
-    let packed = stream.pack(0..outputs, &vector_order(channels));
-    let (pixels, bytes) = (spec.window.pixels(), packed.len());
+    let packed = stream.pack(0..outputs, &vector_order(channels, values));
+    let (pixels, whole) = (spec.window.pixels(), Whole::of(&stream, outputs, steps));
 
-    let lean = blocks::cached(outputs, bytes);
-    let mut ways = vec![(lean, None)];
-    ways.extend(blocks::staged(lean, pixels, target).map(|blocks| (blocks, None)));
+    let mut ways = Vec::from_iter(whole.ways(pixels, target).into_iter().map(|blocks| (blocks, None)));
     for strip in STRIP_BYTES.map(|limit| strip(pixels, limit / (4 * steps))) {
-        let cut = |limit| blocks::cut(outputs, bytes, limit, false);
-        let staged = STAGED_BYTES.iter().filter_map(|&it| blocks::staged(cut(it), strip, target));
-        for blocks in staged.chain([cut(CACHED_BYTES)]) {
+        let staged = STAGED_BYTES.iter().filter_map(|&it| blocks::staged(whole.cut(it), strip, target));
+        for blocks in staged.chain([whole.cut(CACHED_BYTES)]) {
             if blocks.count > 1 && !ways.contains(&(blocks, Some(strip))) {
                 ways.push((blocks, Some(strip)));
             }
         }
     }
-    let candidate = |(blocks, strip)| candidate(spec, shape, &packed, blocks, strip, target);
+    let candidate = |(blocks, strip)| candidate(spec, shape, &packed, (whole, blocks), strip, target);
     ways.into_iter().map(candidate).collect()
 }
 
@@ -59,22 +58,22 @@ fn strip(pixels: usize, longest: usize) -> usize {
 
 /// The layer in `blocks`, which meet either a widened `strip` or the bytes of a whole band.
 fn candidate(
-    spec: &ConvSpec,
+    spec: &ConvSpec<Numbers>,
     shape: Gemm,
     packed: &[u8],
-    blocks: Blocks,
+    (whole, blocks): (Whole, Blocks),
     strip: Option<usize>,
     target: &Target,
 ) -> Option<Candidate> {
-    let (channels, outputs) = (spec.input_channels, spec.filters.channels.len());
-    let (pixels, bytes, count) = (spec.window.pixels(), packed.len(), blocks.count as f64);
+    let ((outputs, channels), values) = (spec.filters.size(), shape.format.values);
+    let (pixels, bytes, count) = (spec.window.pixels(), whole.bytes, blocks.count as f64);
     // An odd pixel gets a longer loop where there is sure to be one.
     let unroll = if pixels.is_multiple_of(2) { 2 } else { 8 };
-    let (format, wide_loads) = (shape.format, wide_loads(target));
-    let gemv = Gemv { depth: channels, widened: false, unroll, format, wide_loads };
-    let im2col =
-        Im2col { channels, input_step: channels, output_step: shape.distance, bytewise: false };
-    let clamp = clamp(spec.filters.output.min, spec.filters.output.max, target);
+    let (format, widened) = (shape.format, values != Values::Int8);
+    let gemv = Gemv { depth: channels, widened, unroll, format, wide_loads: wide_loads(target) && !widened };
+    let (input_step, output_step) = (channels * values.size(), shape.distance);
+    let im2col = Im2col { channels, input_step, output_step, bytewise: false, values };
+    let clamp = clamp(spec.filters.output()?, values, target);
     let kernel = Pointwise {
         outputs,
         blocks,
@@ -87,13 +86,13 @@ fn candidate(
 
     let pace = gemm::pace(target);
     let pair = gemm::pair_cycles(&shape, outputs, target)
-        + blocks::pair_stalls(blocks, bytes, target)
+        + whole.pair_stalls(blocks, target)
         + pace * PAIR_CYCLES * count;
     let widenings = if strip.is_some() { 1.0 } else { count };
     let mut per_unit = pair / 2.0
-        + widenings * gemm::widening_cycles(channels, false, target)
+        + widenings * gemm::widening_cycles(channels, false, values, target)
         + clamp_cycles(clamp) * outputs as f64;
-    let mut round = pace * BLOCK_CYCLES * count + blocks::copy_cycles(blocks, bytes, target);
+    let mut round = pace * BLOCK_CYCLES * count + whole.copy_cycles(blocks, target);
     if let Some(strip) = strip {
         // The planner charges a band for its first reading, and the other strips read again.
         round += pace * STRIP_CYCLES;

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use dunnock_kernels::base::{Axis, Window};
-use dunnock_kernels::tuned::dsp::{Pool, loops};
+use dunnock_kernels::base::{Axis, OutputRange, Window};
+use dunnock_kernels::tuned::dsp::{Pool, Values, loops};
 use dunnock_kernels::tuned::pooling::window_step;
 
 use super::{clamp, clamp_cycles, words_would_fault};
@@ -23,7 +23,7 @@ pub fn candidate(spec: &PoolSpec, target: &Target) -> Option<Candidate> {
     let [height, width] = [rows, columns].map(|axis| axis.filter.min(axis.input));
     let never_empty =
         |axis: Axis| [0, axis.output - 1].iter().all(|&output| !axis.covered(output).is_empty());
-    let fits = !words_would_fault(channels, target)
+    let fits = !words_would_fault(channels, Values::Int8, target)
         && (!average || height * width <= loops::Pool::MAX_AVERAGED)
         && never_empty(rows)
         && never_empty(columns);
@@ -39,7 +39,7 @@ pub fn candidate(spec: &PoolSpec, target: &Target) -> Option<Candidate> {
     let words = pool.shape().block_words();
     let finish = if average { 14 } else { 2 };
     let block = 16 + words * finish + height * (6 + width * (5 + 3 * words));
-    let clamp = clamp(min, max, target);
+    let clamp = clamp(OutputRange { zero_point: 0, min, max }, Values::Int8, target);
     let per_unit = (10 + channels.div_ceil(4 * words) * block) as f64
         + RUN_CYCLES * runs as f64 / along.output as f64
         + clamp_cycles(clamp) * channels as f64;

@@ -54,17 +54,15 @@ impl Fitted {
 }
 
 impl Requantizer {
+    pub fn new(bias: i32, multiplier: Multiplier, output: OutputRange, range: (i64, i64)) -> Self {
+        Self { bias, multiplier, output, range, constant: false }
+    }
+
     /// One for each channel.
     pub fn all(filters: &Filters) -> Vec<Self> {
         let channels = filters.channels.iter().enumerate();
         channels
-            .map(|(index, channel)| Self {
-                bias: channel.bias,
-                multiplier: channel.multiplier,
-                output: filters.output,
-                range: filters.sum_range(index),
-                constant: false,
-            })
+            .map(|(index, it)| Self::new(it.bias, it.multiplier, filters.output, filters.sum_range(index)))
             .collect()
     }
 
@@ -101,7 +99,8 @@ impl Requantizer {
         (low == high).then_some(Self { bias, multiplier, range, constant: true, ..*self })
     }
 
-    fn constants(&self, form: Form, high: bool) -> Option<(i32, Scale)> {
+    /// The starting sum and the scale in `form`, if the channel fits that as it is.
+    pub fn constants(&self, form: Form, high: bool) -> Option<(i32, Scale)> {
         let (fraction, right) = (self.multiplier.bits(), -self.multiplier.shift());
         let left = (-right).max(0);
         if fraction <= 0 || !self.within(if high { 23 } else { 30 - left }) {

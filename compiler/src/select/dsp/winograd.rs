@@ -6,8 +6,9 @@ use dunnock_kernels::base::{Axis, Window};
 use dunnock_kernels::tuned::dsp::loops::winograd_s8::PLANES;
 use dunnock_kernels::tuned::dsp::loops::{self, Transform, widen};
 use dunnock_kernels::tuned::dsp::stream::GROUP;
-use dunnock_kernels::tuned::dsp::{Blocks, Form, Winograd};
+use dunnock_kernels::tuned::dsp::{Blocks, Form, Values, Winograd};
 
+use super::blocks::Whole;
 use super::requantize::Fitted;
 use super::stream::Stream;
 use super::{blocks, clamp, clamp_cycles, gemm};
@@ -45,8 +46,7 @@ pub fn candidates(spec: &ConvSpec, target: &Target) -> Vec<Candidate> {
     let Some(stream) = forms.filter_map(in_form).find(fits) else { return Vec::new() };
 
     let packed = pack(spec, &stream);
-    let lean = blocks::cached(outputs, packed.len());
-    let ways = [lean].into_iter().chain(blocks::staged(lean, spec.window.pixels(), target));
+    let ways = Whole::plain(outputs, packed.len()).ways(spec.window.pixels(), target).into_iter();
     let mut strips = Vec::from(PLANE_SIZES.map(|plane| strip(columns, plane / inputs)));
     strips.dedup();
     let ways = ways.flat_map(|blocks| strips.iter().map(move |&strip| (blocks, strip)));
@@ -103,7 +103,7 @@ fn candidate(
     let plane = ((strip - 1) * stride + filter) * inputs;
     let shape =
         loops::Winograd { steps: filter * inputs / 2, distance: stride * inputs, plane, format: stream.format };
-    let clamp = clamp(filters.output.min, filters.output.max, target);
+    let (clamp, whole) = (clamp(filters.output, Values::Int8, target), Whole::plain(outputs, packed.len()));
     let kernel = Winograd {
         window,
         channels: [inputs, outputs],
@@ -119,7 +119,7 @@ fn candidate(
     let group = 62.0 * shape.steps as f64 + 5.0 * passes + 150.0 + 16.0 * gemm::output_cycles(shape.format);
     let pair = (outputs / GROUP) as f64 * group
         + 22.0 * count
-        + blocks::pair_stalls(blocks, packed.len(), target);
+        + whole.pair_stalls(blocks, target);
     let strips = (width / 2 * 2).div_ceil(strip) + width % 2;
     let columns = width * stride + strips * filter.saturating_sub(stride);
     let edges = if window.columns.padding > 0 { 2.0 * EDGE_CYCLES } else { 0.0 };
@@ -131,7 +131,7 @@ fn candidate(
             per_band: BAND_CYCLES
                 + BLOCK_CYCLES * count
                 + 0.4 * plane as f64
-                + blocks::copy_cycles(blocks, packed.len(), target),
+                + whole.copy_cycles(blocks, target),
             per_unit: width.div_ceil(2) as f64 * pair
                 + count * gather
                 + clamp_cycles(clamp) * (2 * width * outputs) as f64,

@@ -51,7 +51,7 @@ pub fn gates(filters: &Int16Filters) -> Option<PackedProjection<Gates>> {
     constants.extend(weights);
     constants.resize(constants.len().next_multiple_of(4), 0);
     let cost = Cost { per_band: 100.0, ..Cost::per_unit(group_cycles(&shape, &packer)) };
-    Some(PackedProjection { projection, constants, scratch_bytes: 0, cost })
+    Some(PackedProjection { projection, constants, cost })
 }
 
 fn shape(packer: &Packer<'_>, inputs: usize, stored: usize, uniform: bool) -> Gemv {

@@ -9,32 +9,18 @@ use crate::base::{cut, part_mut};
 
 /// An int16 dense layer without an activation, whose outputs are `[cell][gate]`.
 pub trait Projection: Sync {
-    /// Computes the `gates` of the cells from `first` on. `gates` and `scratch` start at a word, but
-    /// `values` may not. If `ALIGNED`, no access is unaligned.
-    fn project<const ALIGNED: bool>(
+    /// Computes the `gates` of the cells from `first` on.
+    fn project(
         &self,
         first: usize,
         values: &[i16],
         constants: &[u32],
         gates: &mut [[i16; GATES]],
-        scratch: &mut [u32],
     ) -> Result<(), Fault>;
-
-    /// Does what [`finish_int16`] does.
-    #[inline(always)]
-    fn finish(
-        update: &CellUpdate<Rescale>,
-        gates: [&[[i16; GATES]]; 2],
-        memory: &mut [i16],
-        output: &mut [i16],
-    ) -> Result<(), Fault> {
-        finish_int16(update, gates, memory, output);
-        Ok(())
-    }
 }
 
 /// Updates cells from the two parts of their gates, in Q3.12.
-pub fn finish_int16(
+fn finish(
     update: &CellUpdate<Rescale>,
     [forward, back]: [&[[i16; GATES]]; 2],
     memory: &mut [i16],
@@ -61,8 +47,8 @@ pub struct Projected<P> {
 }
 
 impl<P> Projected<P> {
-    /// The words at the front of the scratch that hold gates. The rest is the projections'.
-    pub fn gate_words(cells: usize) -> usize {
+    /// The words of scratch that a layer needs.
+    pub fn scratch_words(cells: usize) -> usize {
         cells.min(CHUNK).wrapping_mul(GATES)
     }
 }
@@ -74,7 +60,7 @@ impl<P: Projection> Cells for Projected<P> {
     fn update<const ALIGNED: bool>(&self, step: Step<'_, i16, i16>) -> Result<(), Fault> {
         let Step { mut first, values, constants, mut memory, mut output, mut scratch } = step;
         let [_, hidden] = values;
-        let gates = cut(&mut scratch, Self::gate_words(hidden.len()))?;
+        let gates = cut(&mut scratch, Self::scratch_words(hidden.len()))?;
         let gates = cast_slice_mut::<_, i16>(gates).as_chunks_mut::<GATES>().0;
         while !output.is_empty() {
             let count = output.len().min(CHUNK);
@@ -83,10 +69,10 @@ impl<P: Projection> Cells for Projected<P> {
             for (((projection, values), constants), gates) in
                 self.projections.iter().zip(values).zip(constants).zip(&mut sides)
             {
-                projection.project::<ALIGNED>(first, values, constants, gates, scratch)?;
+                projection.project(first, values, constants, gates)?;
             }
             let ([forward, back], memory) = (sides, cut(&mut memory, count)?);
-            P::finish(&self.update, [forward, back], memory, cut(&mut output, count)?)?;
+            finish(&self.update, [forward, back], memory, cut(&mut output, count)?);
             first = first.wrapping_add(count);
         }
         Ok(())

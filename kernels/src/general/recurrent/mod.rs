@@ -8,7 +8,7 @@ mod svdf;
 mod tuned;
 
 pub use cells::{CellUpdate, Float, General, Integer, Precision, Width};
-pub use int16::{Projected, Projection, finish_int16};
+pub use int16::{Projected, Projection};
 pub use lstm::{Cells, GATES, Lstm, Step};
 pub use sums::GateSums;
 #[cfg(helium)]

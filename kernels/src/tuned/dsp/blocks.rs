@@ -2,11 +2,13 @@
 
 use core::ops::Range;
 
-use bytemuck::try_cast_slice_mut;
+use bytemuck::{cast_slice, cast_slice_mut, try_cast_slice_mut};
 use dunnock_core::Fault;
 
 use super::loops::copy_s32;
-use crate::base::{from, part_mut};
+use super::stream::GROUP;
+use crate::base::{cut, from, part_mut};
+use crate::tuned::nibbles;
 
 /// How a convolution's [`stream`](super::stream) is divided. All pixels meet one block before any
 /// meets the next, so the block stays in the cache, or in the scratch where there is no such cache.
@@ -20,6 +22,9 @@ pub struct Blocks {
     pub words: usize,
     /// Whether a block is copied to the first `words` of the scratch.
     pub staged: bool,
+    /// Of a stream of int4 weights, the words in each group that hold nibbles and that hold scales.
+    /// Such blocks are staged, and the copy unpacks them.
+    pub nibbles: Option<[usize; 2]>,
 }
 
 impl Blocks {
@@ -60,6 +65,9 @@ impl Blocks {
         pixels: usize,
         room: &'a mut [i32],
     ) -> Result<&'a [i32], Fault> {
+        if let Some(words) = self.nibbles {
+            return self.unpack(index, stream, words, room);
+        }
         let block = from(stream, index.wrapping_mul(self.words))?;
         if !self.staged || pixels < Self::MIN_STAGED_PIXELS {
             return Ok(block);
@@ -67,6 +75,26 @@ impl Blocks {
         let copy = part_mut(room, 0, self.words.min(block.len()))?;
         copy_s32::run(block, copy);
         Ok(copy)
+    }
+
+    #[inline(never)]
+    fn unpack<'a>(
+        &self,
+        index: usize,
+        stream: &[i32],
+        [weights, scales]: [usize; 2],
+        room: &'a mut [i32],
+    ) -> Result<&'a [i32], Fault> {
+        let (groups, group_words) = (self.outputs / GROUP, weights.wrapping_add(scales).wrapping_add(GROUP));
+        let mut from = from(stream, index.wrapping_mul(groups).wrapping_mul(group_words))?;
+        let mut to = &mut *room;
+        while !from.is_empty() && !to.is_empty() {
+            let mut take = |words| from.split_off(..words).ok_or(Fault::Buffer);
+            copy_s32::run(take(GROUP)?, cut(&mut to, GROUP)?);
+            nibbles::unpack(cast_slice(take(weights)?), cast_slice_mut(cut(&mut to, weights << 1)?));
+            copy_s32::run(take(scales)?, cut(&mut to, scales)?);
+        }
+        Ok(room)
     }
 }
 

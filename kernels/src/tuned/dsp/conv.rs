@@ -22,8 +22,8 @@ pub struct Conv {
     /// Whether the image has been laid out as one row, of which a band is given only the pixels
     /// under its windows. One-dimensional layers are, so that their strips are long.
     pub line: bool,
-    /// The channels of an input pixel.
-    pub input_channels: usize,
+    /// The bytes of an input pixel.
+    pub pixel_bytes: usize,
     /// The input's zero point, which fills the padding.
     pub zero_point: i16,
     /// The number of groups.
@@ -49,7 +49,7 @@ pub struct Conv {
     pub gemm: Option<Routine<Gemm>>,
     /// Computes a pixel that is left over. Where that is rare, a pair does it instead.
     pub gemv: Option<Routine<Gemv>>,
-    /// The activation, if it clamps more than a byte does.
+    /// The activation, if it clamps more than saturation does.
     pub clamp: Option<Routine<Clamp>>,
 }
 
@@ -69,17 +69,17 @@ impl Layer for Conv {
         let (output, scratch) = (operands.output(0)?, operands.output(1)?);
         let (room, scratch) = self.blocks.divide(scratch)?;
         for group in 0..self.groups {
-            let output = from_mut(output, group.wrapping_mul(self.group_outputs))?;
+            let output = from_mut(output, self.bytes(group.wrapping_mul(self.group_outputs)))?;
             for nth in 0..self.blocks.count {
                 let block = self.blocks.in_turn(blocks::round(&band), nth);
                 let stream = self.blocks.fetch(block, stream, band.len(), room)?;
                 let channels = self.blocks.channels(block, self.group_outputs);
-                let output = from_mut(output, channels.start)?;
+                let output = from_mut(output, self.bytes(channels.start))?;
                 self.run_block(band.clone(), input, (stream, channels.len()), output, scratch)?;
             }
             // A band whose windows all lie in the padding has no input.
             if !input.is_empty() {
-                input = from(input, self.im2col.shape.channels)?;
+                input = from(input, self.im2col.shape.pixel_bytes())?;
             }
             stream = from(stream, self.group_words)?;
         }
@@ -99,7 +99,7 @@ impl Conv {
         scratch: &mut [i16],
     ) -> Result<(), Fault> {
         let Window { rows, columns } = &self.window;
-        let pixel_bytes = self.groups.wrapping_mul(self.group_outputs);
+        let pixel_bytes = self.bytes(self.groups.wrapping_mul(self.group_outputs));
         let output_step = pixel_bytes.wrapping_mul(self.phases);
         let (mut row, mut column) = self.window.locate(band.start);
         let first_row = rows.covered(row).start;
@@ -134,8 +134,13 @@ impl Conv {
     }
 
     #[inline(always)]
+    fn bytes(&self, values: usize) -> usize {
+        values.wrapping_mul(self.im2col.shape.values.size())
+    }
+
+    #[inline(always)]
     fn pitch(&self) -> usize {
-        self.window.columns.input.wrapping_mul(self.input_channels)
+        self.window.columns.input.wrapping_mul(self.pixel_bytes)
     }
 
     /// Widens the windows of `pixels` outputs from `column` on.
@@ -164,7 +169,7 @@ impl Conv {
                 fill_s16::run(from_mut(patch, taps.end.wrapping_mul(height))?, self.zero_point);
             }
             if !under.taps.is_empty() && !taps.is_empty() {
-                let skipped = left.wrapping_sub(under.origin).wrapping_mul(self.input_channels);
+                let skipped = left.wrapping_sub(under.origin).wrapping_mul(self.pixel_bytes);
                 let above = under.taps.start.wrapping_mul(channels);
                 self.im2col.run(im2col_s8::Job {
                     input: from(under.input, skipped)?,
@@ -195,7 +200,7 @@ impl Conv {
             let output = from_mut(output, done.wrapping_mul(output_step))?;
             if let (Some(gemv), 1) = (&self.gemv, left) {
                 let inputs = bytemuck::try_cast_slice(widened).map_err(|_| Fault::Buffer)?;
-                let output = part_mut(output, 0, outputs)?;
+                let output = part_mut(output, 0, self.bytes(outputs))?;
                 return gemv.run(gemv_s8::Job { inputs, stream, output });
             }
             let (pairs, output_step) = if left == 1 { (1, 0) } else { (left / 2, output_step) };

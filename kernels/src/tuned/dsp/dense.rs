@@ -16,7 +16,7 @@ use crate::tuned::Routine;
 pub struct Dense {
     /// Computes the outputs.
     pub dense: Routine<loops::Dense>,
-    /// The activation, if it clamps more than a byte does.
+    /// The activation, if it clamps more than saturation does.
     pub clamp: Option<Routine<Clamp>>,
 }
 

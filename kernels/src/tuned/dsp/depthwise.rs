@@ -29,7 +29,7 @@ pub struct Depthwise<Runs> {
     pub line: bool,
     /// The tiles of a row: an array in generated code.
     pub runs: Runs,
-    /// The activation, if it clamps more than a byte does.
+    /// The activation, if it clamps more than saturation does.
     pub clamp: Option<Routine<Clamp>>,
 }
 
@@ -63,20 +63,21 @@ fn run_tiles<'a>(
         let row_start = row_start.wrapping_sub(columns.padding).wrapping_sub(first_column);
         let mut index = tiles.start;
         for TileRun { end, dw } in runs {
-            let Dw { pixels, first, stride, channels, multiplier, .. } = dw.shape;
+            let Dw { pixels, first, stride, multiplier, values, .. } = dw.shape;
+            let pixel_bytes = dw.shape.pixel_bytes();
             let in_padding = taps.is_empty() || dw.reach.row == 0;
             while index < tiles.end.min(*end) {
                 let position = index.wrapping_mul(Dw::PIXELS).wrapping_mul(stride);
                 let pixel = row_start.wrapping_add(position).wrapping_add(first);
                 let input =
-                    if in_padding { &[] } else { from(input, pixel.wrapping_mul(channels))? };
+                    if in_padding { &[] } else { from(input, pixel.wrapping_mul(pixel_bytes))? };
                 let mut records = records;
                 for copy in 0..multiplier {
-                    let output = from_mut(rest, copy)?;
+                    let output = from_mut(rest, copy.wrapping_mul(values.size()))?;
                     dw.run(dw_s8::Job { input, records, output, rows: taps.clone() })?;
                     records = from(records, dw.reach.records)?;
                 }
-                rest = from_mut(rest, pixels.wrapping_mul(channels).wrapping_mul(multiplier))?;
+                rest = from_mut(rest, pixels.wrapping_mul(pixel_bytes).wrapping_mul(multiplier))?;
                 index = index.wrapping_add(1);
             }
         }

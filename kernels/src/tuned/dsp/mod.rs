@@ -9,11 +9,13 @@ mod dense;
 mod depthwise;
 mod depthwise_3x3;
 pub mod loops;
+mod dots;
 mod lstm;
 mod pointwise;
 mod pool;
 mod requantize;
 pub mod stream;
+mod values;
 mod winograd;
 
 pub use blocks::Blocks;
@@ -21,10 +23,12 @@ pub use conv::Conv;
 pub use dense::Dense;
 pub use depthwise::{Depthwise, TileRun};
 pub use depthwise_3x3::Depthwise3x3;
+pub use dots::{HalfwordDots, NibbleDots};
 pub use lstm::Lstm;
 pub use pointwise::Pointwise;
 pub use pool::Pool;
 pub use requantize::{Form, Line, Scale};
+pub use values::Values;
 pub use winograd::Winograd;
 
 use core::ops::Range;

@@ -24,9 +24,9 @@ pub struct Pointwise {
     pub im2col: Option<Routine<Im2col>>,
     /// Computes two pixels at a time.
     pub gemm: Routine<Gemm>,
-    /// Computes a pixel that is left over, from its bytes.
+    /// Computes a pixel that is left over, where it lies.
     pub gemv: Routine<Gemv>,
-    /// The activation, if it clamps more than a byte does.
+    /// The activation, if it clamps more than saturation does.
     pub clamp: Option<Routine<Clamp>>,
 }
 
@@ -35,7 +35,8 @@ impl Layer for Pointwise {
         let (input, stream) = (operands.input::<i8>(0)?, operands.input(1)?);
         let (output, scratch) = (operands.output(0)?, operands.output(1)?);
         let (room, widened) = self.blocks.divide(scratch)?;
-        let (depth, output_step) = (self.gemv.shape.depth, self.outputs);
+        let size = self.gemm.shape.format.values.size();
+        let (depth, output_step) = (self.gemv.reach.inputs, self.outputs.wrapping_mul(size));
         let (mut done, mut round) = (0, blocks::round(&band));
         while done < band.len() {
             let bytes = from(input, done.wrapping_mul(depth))?;
@@ -52,7 +53,7 @@ impl Layer for Pointwise {
                 let block = self.blocks.in_turn(round, nth);
                 let stream = self.blocks.fetch(block, stream, pixels, room)?;
                 let channels = self.blocks.channels(block, self.outputs);
-                let (output, outputs) = (from_mut(output, channels.start)?, channels.len());
+                let (output, outputs) = (from_mut(output, channels.start.wrapping_mul(size))?, channels.len());
                 if let pairs @ 1.. = paired / 2 {
                     let job = gemm_s8::Job {
                         bytes,
@@ -68,7 +69,7 @@ impl Layer for Pointwise {
                 if paired < pixels {
                     let last = from(bytes, paired.wrapping_mul(depth))?;
                     let inputs = bytemuck::try_cast_slice(last).map_err(|_| Fault::Buffer)?;
-                    let output = part_mut(output, paired.wrapping_mul(output_step), outputs)?;
+                    let output = part_mut(output, paired.wrapping_mul(output_step), outputs.wrapping_mul(size))?;
                     self.gemv.run(gemv_s8::Job { inputs, stream, output })?;
                 }
             }

@@ -18,7 +18,7 @@ pub struct Pool {
     pub window: Window,
     /// Computes the outputs.
     pub pool: Routine<loops::Pool>,
-    /// The activation, if it clamps more than a byte does.
+    /// The activation, if it clamps more than saturation does.
     pub clamp: Option<Routine<Clamp>>,
 }
 

@@ -1,4 +1,4 @@
-//! From an accumulator to an output byte, with TFLM's two roundings in two to seven instructions.
+//! From an accumulator to an output, with TFLM's two roundings in two to seven instructions.
 
 use crate::tuned::routine::in_order;
 
@@ -6,6 +6,7 @@ use crate::tuned::routine::in_order;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
     /// For outputs that are clamped at their zero point or above, so that negative sums need no care.
+    /// It also serves an int16 layer that rounds once, whatever its clamp.
     Rectified,
     /// For any clamp.
     Signed,
@@ -43,14 +44,14 @@ dunnock_core::pod!(Scale { multiplier, offset, shifts });
 const _: () = assert!(in_order!(Scale: multiplier, offset, shifts));
 
 impl Scale {
-    /// The twin of the `requantize` macro. A `high` sum is 256 times the accumulator.
-    pub(super) fn apply(&self, form: Form, high: bool, sum: i32) -> i8 {
+    /// The twin of the `requantize` macro, before it saturates. A `high` sum is 256 times the accumulator.
+    pub(super) fn apply(&self, form: Form, high: bool, sum: i32) -> i32 {
         let [first, sign_shift, last, _] = self.shifts.to_le_bytes().map(u32::from);
         let multiply = |sum: i32, rounding: i64| {
             let product = i64::from(sum) * i64::from(self.multiplier) + rounding;
             ((product >> 32) as i32).wrapping_add(self.offset)
         };
-        saturate(match form {
+        match form {
             Form::Rectified => multiply(sum, 0).unbounded_shr(first),
             Form::Signed => {
                 let doubled = if high { sum >> 7 } else { sum << 1 };
@@ -61,7 +62,7 @@ impl Scale {
                 let negative = (shifted as u32).unbounded_shr(sign_shift) as i32;
                 multiply(shifted, 1 << 31).wrapping_sub(negative).unbounded_shr(last)
             }
-        })
+        }
     }
 }
 

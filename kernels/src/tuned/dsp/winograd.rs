@@ -33,7 +33,7 @@ pub struct Winograd {
     pub transform: Routine<Transform>,
     /// Computes two columns at a time.
     pub winograd: Routine<loops::Winograd>,
-    /// The activation, if it clamps more than a byte does.
+    /// The activation, if it clamps more than saturation does.
     pub clamp: Option<Routine<Clamp>>,
 }
 

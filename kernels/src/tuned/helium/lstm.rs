@@ -54,13 +54,12 @@ pub struct Gates {
 
 impl Projection for Gates {
     #[inline(always)]
-    fn project<const ALIGNED: bool>(
+    fn project(
         &self,
         first: usize,
         values: &[i16],
         constants: &[u32],
         gates: &mut [[i16; GATES]],
-        _: &mut [u32],
     ) -> Result<(), Fault> {
         let (constants, weights) = constants.split_at_checked(self.constants).ok_or(Fault::Buffer)?;
         let filters = Filters { weights: cast_slice(weights), constants: cast_slice(constants) };

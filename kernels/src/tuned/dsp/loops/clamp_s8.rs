@@ -1,16 +1,19 @@
-//! The rare clamp that is narrower than a byte, as a pass over a band's outputs.
+//! The rare clamp that is narrower than its type, as a pass over a band's outputs.
 
 use crate::tuned::Routine;
+use crate::tuned::dsp::Values;
 use crate::tuned::routine::routine;
 
-/// Clamps bytes, four at a time.
+/// Clamps values, a word at a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Clamp {
     /// The least output.
-    pub min: i8,
+    pub min: i16,
     /// The greatest output.
-    pub max: i8,
-    /// Whether the bytes before the first aligned word go one at a time.
+    pub max: i16,
+    /// Their type.
+    pub values: Values,
+    /// Whether the values before the first aligned word go one at a time.
     pub strict_align: bool,
 }
 
@@ -21,7 +24,8 @@ pub struct Reach {}
 impl Clamp {
     /// `None` if no value lies between the limits.
     pub const fn reach(&self) -> Option<Reach> {
-        if self.min <= self.max { Some(Reach {}) } else { None }
+        let (least, greatest) = self.values.range();
+        if least <= self.min as i32 && self.min <= self.max && self.max as i32 <= greatest { Some(Reach {}) } else { None }
     }
 }
 
@@ -34,8 +38,9 @@ impl Routine<Clamp> {
 
     /// What [`run`](Self::run) computes.
     pub fn twin(&self, values: &mut [i8]) {
-        for value in values {
-            *value = (*value).max(self.shape.min).min(self.shape.max);
+        let Clamp { min, max, values: kind, .. } = self.shape;
+        for bytes in values.chunks_exact_mut(kind.size()) {
+            kind.load(bytes, 0).and_then(|value| kind.store(bytes, 0, value.max(min).min(max).into()));
         }
     }
 
@@ -51,5 +56,5 @@ routine! {
     dsp: Clamp -> Reach,
     fn(values: *mut i8, count: usize),
     ["clamp_s8.s"],
-    |shape| { min = shape.min, max = shape.max, strict_align = shape.strict_align }
+    |shape| { min = shape.min, max = shape.max, size = shape.values.size(), strict_align = shape.strict_align }
 }

@@ -30,7 +30,33 @@
     .endif
 .endm
 
-// Turns sums of one channel into bytes, given the three words of its `Scale`, which it leaves as they
+// Saturates a result as the symbol `bits` says: to 8 or 16 signed bits, or to 15 unsigned ones.
+.macro narrow sum
+    .if .Lbits == 15
+        usat \sum, #15, \sum
+    .else
+        ssat \sum, #.Lbits, \sum
+    .endif
+.endm
+
+// Loads or stores a value of that width.
+.macro get value, address:vararg
+    .if .Lbits == 8
+        ldrsb \value, \address
+    .else
+        ldrsh \value, \address
+    .endif
+.endm
+
+.macro put value, address:vararg
+    .if .Lbits == 8
+        strb \value, \address
+    .else
+        strh \value, \address
+    .endif
+.endm
+
+// Turns sums of one channel into outputs, given the three words of its `Scale`, which it leaves as they
 // were. It needs the symbols `rectified` and `general`.
 .macro requantize high, multiplier, offset, shifts, spare, sums:vararg
     .if .Lgeneral
@@ -62,7 +88,7 @@
     .endif
     .irp sum, \sums
         asr \sum, \sum, \shifts
-        ssat \sum, #8, \sum
+        narrow \sum
     .endr
     .if .Lgeneral
         ror \shifts, \shifts, #16
@@ -108,24 +134,25 @@
     ssat \sum, #8, \sum, asr #1
 .endm
 
-// Finds an item: one of a pixel's words, or one of the bytes after them.
+// Finds an item: one of a pixel's words, or one of the values after them.
 .macro locate
     .set .Lpart, .Litem % .Litems
     .set .Lis_word, .Lpart < .Lwords
     .if .Lis_word
-        .set .Lchannel, 4 * .Lpart
+        .set .Lchannel, .Lper_word * .Lpart
     .else
-        .set .Lchannel, 3 * .Lwords + .Lpart
+        .set .Lchannel, (.Lper_word - 1) * .Lwords + .Lpart
     .endif
-    .set .Lfrom, .Litem / .Litems * .Linput_step + .Lchannel
+    .set .Lfrom, .Litem / .Litems * .Linput_step + .Lsize * .Lchannel
     .set .Lto, 2 * (.Litem / .Litems * .Loutput_step + .Lchannel)
     .set .Lwanted, .Litem < .Ltotal
     .set .Litem, .Litem + 1
 .endm
 
 .macro widen_unrolled pixels, channels
-    .set .Lwords, \channels / 4 * (1 - .Lbytewise)
-    .set .Litems, \channels - 3 * .Lwords
+    .set .Lper_word, 4 / .Lsize
+    .set .Lwords, \channels / .Lper_word * (1 - .Lbytewise)
+    .set .Litems, \channels - (.Lper_word - 1) * .Lwords
     .set .Ltotal, \pixels * .Litems
     .set .Litem, 0
     .rept (.Ltotal + 4) / 5
@@ -134,13 +161,15 @@
             .if .Lwanted && .Lis_word
                 ldr \value, [r4, #.Lfrom]
             .elseif .Lwanted
-                ldrsb \value, [r4, #.Lfrom]
+                get \value, [r4, #.Lfrom]
             .endif
         .endr
         .set .Litem, .Litem - 5
         .irp value, r8, r9, r10, r11, r12
             locate
-            .if .Lwanted && .Lis_word
+            .if .Lwanted && .Lis_word && .Lsize == 2
+                str \value, [r5, #.Lto]
+            .elseif .Lwanted && .Lis_word
                 sxtb16 r7, \value
                 str r7, [r5, #.Lto]
                 sxtb16 r7, \value, ror #8
@@ -153,19 +182,19 @@
 .endm
 
 // Widens `count` pixels from r4 to r5, moves both on, and uses r7 to lr. It needs the symbols
-// `input_step`, `output_step` and `bytewise`, and the fields of `widen::Blocks`.
+// `size`, `input_step`, `output_step` and `bytewise`, and the fields of `widen::Blocks`.
 .macro widen count
     .if .Lblocks
         movw lr, #.Lblocks
 6:
         widen_unrolled 1, .Lblock
-        adds r4, #.Lblock
+        adds r4, #.Lsize * .Lblock
         adds r5, #2 * .Lblock
         subs lr, #1
         bne 6b
     .endif
     widen_unrolled \count, .Lafter_blocks
-    advance r4, \count * .Linput_step - .Lblock * .Lblocks
+    advance r4, \count * .Linput_step - .Lsize * .Lblock * .Lblocks
     advance r5, 2 * (\count * .Loutput_step - .Lblock * .Lblocks)
 .endm
 
@@ -173,7 +202,7 @@
     .irp name, advance, load_pair, requantize, saturate, scale_tile, requantize_compact
         .purgem \name
     .endr
-    .irp name, locate, widen_unrolled, widen
+    .irp name, narrow, get, put, locate, widen_unrolled, widen
         .purgem \name
     .endr
 .endm

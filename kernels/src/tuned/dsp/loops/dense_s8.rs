@@ -9,6 +9,7 @@ use dunnock_core::Fault;
 use super::{MAX_DISTANCE, holds, widen};
 use crate::base::part;
 use crate::tuned::Routine;
+use crate::tuned::dsp::requantize::saturate;
 use crate::tuned::dsp::{Form, Scale, compact};
 use crate::tuned::routine::routine;
 
@@ -221,7 +222,7 @@ impl Routine<Dense> {
         }
         let words = if scaling == Scaling::Uniform { common } else { own };
         let [first, second]: &[Scale; 2] = try_cast_slice(words).ok()?.first()?;
-        Some([first.apply(form, self.is_shared(), high), second.apply(form, false, low)])
+        Some([first.apply(form, self.is_shared(), high), second.apply(form, false, low)].map(saturate))
     }
 
     #[cfg(dsp)]
@@ -267,6 +268,7 @@ routine! {
         compact = matches!(shape.scaling, Scaling::Compact),
         general = matches!(shape.scaling, Scaling::General),
         rectified = shape.form().is_rectified(),
+        bits = 8,
         deep = shape.deep,
         dual_issue = shape.dual_issue,
         common_bytes = 4 * shape.scaling.words().0,

@@ -8,7 +8,7 @@ use super::{MAX_DISTANCE, extent, holds, near};
 use crate::base::from;
 use crate::tuned::Routine;
 use crate::tuned::dsp::stream::MAX_SHIFT;
-use crate::tuned::dsp::{Line, compact};
+use crate::tuned::dsp::{Line, Values, compact};
 use crate::tuned::routine::{checked, in_order, routine, span, times};
 
 /// Computes rows of outputs, channel by channel. Each column of the input is loaded once, and added
@@ -42,6 +42,9 @@ pub struct Dw3x3 {
     pub signed: bool,
     /// The right shift, if all channels share one.
     pub shift: Option<u8>,
+    /// The type of the inputs and the outputs. An int16 output is the rounded high word of the sum
+    /// times the multiplier.
+    pub values: Values,
     /// Whether to load with LDRD.
     pub wide_loads: bool,
 }
@@ -106,11 +109,18 @@ impl Dw3x3 {
     /// One instruction has to reach the filter's last row.
     const MAX_PITCH: usize = 1 << 18;
 
+    /// The bytes from one channel's output to the next one's.
+    #[inline(always)]
+    const fn channel_step(&self) -> usize {
+        self.multiplier.wrapping_mul(self.values.size())
+    }
+
     /// `None` if the loop cannot take this shape.
     pub const fn reach(&self) -> Option<Reach> {
         let Self { inputs, outputs, channels, multiplier, pitch, stride, padding, .. } = *self;
-        let input_row = checked!(near(times(inputs, channels)));
-        let row = checked!(near(times(outputs, checked!(times(channels, multiplier)))));
+        let pixel = checked!(times(channels, self.values.size()));
+        let input_row = checked!(near(times(inputs, pixel)));
+        let row = checked!(near(times(outputs, checked!(times(pixel, multiplier)))));
         let fits = matches!((stride, padding), (1 | 2, 0..=2))
             && (outputs - 1) * (stride as usize) < inputs + padding as usize
             && matches!(self.shift, None | Some(1..=MAX_SHIFT))
@@ -145,7 +155,7 @@ impl Routine<Dw3x3> {
 
     #[inline(always)]
     fn check(&self, job: &Job<'_>) -> Result<(), Fault> {
-        let Dw3x3 { channels, multiplier, row_step, .. } = self.shape;
+        let Dw3x3 { channels, row_step, values, .. } = self.shape;
         if job.rows == 0 || (row_step == 0 && job.rows > 1) {
             return Err(Fault::Shape);
         }
@@ -153,42 +163,44 @@ impl Routine<Dw3x3> {
         holds(job.records, channels)?;
         // The last pixel ends with the outputs of the other calls.
         let bytes = job.rows.saturating_mul(self.reach.row);
-        holds(job.output, bytes.wrapping_sub(multiplier.wrapping_sub(1)))
+        holds(job.output, bytes.wrapping_sub(self.shape.channel_step().wrapping_sub(values.size())))
     }
 
     /// What [`run`](Self::run) computes.
     pub fn twin(&self, job: Job<'_>) -> Result<(), Fault> {
         self.check(&job)?;
-        let Dw3x3 { outputs, channels, multiplier, row_step, .. } = self.shape;
+        let Dw3x3 { outputs, channels, row_step, values, .. } = self.shape;
         for pixel in 0..job.rows * outputs {
             let (row, column) = (pixel / outputs, pixel % outputs);
             for (channel, record) in job.records.iter().take(channels).enumerate() {
-                let input = from(job.input, row * row_step + channel)?;
-                let output = job.output.get_mut((pixel * channels + channel) * multiplier);
-                *output.ok_or(Fault::Buffer)? = self.output(input, record, column);
+                let input = from(job.input, row * row_step + channel * values.size())?;
+                let at = (pixel * channels + channel) * self.shape.channel_step();
+                values.store(job.output, at, self.output(input, record, column)).ok_or(Fault::Buffer)?;
             }
         }
         Ok(())
     }
 
     /// The twin's result for one pixel, from an input that starts at the record's channel.
-    fn output(&self, input: &[i8], record: &Record, pixel: usize) -> i8 {
+    fn output(&self, input: &[i8], record: &Record, pixel: usize) -> i32 {
+        let values = self.shape.values;
         let Dw3x3 { inputs, channels, pitch, stride, padding, place, signed, .. } = self.shape;
         let taps = Record::TAPS.into_iter().zip(record.weights.map(i16::from));
         let sum = taps.chain([(5, record.last_weight)]).fold(record.start, |sum, (tap, weight)| {
             let row = tap / 3;
             let column = (pixel * usize::from(stride) + tap % 3).wrapping_sub(padding.into());
             let value = (place.rows().contains(&row) && column < inputs)
-                .then(|| input.get((row - place.rows().start) * pitch + column * channels));
-            let value = *value.flatten().unwrap_or(&self.shape.input_zero_point);
+                .then(|| values.load(input, (row - place.rows().start) * pitch + column * channels * values.size()));
+            let value = value.flatten().unwrap_or(self.shape.input_zero_point.into());
             sum.wrapping_add(i32::from(value) * i32::from(weight))
         });
         let Record { rounding, last_weight, multiplier, .. } = *record;
         let offset = i32::from(last_weight) << 16 | i32::from(rounding);
         let zero_point = self.shape.output_zero_point.into();
         match self.shape.shift {
-            Some(shift) => Line { multiplier, offset }.apply(shift, sum),
-            None => compact::apply(sum, multiplier, rounding as u8, signed, zero_point),
+            _ if values != Values::Int8 => ((i64::from(sum) * i64::from(multiplier) + (1 << 31)) >> 32) as i32,
+            Some(shift) => Line { multiplier, offset }.apply(shift, sum).into(),
+            None => compact::apply(sum, multiplier, rounding as u8, signed, zero_point).into(),
         }
     }
 
@@ -196,7 +208,7 @@ impl Routine<Dw3x3> {
     #[inline(always)]
     fn call(&self, job: Job<'_>) -> Result<(), Fault> {
         self.check(&job)?;
-        let Dw3x3 { channels, multiplier, row_step, .. } = self.shape;
+        let Dw3x3 { channels, row_step, values, .. } = self.shape;
         let (records, output) = (job.records.as_ptr(), job.output.as_mut_ptr());
         let bytes = job.rows.wrapping_mul(self.reach.row);
         // SAFETY: `check` has held each slice to what the code touches, and there is a row.
@@ -207,8 +219,8 @@ impl Routine<Dw3x3> {
                 records,
                 records.wrapping_add(channels),
                 output.wrapping_add(bytes),
-                job.rows.wrapping_mul(row_step).wrapping_sub(1),
-                bytes.wrapping_sub(multiplier),
+                job.rows.wrapping_mul(row_step).wrapping_sub(values.size()),
+                bytes.wrapping_sub(self.shape.channel_step()),
             );
         }
         Ok(())
@@ -257,9 +269,11 @@ routine! {
     |shape| {
         inputs = shape.inputs,
         outputs = shape.outputs,
-        channels = shape.channels,
-        multiplier = shape.multiplier,
-        output_step = shape.channels * shape.multiplier,
+        size = shape.values.size(),
+        bits = shape.values.bits(),
+        pixel_bytes = shape.channels * shape.values.size(),
+        channel_step = shape.channel_step(),
+        output_step = shape.channels * shape.channel_step(),
         pitch = shape.pitch,
         row_step = shape.row_step,
         stride = shape.stride,

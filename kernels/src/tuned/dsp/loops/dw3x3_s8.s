@@ -26,7 +26,7 @@
     .if .Lin_padding
         zero_points
     .else
-        .set .Lnear, (.Lcolumn - .Lpadding) * .Lchannels - .Linput_moved
+        .set .Lnear, (.Lcolumn - .Lpadding) * .Lpixel_bytes - .Linput_moved
         .if .Lnear > 4095
             advance r0, .Lnear
             .set .Linput_moved, .Linput_moved + .Lnear
@@ -35,12 +35,12 @@
         .if .Lwhole
             far lr, 2, point
             far r12, 1, point
-            ldrsb r11, [r0, #.Lnear]
+            get r11, [r0, #.Lnear]
             far lr, 2, load
             far r12, 1, load
         .else
             far lr, 1, point
-            ldrsb r11, [r0, #.Lnear]
+            get r11, [r0, #.Lnear]
             far lr, 1, load
         .endif
         pkhbt lr, r11, lr, lsl #16
@@ -56,9 +56,9 @@
         .endif
     .else
         .if .Lfar > 4095
-            ldrsb \value, [\value, #(.Lfar & 4095)]
+            get \value, [\value, #(.Lfar & 4095)]
         .else
-            ldrsb \value, [r0, #.Lfar]
+            get \value, [r0, #.Lfar]
         .endif
     .endif
 .endm
@@ -80,7 +80,10 @@
         .set .Loutput_moved, .Loutput_moved + .Lout
         .set .Lout, 0
     .endif
-    .if .Lshift
+    .if .Lsize == 2
+        smmulr \sum, \sum, r7
+        narrow \sum
+    .elseif .Lshift
         smmla \sum, \sum, r7, r6
         saturate .Lshift, \sum
     .else
@@ -92,7 +95,7 @@
         advance \sum, 2 * .Loutput_zero_point + 1
         ssat \sum, #8, \sum, asr #1
     .endif
-    strb \sum, [r1, #.Lout]
+    put \sum, [r1, #.Lout]
 .endm
 
 // `this` is the sum of the windows that end and begin at this column.
@@ -160,13 +163,13 @@
         .p2align 2
 3:
         columns .Lbody
-        advance r0, .Lbody * .Lchannels + .Lhead_moved - .Linput_moved
+        advance r0, .Lbody * .Lpixel_bytes + .Lhead_moved - .Linput_moved
         advance r1, .Lbody / .Lstride * .Loutput_step - .Loutput_moved
         ldr r11, [sp, #.Lslot_loop_end]
         cmp r1, r11
         bne 3b
         .set .Lcolumn, 2 + .Lpasses * .Lbody
-        .set .Linput_moved, .Lhead_moved + .Lpasses * .Lbody * .Lchannels
+        .set .Linput_moved, .Lhead_moved + .Lpasses * .Lbody * .Lpixel_bytes
         .set .Loutput_moved, .Lpasses * .Lbody / .Lstride * .Loutput_step
     .endif
     columns .Lrest
@@ -182,8 +185,8 @@
         sub r1, r12
     .else
         load_pair r2, r3, sp, .Lslot_records
-        advance r0, 1 - .Linput_moved
-        advance r1, .Lmultiplier - .Loutput_moved
+        advance r0, .Lsize - .Linput_moved
+        advance r1, .Lchannel_step - .Loutput_moved
     .endif
     cmp r2, r3
     bne 2b

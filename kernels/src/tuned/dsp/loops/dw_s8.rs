@@ -7,7 +7,7 @@ use dunnock_core::Fault;
 use super::{MAX_DISTANCE, extent, holds, near};
 use crate::base::part;
 use crate::tuned::Routine;
-use crate::tuned::dsp::{Form, Scale};
+use crate::tuned::dsp::{Form, Scale, Values};
 use crate::tuned::routine::{checked, routine, span, times};
 
 /// Computes a *tile* of neighbouring pixels, channel by channel. The inputs slide through five
@@ -42,6 +42,8 @@ pub struct Dw {
     pub zero_point: i8,
     /// How sums become outputs.
     pub form: Form,
+    /// The type of the inputs and the outputs.
+    pub values: Values,
     /// Whether to load with LDRD.
     pub wide_loads: bool,
 }
@@ -84,16 +86,23 @@ impl Dw {
             && matches!((width, stride), (1..=Self::MAX_WIDTH, 1..=Self::MAX_WIDTH))
             && span(width, dilation, pixels * stride).is_some()
             && self.pitch <= MAX_DISTANCE;
-        let row = checked!(times(checked!(end.checked_sub(first)), channels));
+        let (size, bytes) = (self.values.size(), checked!(times(channels, self.values.size())));
+        let row = checked!(times(checked!(end.checked_sub(first)), bytes));
         if !fits || row > MAX_DISTANCE {
             return None;
         }
-        let pixel = checked!(near(times(channels, multiplier)));
+        let pixel = checked!(near(times(bytes, multiplier)));
         Some(Reach {
             row,
             records: checked!(times(channels, checked!(self.record_words()))),
-            output: checked!(near(times(pixels, pixel))) - (multiplier - 1),
+            output: checked!(near(times(pixels, pixel))) - (multiplier - 1) * size,
         })
+    }
+
+    /// The bytes of an input pixel.
+    #[inline(always)]
+    pub const fn pixel_bytes(&self) -> usize {
+        self.channels.wrapping_mul(self.values.size())
     }
 
     const fn record_words(&self) -> Option<usize> {
@@ -139,7 +148,7 @@ impl Routine<Dw> {
     pub fn twin(&self, job: Job<'_>) -> Result<(), Fault> {
         self.check(&job)?;
         let Dw { pixels, first, end, width, stride, dilation, channels, pitch, .. } = self.shape;
-        let words = self.shape.record_words().ok_or(Fault::Shape)?;
+        let (words, values) = (self.shape.record_words().ok_or(Fault::Shape)?, self.shape.values);
         for channel in 0..channels {
             let record = part(job.records, channel * words, words)?;
             let (&header, weights) =
@@ -152,16 +161,15 @@ impl Routine<Dw> {
                     for (tap, &weight) in part(weights, row * width, width)?.iter().enumerate() {
                         let position = pixel * stride + tap * dilation;
                         if (first..end).contains(&position) {
-                            let at = index * pitch + (position - first) * channels + channel;
-                            let value = *job.input.get(at).ok_or(Fault::Buffer)?;
+                            let at = index * pitch + ((position - first) * channels + channel) * values.size();
+                            let value = values.load(job.input, at).ok_or(Fault::Buffer)?;
                             let centred = i32::from(value) - i32::from(self.shape.zero_point);
                             sum = sum.wrapping_add(centred * i32::from(weight));
                         }
                     }
                 }
-                let at = (pixel * channels + channel) * self.shape.multiplier;
-                *job.output.get_mut(at).ok_or(Fault::Buffer)? =
-                    scale.apply(self.shape.form, false, sum);
+                let at = (pixel * channels + channel) * self.shape.multiplier * values.size();
+                values.store(job.output, at, scale.apply(self.shape.form, false, sum)).ok_or(Fault::Buffer)?;
             }
         }
         Ok(())
@@ -172,7 +180,7 @@ impl Routine<Dw> {
     fn call(&self, job: Job<'_>) -> Result<(), Fault> {
         let rows = self.check(&job)?;
         let (input, records) = (job.input.as_ptr(), job.records.as_ptr());
-        let end = input.wrapping_add(self.shape.channels);
+        let end = input.wrapping_add(self.shape.pixel_bytes());
         let first_weight = job.rows.start.wrapping_mul(self.shape.width);
         // SAFETY: `check` has held each slice to what the code touches, and the rows to the filter's.
         unsafe { (self.code)(input, records, job.output.as_mut_ptr(), end, first_weight, rows) };
@@ -195,8 +203,11 @@ routine! {
         width = shape.width,
         stride = shape.stride,
         dilation = shape.dilation,
-        channels = shape.channels,
-        multiplier = shape.multiplier,
+        size = shape.values.size(),
+        bits = shape.values.bits(),
+        pixel_bytes = shape.pixel_bytes(),
+        channel_step = shape.multiplier * shape.values.size(),
+        output_step = shape.multiplier * shape.pixel_bytes(),
         pitch = shape.pitch,
         zero_point = shape.zero_point,
         rectified = shape.form.is_rectified(),

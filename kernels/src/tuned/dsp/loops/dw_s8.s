@@ -45,8 +45,8 @@
         .set .Lweight_held, .Ltap
     .endif
     .if .Lheld_\value != .Lposition
-        approach r0, (.Lposition-.Lfirst)*.Lchannels
-        ldrsb \value, [r0, #.Loffset]
+        approach r0, (.Lposition-.Lfirst)*.Lpixel_bytes
+        get \value, [r0, #.Loffset]
     .endif
 .endm
 
@@ -104,11 +104,11 @@
     ldr r8, [sp, #.Lslot_input_end]
     load_pair r4, r5, r3, .Lscale_multiplier
     ldr r6, [r3, #.Lscale_shifts]
-    .if .Lmultiplier < 4096
-        add r7, r2, #.Lmultiplier
+    .if .Lchannel_step < 4096
+        add r7, r2, #.Lchannel_step
     .else
         mov r7, r2
-        advance r7, .Lmultiplier
+        advance r7, .Lchannel_step
     .endif
     str r7, [sp, #.Lslot_output]
     .set .Lmoved, 0
@@ -116,12 +116,12 @@
     .irp sum, r9, r10, r11, r12, lr
         .if .Lpixel < .Lpixels
             requantize 0, r4, r5, r6, r7, \sum
-            approach r2, .Lpixel*.Lchannels*.Lmultiplier
-            strb \sum, [r2, #.Loffset]
+            approach r2, .Lpixel*.Loutput_step
+            put \sum, [r2, #.Loffset]
         .endif
         .set .Lpixel, .Lpixel + 1
     .endr
-    adds r0, #1
+    adds r0, #.Lsize
     advance r3, .Lrecord_bytes
     str r0, [sp, #.Lslot_input]
     str r3, [sp, #.Lslot_record]

@@ -26,7 +26,7 @@ pub struct Gemm {
     /// How the stream is packed.
     pub format: Format,
     /// Whether loads and extensions go between the products, for a core that issues two instructions
-    /// at once. Otherwise the loads go together, so that they overlap. The general form has no such order.
+    /// at once. Otherwise the loads go together, so that they overlap. A plain stream has no such order.
     pub interleaved: bool,
 }
 
@@ -50,7 +50,7 @@ impl Gemm {
             && distance <= Self::MAX_DISTANCE
             && (channels == 0 || channels <= 2 * steps && 2 * steps <= distance)
             && (remainder as usize) < GROUP
-            && !(interleaved && format.form.is_general());
+            && !(interleaved && format.is_plain());
         if !fits {
             return None;
         }
@@ -85,19 +85,20 @@ impl Routine<Gemm> {
 
     #[inline(always)]
     fn check(&self, job: &Job<'_>) -> Result<(), Fault> {
-        let Gemm { steps, distance, channels, remainder, .. } = self.shape;
+        let Gemm { steps, distance, channels, remainder, format, .. } = self.shape;
+        let size = format.values.size();
         let over = job.outputs % GROUP;
         if job.pairs == 0 || job.outputs == 0 || over != 0 && over != usize::from(remainder) {
             return Err(Fault::Shape);
         }
         let pixels = job.pairs.checked_mul(2).ok_or(Fault::Buffer)?;
         if channels > 0 {
-            holds(job.bytes, pixels.saturating_mul(channels))?;
+            holds(job.bytes, pixels.saturating_mul(channels.wrapping_mul(size)))?;
         }
         let held = if channels > 0 { 2 } else { pixels };
         holds(job.widened, extent(held, distance, steps.wrapping_mul(2)))?;
         holds(job.stream, job.outputs.div_ceil(GROUP).saturating_mul(self.reach.group))?;
-        holds(job.output, extent(pixels, job.output_step, job.outputs))
+        holds(job.output, extent(pixels, job.output_step, job.outputs.saturating_mul(size)))
     }
 
     /// What [`run`](Self::run) computes.
@@ -107,9 +108,10 @@ impl Routine<Gemm> {
         for pixel in (0..2 * job.pairs).map(|pixel| pixel ^ 1) {
             let slot = if channels > 0 { pixel % 2 } else { pixel };
             let inputs = part_mut(job.widened, slot * distance, 2 * steps)?;
-            let bytes = part(job.bytes, pixel * channels, channels)?;
-            widen::pixel(bytes, part_mut(inputs, 0, channels)?, false);
-            let output = part_mut(job.output, pixel * job.output_step, job.outputs)?;
+            let (values, size) = (format.values, format.values.size());
+            let bytes = part(job.bytes, pixel * channels * size, channels * size)?;
+            widen::pixel(bytes, part_mut(inputs, 0, channels)?, false, values);
+            let output = part_mut(job.output, pixel * job.output_step, job.outputs * size)?;
             let steps = inputs.as_chunks().0.iter().copied();
             stream::multiply(format, steps, job.stream, output).ok_or(Fault::Buffer)?;
         }
@@ -122,7 +124,8 @@ impl Routine<Gemm> {
         self.check(&job)?;
         let Job { bytes, widened, stream, output, outputs, output_step, pairs } = job;
         let (widened, output) = (widened.as_mut_ptr(), output.as_mut_ptr());
-        let last = output.wrapping_add(outputs.wrapping_add(1) & !3).wrapping_sub(GROUP);
+        let last = (outputs.wrapping_add(1) & !3).wrapping_sub(GROUP);
+        let last = output.wrapping_add(last.wrapping_mul(self.shape.format.values.size()));
         let (stream, bytes, remainder) = (stream.as_ptr(), bytes.as_ptr(), outputs % GROUP);
         // SAFETY: `check` has held each slice to what the code touches, and no count is zero.
         unsafe { (self.code)(widened, stream, output, last, output_step, pairs, bytes, remainder) };
@@ -160,6 +163,7 @@ impl Passes {
         // With the rest of a group's code, so many steps fit in 1 KB.
         let longest = match format.form {
             Form::General => 10,
+            _ if format.is_plain() => 12,
             _ if format.deep => 12,
             Form::Signed => 14,
             Form::Rectified => 16,
@@ -197,6 +201,9 @@ routine! {
         deep = shape.format.deep,
         rectified = shape.format.form.is_rectified(),
         general = shape.format.form.is_general(),
+        plain = shape.format.is_plain(),
+        size = shape.format.values.size(),
+        bits = shape.format.values.bits(),
         shift = shape.format.shift_or_zero(),
         interleaved = shape.interleaved,
         passes = Passes::of(&shape).passes,
@@ -208,7 +215,7 @@ routine! {
         narrow_body = Passes::NARROW_BODY,
         narrow_passes = Passes::of(&shape).narrow_passes,
         narrow_rest = Passes::of(&shape).narrow_rest,
-        input_step = shape.channels,
+        input_step = shape.channels * shape.format.values.size(),
         output_step = shape.distance,
         bytewise = false,
         block = widen::BLOCK,

@@ -16,7 +16,7 @@
 .set .Lslot_pairs, .Lframe + 60
 .set .Lslot_bytes, .Lframe + 64
 .set .Lslot_remainder, .Lframe + 68
-.set .Lhigh, 1 - .Ldeep
+.set .Lhigh, 1 - .Ldeep - .Lplain
 
 .macro products first, second, weights, start
     .if \start
@@ -28,7 +28,7 @@
 .endm
 
 .macro two_channels weights, spare, start, a, b, c, d
-    .if .Lgeneral
+    .if .Lplain
         sxtb16 \spare, \weights, ror #8
         products \a, \b, \spare, \start
     .else
@@ -73,11 +73,11 @@
             smlad r8, r0, r2, r8
         .endif
     .else
-        .if !.Lgeneral
+        .if !.Lplain
             ldr r3, [r5, #.Lweights + 8 * \index + 4]
         .endif
         two_channels r2, r3, \start, r6, r7, r8, r9
-        .if .Lgeneral
+        .if .Lplain
             ldr r3, [r5, #.Lweights + 8 * \index + 4]
         .endif
         two_channels r3, r2, \start, r10, r11, r12, lr
@@ -251,7 +251,7 @@
 
     .if .Ldeep && !.Lchunked
         part_all
-    .elseif !.Ldeep && !.Lgeneral
+    .elseif !.Ldeep && !.Lplain
         sub r6, r8
         sub r7, r9
         sub r10, r12
@@ -270,20 +270,20 @@
         cbnz r1, 7f
 6:
     .endif
-    strb lr, [r3, #3]
-    strb r12, [r0, #3]
+    put lr, [r3, #3 * .Lsize]
+    put r12, [r0, #3 * .Lsize]
     .if .Lremainder == 3
 7:
         ldr r1, [sp, #.Lslot_last]
     .endif
     cmp r1, r0
     // The first pixel is stored last, so that a step of zero discards the second.
-    strb r7, [r3]
-    strb r9, [r3, #1]
-    strb r11, [r3, #2]
-    strb r8, [r0, #1]
-    strb r10, [r0, #2]
-    strb r6, [r0], #4
+    put r7, [r3]
+    put r9, [r3, #.Lsize]
+    put r11, [r3, #2 * .Lsize]
+    put r8, [r0, #.Lsize]
+    put r10, [r0, #2 * .Lsize]
+    put r6, [r0], #4 * .Lsize
     str r0, [sp, #.Lslot_output]
     bne 2b
 
@@ -323,7 +323,7 @@
         .if .Ldeep
             part r6, r12, r6, r8
             part r7, lr, r7, r9
-        .elseif !.Lgeneral
+        .elseif !.Lplain
             sub r6, r8
             sub r7, r9
         .endif
@@ -331,11 +331,11 @@
         ldr r0, [sp, #.Lslot_output]
         ldr r2, [sp, #.Lslot_output_step]
         adds r3, r0, r2
-        strb r7, [r3]
-        strb r6, [r0]
+        put r7, [r3]
+        put r6, [r0]
         .if .Lremainder == 2
-            strb r9, [r3, #1]
-            strb r8, [r0, #1]
+            put r9, [r3, #.Lsize]
+            put r8, [r0, #.Lsize]
         .endif
 6:
     .endif

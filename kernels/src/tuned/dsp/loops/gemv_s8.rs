@@ -41,7 +41,7 @@ impl Gemv {
         let Self { depth, widened, unroll, format, .. } = *self;
         let fits = matches!(depth, 1..=MAX_DISTANCE)
             && matches!(unroll, 1..=Self::MAX_UNROLL)
-            && (!widened || depth.is_multiple_of(2));
+            && (if widened { depth.is_multiple_of(2) } else { format.values.size() == 1 });
         if !fits {
             return None;
         }
@@ -52,11 +52,11 @@ impl Gemv {
 
 /// The operands of a [`Gemv`].
 pub struct Job<'a> {
-    /// The bytes of the vector. Widened ones must start at a word.
+    /// The bytes of the vector. Widened ones must start at a word, for wide loads.
     pub inputs: &'a [u8],
     /// The packed channels.
     pub stream: &'a [i32],
-    /// One byte for each channel to compute.
+    /// One value for each channel to compute.
     pub output: &'a mut [i8],
 }
 
@@ -69,14 +69,16 @@ impl Routine<Gemv> {
 
     #[inline(always)]
     fn check(&self, job: &Job<'_>) -> Result<(), Fault> {
-        if job.output.is_empty() {
+        let values = self.shape.format.values;
+        let channels = values.count(job.output.len());
+        if channels == 0 || channels.wrapping_mul(values.size()) != job.output.len() {
             return Err(Fault::Shape);
         }
-        if self.shape.widened && !job.inputs.as_ptr().addr().is_multiple_of(4) {
+        if self.shape.widened && self.shape.wide_loads && !job.inputs.as_ptr().addr().is_multiple_of(4) {
             return Err(Fault::Buffer);
         }
         holds(job.inputs, self.reach.inputs)?;
-        holds(job.stream, job.output.len().div_ceil(GROUP).saturating_mul(self.reach.group))
+        holds(job.stream, channels.div_ceil(GROUP).saturating_mul(self.reach.group))
     }
 
     /// What [`run`](Self::run) computes.
@@ -101,7 +103,7 @@ impl Routine<Gemv> {
         self.check(&job)?;
         let Job { inputs, stream, output } = job;
         let output = output.as_mut_ptr_range();
-        let last = output.end.wrapping_sub(GROUP);
+        let last = output.end.wrapping_sub(GROUP * self.shape.format.values.size());
         // SAFETY: `check` has held each slice to what the code touches, and there is an output.
         unsafe { (self.code)(inputs.as_ptr(), stream.as_ptr(), output.start, last) };
         Ok(())
@@ -144,6 +146,9 @@ routine! {
     |shape| {
         widened = shape.widened,
         deep = shape.format.deep,
+        plain = shape.format.is_plain(),
+        size = shape.format.values.size(),
+        bits = shape.format.values.bits(),
         shift = shape.format.shift_or_zero(),
         rectified = shape.format.form.is_rectified(),
         general = shape.format.form.is_general(),

@@ -12,7 +12,7 @@
 .set .Lquad_bytes, 4 + 4 * .Lwidened
 
 .macro products inputs, weights, high, low
-    .if .Lgeneral
+    .if .Lplain
         sxtb16 r11, \weights, ror #8
         smlad \high, \inputs, r11, \high
     .else
@@ -34,11 +34,11 @@
     .else
         ldr r0, [r4, #.Linput]
     .endif
-    .if !.Lgeneral && .Lwide_loads
+    .if !.Lplain && .Lwide_loads
         ldm r5!, {{r2, r3, r10, r11}}
     .else
         load_pair r2, r3, r5, .Lweights
-        .if !.Lgeneral
+        .if !.Lplain
             load_pair r10, r11, r5, .Lweights+8
         .endif
         .set .Lweights, .Lweights + 16
@@ -48,7 +48,7 @@
         sxtb16 r0, r0
     .endif
     step r0, r2, r3
-    .if !.Lgeneral
+    .if !.Lplain
         step r1, r10, r11
     .else
         load_pair r2, r3, r5, .Lweights-8
@@ -83,16 +83,16 @@
     .else
         ldm r5!, {{r0-r3, r10, r11}}
     .endif
-    .if !.Lgeneral && !.Ldeep
+    .if !.Lplain && !.Ldeep
         sub \high, \low
     .endif
     .if .Lshift
         smmla \high, \high, r0, r1
         smmla \low, \low, r2, r3
-        saturate .Lshift+8*(1-.Ldeep), \high
+        saturate .Lshift+8*(1-.Ldeep-.Lplain), \high
         saturate .Lshift, \low
     .else
-        requantize (1-.Ldeep), r0, r1, r2, lr, \high
+        requantize (1-.Ldeep-.Lplain), r0, r1, r2, lr, \high
         requantize 0, r3, r10, r11, lr, \low
     .endif
 .endm
@@ -166,20 +166,21 @@
     // Unlike a comparison, the sign of the difference is right at any address.
     subs r0, r0, r12
     bmi 4f
-    strb r7, [r12, #1]
-    strb r8, [r12, #2]
-    strb r9, [r12, #3]
-    strb r6, [r12], #4
+    put r7, [r12, #.Lsize]
+    put r8, [r12, #2 * .Lsize]
+    put r9, [r12, #3 * .Lsize]
+    put r6, [r12], #4 * .Lsize
     bne 2b
     leave
 
-4:  // A last group that lacks -r0 channels.
-    strb r6, [r12]
-    adds r0, #2
-    it ge
-    strbge r7, [r12, #1]
-    it gt
-    strbgt r8, [r12, #2]
+4:  // A last group that lacks -r0 bytes.
+    put r6, [r12]
+    adds r0, #2 * .Lsize
+    blt 5f
+    put r7, [r12, #.Lsize]
+    beq 5f
+    put r8, [r12, #2 * .Lsize]
+5:
     leave
 
 .irp name, products, step, quad, part, start_chunk, leave, finish

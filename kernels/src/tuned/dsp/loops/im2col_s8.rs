@@ -5,6 +5,7 @@ use dunnock_core::Fault;
 use super::{MAX_DISTANCE, extent, holds, widen};
 use crate::base::{part, part_mut};
 use crate::tuned::Routine;
+use crate::tuned::dsp::Values;
 use crate::tuned::routine::routine;
 
 /// Widens the pixels of a patch to halfwords, in the order that [`widen`] describes.
@@ -18,6 +19,8 @@ pub struct Im2col {
     pub output_step: usize,
     /// Whether to move one channel at a time, so that no access is unaligned.
     pub bytewise: bool,
+    /// The type of the input.
+    pub values: Values,
 }
 
 /// What an [`Im2col`] touches follows from its shape and the job's counts alone.
@@ -33,10 +36,16 @@ impl Im2col {
         if fits { Some(Reach {}) } else { None }
     }
 
+    /// The bytes that it takes from each pixel.
+    #[inline(always)]
+    pub const fn pixel_bytes(&self) -> usize {
+        self.channels.wrapping_mul(self.values.size())
+    }
+
     /// The pixels in one pass of the loop: short ones go several at a time, as far as immediate
     /// offsets of 12 bits reach.
     pub const fn unroll(&self) -> usize {
-        let [words, bytes] = widen::loads(self.channels, self.bytewise);
+        let [words, bytes] = widen::loads(self.channels, self.bytewise, self.values);
         let mut count = 8;
         while count > 1
             && (count * (words + bytes) > 15
@@ -77,19 +86,19 @@ impl Routine<Im2col> {
         if rows == 0 || columns == 0 {
             return Err(Fault::Shape);
         }
-        holds(job.input, extent(rows, pitch, extent(columns, input_step, channels)))?;
+        holds(job.input, extent(rows, pitch, extent(columns, input_step, self.shape.pixel_bytes())))?;
         holds(job.output, extent(columns, output_step, rows.saturating_mul(channels)))
     }
 
     /// What [`run`](Self::run) computes.
     pub fn twin(&self, job: Job<'_>) -> Result<(), Fault> {
         self.check(&job)?;
-        let Im2col { channels, input_step, output_step, bytewise } = self.shape;
+        let Im2col { channels, input_step, output_step, bytewise, values } = self.shape;
         for row in 0..job.rows {
             for column in 0..job.columns {
-                let from = part(job.input, row * job.pitch + column * input_step, channels)?;
+                let from = part(job.input, row * job.pitch + column * input_step, self.shape.pixel_bytes())?;
                 let to = part_mut(job.output, column * output_step + row * channels, channels)?;
-                widen::pixel(from, to, bytewise);
+                widen::pixel(from, to, bytewise, values);
             }
         }
         Ok(())
@@ -115,6 +124,8 @@ routine! {
         input_step = shape.input_step,
         output_step = shape.output_step,
         bytewise = shape.bytewise,
+        size = shape.values.size(),
+        bits = shape.values.bits(),
         unroll = shape.unroll(),
         block = widen::BLOCK,
         blocks = widen::Blocks::of(shape.channels).blocks,

@@ -7,6 +7,8 @@
 pub mod clamp_s8;
 pub mod copy_s32;
 pub mod dense_s8;
+pub mod dot_s16;
+pub mod dot_s4;
 pub mod dw3x3_s8;
 pub mod dw_s8;
 pub mod fill_s16;

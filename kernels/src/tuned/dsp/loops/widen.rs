@@ -1,7 +1,10 @@
 //! What the loops that sign-extend pixels to halfwords have in common: the macro `widen`.
 //!
 //! Each whole word of a pixel's channels comes out in the order 0, 2, 1, 3, and the channels left
-//! over follow as they are. A *bytewise* pixel is taken to have no whole words.
+//! over follow as they are. A *bytewise* pixel is taken to have no whole words. Halfwords are only
+//! copied.
+
+use crate::tuned::dsp::Values;
 
 /// The channels of a block.
 pub const BLOCK: usize = 60;
@@ -25,20 +28,21 @@ impl Blocks {
     }
 }
 
-/// The loads that a pixel takes: its words, then its bytes.
-pub const fn loads(channels: usize, bytewise: bool) -> [usize; 2] {
-    if bytewise { [0, channels] } else { [channels / 4, channels % 4] }
+/// The loads that a pixel takes: its words, then its other values.
+pub const fn loads(channels: usize, bytewise: bool, values: Values) -> [usize; 2] {
+    let per_word = values.count(4);
+    if bytewise { [0, channels] } else { [channels / per_word, channels % per_word] }
 }
 
 /// Which of a pixel's `channels` the widened halfword at `index` holds.
-pub const fn source(index: usize, channels: usize, bytewise: bool) -> usize {
-    let [words, _] = loads(channels, bytewise);
-    if index / 4 < words && matches!(index % 4, 1 | 2) { index ^ 3 } else { index }
+pub const fn source(index: usize, channels: usize, in_order: bool) -> usize {
+    if !in_order && index / 4 < channels / 4 && matches!(index % 4, 1 | 2) { index ^ 3 } else { index }
 }
 
 /// The twin of widening one pixel.
-pub(super) fn pixel(from: &[i8], to: &mut [i16], bytewise: bool) {
+pub(super) fn pixel(from: &[i8], to: &mut [i16], bytewise: bool, values: Values) {
+    let (channels, in_order) = (to.len(), bytewise || values != Values::Int8);
     for (index, to) in to.iter_mut().enumerate() {
-        *to = from.get(source(index, from.len(), bytewise)).map_or(0, |&value| value.into());
+        *to = values.load(from, source(index, channels, in_order) * values.size()).unwrap_or(0);
     }
 }

@@ -39,7 +39,7 @@ impl Winograd {
             && distance <= plane
             && distance.is_multiple_of(2)
             && !format.deep
-            && !format.form.is_general();
+            && !format.is_plain();
         if !fits {
             return None;
         }
@@ -171,6 +171,7 @@ routine! {
         plane = shape.plane,
         rectified = shape.format.form.is_rectified(),
         general = false,
+        bits = 8,
         shift = shape.format.shift_or_zero(),
     }
 }
