@@ -4,17 +4,15 @@ use std::marker::PhantomData;
 use std::rc::Rc;
 
 use bytemuck::cast_slice;
-use dunnock_kernels::base::OutputRange;
 use dunnock_kernels::general::weighted::Channel;
-use dunnock_kernels::tuned::dots::{Dense, Dots, GROUP, Gates, Rescaler, WideLine};
+use dunnock_kernels::tuned::dots::{Dense, Dots, GROUP, Gates};
 
-use super::{Candidate, Filters, Int16Filters, PackedProjection, Rounding, Units};
-use crate::task::{Cost, TypePath, literal};
+use super::int16::with_rescalers;
+use super::{Candidate, Filters, Int16Filters, PackedProjection, Units};
+use crate::task::{Cost, Kernel, TypePath, literal};
 
 literal!(tuned::dots::Dense<D, R> { output, ..types });
 literal!(tuned::dots::Gates<D> { lines, ..dots });
-literal!(tuned::dots::WideLine { offset, factor, shift });
-literal!(general::weighted::Channel { bias, multiplier });
 
 /// The cycles of a group of channels, and of each of its inputs.
 pub type Cycles = [f64; 2];
@@ -22,35 +20,38 @@ pub type Cycles = [f64; 2];
 pub fn int4<D: Dots + TypePath + 'static>(filters: &Filters, cycles: Cycles) -> Option<Candidate> {
     let channel = |(index, channel): (usize, &Channel)| Channel { bias: filters.folded_bias(index), ..*channel };
     let channels = Vec::from_iter(filters.channels.iter().enumerate().map(channel));
-    dense::<D, _>(&filters.weights, &channels, filters.output, cycles)
+    let kernel = Rc::new(Dense::<D, Channel> { output: filters.output, types: PhantomData });
+    dense::<D>((kernel, cast_slice(&channels).to_vec()), &filters.weights, filters.depth(), cycles)
 }
 
 pub fn int16<D: Dots + TypePath + 'static>(filters: &Int16Filters, cycles: Cycles) -> Option<Candidate> {
-    match filters.rounding {
-        Rounding::Once => dense::<D, _>(&filters.weights, &filters.lines()?, filters.output, cycles),
-        Rounding::Twice => dense::<D, _>(&filters.weights, &filters.narrow_channels(), filters.output, cycles),
+    fn types<D, R>(_: PhantomData<R>) -> PhantomData<(D, R)> {
+        PhantomData
     }
+    let kernel = with_rescalers!(filters, filters.sums_fit_words(), |rescaler| {
+        Dense { output: filters.output, types: types::<D, _>(rescaler) }
+    });
+    dense::<D>(kernel?, &filters.weights, filters.depth(), cycles)
 }
 
 pub fn gates<D: Dots>(filters: &Int16Filters, cycles: Cycles) -> Option<PackedProjection<Gates<D>>> {
-    let lines: Vec<WideLine> = filters.lines()?;
+    let lines = filters.lines().filter(|_| filters.sums_fit_words())?;
     let projection = Gates { lines: size_of_val(&lines[..]) / 4, dots: PhantomData };
     let constants = [cast_slice(&lines), &pack::<D>(&filters.weights, filters.depth())?[..]].concat();
     Some(PackedProjection { projection, constants, cost: cost(filters.depth(), cycles) })
 }
 
-fn dense<D: Dots + TypePath + 'static, R: Rescaler + TypePath>(
+fn dense<D: Dots>(
+    (kernel, rescalers): (Rc<dyn Kernel>, Vec<u8>),
     weights: &[i8],
-    rescalers: &[R],
-    output: OutputRange,
+    depth: usize,
     cycles: Cycles,
 ) -> Option<Candidate> {
-    let depth = weights.len() / rescalers.len();
     Some(Candidate {
-        kernel: Rc::new(Dense::<D, R> { output, types: PhantomData }),
+        kernel,
         units: Units::Runs(GROUP * size_of::<D::Value>()),
         cost: cost(depth, cycles),
-        constants: vec![pack::<D>(weights, depth)?, cast_slice(rescalers).to_vec()],
+        constants: vec![pack::<D>(weights, depth)?, rescalers],
         scratch_bytes: 0,
     })
 }

@@ -1,12 +1,43 @@
 //! The numbers of a layer with int16 values and int8 weights, and what can be proved about its sums.
 
+use std::marker::PhantomData;
+
 use dunnock_core::{DType, Multiplier};
 use dunnock_kernels::base::OutputRange;
 use dunnock_kernels::general::weighted::Channel;
-use dunnock_kernels::tuned::dots::WideLine;
+use dunnock_kernels::tuned::rescale::{Line, WideLine};
 
 use super::numbers::{by_channel, weight_sums};
 use crate::ir::weighted::Weighted;
+use crate::task::literal;
+
+literal!(general::weighted::Channel { bias, multiplier });
+literal!(tuned::rescale::Line { bias, factor, offset, shift });
+literal!(tuned::rescale::WideLine { offset, factor, shift });
+
+/// The kernel `$kernel` with the bytes of the cheapest rescalers that are exact for `$filters`, if any
+/// are. `$rescaler` is the marker of their type, and `$narrow` says whether the sums fit a word.
+macro_rules! with_rescalers {
+    ($filters:expr, $narrow:expr, |$rescaler:ident| $kernel:expr) => {{
+        macro_rules! with {
+            ($rescalers:expr) => {
+                $rescalers.map(|rescalers| {
+                    let $rescaler = $crate::select::int16::marker(&rescalers);
+                    let kernel: std::rc::Rc<dyn $crate::task::Kernel> = std::rc::Rc::new($kernel);
+                    (kernel, bytemuck::cast_slice::<_, u8>(&rescalers).to_vec())
+                })
+            };
+        }
+        with!($filters.narrow_channels())
+            .or_else(|| with!($filters.lines().filter(|_| $narrow)))
+            .or_else(|| with!($filters.wide_lines()))
+    }};
+}
+pub(super) use with_rescalers;
+
+pub(super) fn marker<R>(_: &[R]) -> PhantomData<R> {
+    PhantomData
+}
 
 /// The weights and quantization of an int16 convolution, depthwise or dense layer.
 ///
@@ -98,13 +129,24 @@ impl Int16Filters {
             || (0..self.channels.len()).all(|channel| fits_word(self.sum_range(channel)))
     }
 
-    /// The channels of a layer that rounds twice.
-    pub fn narrow_channels(&self) -> Vec<Channel> {
-        self.channels.iter().map(|it| Channel { bias: it.bias as i32, multiplier: it.multiplier }).collect()
+    /// The channels, if the layer rounds twice.
+    pub fn narrow_channels(&self) -> Option<Vec<Channel>> {
+        let channel = |it: &Int16Channel| Channel { bias: it.bias as i32, multiplier: it.multiplier };
+        (self.rounding == Rounding::Twice).then(|| self.channels.iter().map(channel).collect())
     }
 
-    /// The channels of a layer that rounds once, unless a multiplier is negative or a half or more.
-    pub fn lines(&self) -> Option<Vec<WideLine>> {
+    /// The channels of a layer that rounds once, for sums that fit a word, unless a multiplier is
+    /// negative or a quarter or more.
+    pub fn lines(&self) -> Option<Vec<Line>> {
+        let line = |channel: &Int16Channel| {
+            let (factor @ 0.., right @ 17..) = channel.factor_and_shift() else { return None };
+            Some(Line { bias: channel.bias as i32, factor, offset: 1 << (right - 17), shift: right - 16 })
+        };
+        self.channels.iter().map(line).collect()
+    }
+
+    /// The same for any sums, and for multipliers up to a half.
+    pub fn wide_lines(&self) -> Option<Vec<WideLine>> {
         let line = |channel: &Int16Channel| {
             let (factor @ 0.., right @ 16..) = channel.factor_and_shift() else { return None };
             let (left, shift) = (32u32.saturating_sub(right), right.saturating_sub(32));

@@ -3,6 +3,7 @@
 mod choose;
 mod dots;
 mod dsp;
+mod float;
 mod general;
 mod geometry;
 mod helium;
@@ -20,7 +21,7 @@ pub use geometry::{as_line, edge_share, is_padded, upright};
 pub use int16::{Int16Channel, Int16Filters, Rounding};
 pub use linear_add::LinearAdd;
 pub use lstm::{LstmNumbers, LstmSpec, PackedProjection};
-pub use numbers::{Arithmetic, Filters, Numbers, Stored, channels, fold_zero_point};
+pub use numbers::{Arithmetic, Filters, FloatFilters, Numbers, Stored, channels, fold_zero_point};
 pub use spec::{
     AddSpec, Conv3dSpec, ConvSpec, DepthwiseSpec, MatMulSpec, PoolSpec, Spec, TransposedSpec,
     WidePoolSpec, WideRange,
@@ -35,7 +36,8 @@ type Offer = fn(&Spec, &Target) -> Vec<Candidate>;
 
 /// Every offer, best first, with the instruction sets that take it. The first that has anything for a
 /// layer gets it, and the general kernel at the end takes any.
-const OFFERS: [(&[Isa], Offer); 4] = [
+const OFFERS: [(&[Isa], Offer); 5] = [
+    (&[Isa::Helium, Isa::Dsp], float::offer),
     (&[Isa::Helium], helium::offer),
     (&[Isa::Helium, Isa::Dsp], dsp::offer),
     (&[Isa::Helium, Isa::Dsp, Isa::Thumb2, Isa::Thumb1], scalar::offer),

@@ -19,6 +19,8 @@ pub enum Numbers {
     Int4(Filters),
     /// Constant int8 weights on int16 values.
     Int16(Int16Filters),
+    /// Constant float32 weights on float32 values.
+    Float(FloatFilters),
     /// The kernel reads the weights and the channels' constants as the layer holds them.
     Stored(Stored),
 }
@@ -27,6 +29,7 @@ impl Numbers {
     /// The numbers of a layer, if it has constants that candidates can pack.
     pub fn of(layer: &Weighted<'_>) -> Option<Self> {
         match (layer.input.dtype, layer.weights.dtype) {
+            (DType::Float32, _) => FloatFilters::of(layer).map(Self::Float),
             (DType::Int16, _) => Int16Filters::of(layer).map(Self::Int16),
             // Depthwise weights are so few that code to unpack them would take more flash.
             (_, DType::Int4) if !is_transposed(layer) => Filters::of(layer).map(Self::Int4),
@@ -39,25 +42,26 @@ impl Numbers {
         match self {
             Self::Int8(filters) | Self::Int4(filters) => (filters.channels.len(), filters.depth()),
             Self::Int16(filters) => (filters.channels.len(), filters.depth()),
+            Self::Float(filters) => (filters.biases.len(), filters.weights.len() / filters.biases.len()),
             Self::Stored(stored) => (stored.outputs, stored.depth),
         }
     }
 
-    /// The weights with a row for each output channel, if candidates pack them.
+    /// The weights with a row for each output channel, if they are integers that candidates pack.
     pub fn weights(&self) -> Option<&[i8]> {
         match self {
             Self::Int8(filters) | Self::Int4(filters) => Some(&filters.weights),
             Self::Int16(filters) => Some(&filters.weights),
-            Self::Stored(_) => None,
+            Self::Float(_) | Self::Stored(_) => None,
         }
     }
 
-    /// The output's zero point and clamp, if candidates pack the weights.
+    /// The output's zero point and clamp, of the same layers.
     pub fn output(&self) -> Option<OutputRange> {
         match self {
             Self::Int8(filters) | Self::Int4(filters) => Some(filters.output),
             Self::Int16(filters) => Some(filters.output),
-            Self::Stored(_) => None,
+            Self::Float(_) | Self::Stored(_) => None,
         }
     }
 
@@ -65,7 +69,7 @@ impl Numbers {
     pub fn input_zero_point(&self) -> i32 {
         match self {
             Self::Int8(filters) | Self::Int4(filters) => filters.input_zero_point,
-            Self::Int16(_) | Self::Stored(_) => 0,
+            Self::Int16(_) | Self::Float(_) | Self::Stored(_) => 0,
         }
     }
 
@@ -86,12 +90,13 @@ impl Numbers {
         match self {
             Self::Int8(_) | Self::Int4(_) => 1,
             Self::Int16(_) => 2,
+            Self::Float(_) => 4,
             Self::Stored(stored) => stored.arithmetic.size(),
         }
     }
 
     /// The numbers of a layer whose weights are these `picks` of this one's, or zero, and whose
-    /// channels are this one's, `repeats` times over. `None` unless they are packed.
+    /// channels are this one's, `repeats` times over. `None` unless they are packed integers.
     pub fn rearranged(&self, picks: &[Option<usize>], repeats: usize) -> Option<Self> {
         let pick = |weights: &[i8]| picks.iter().map(|at| at.map_or(0, |at| weights[at])).collect();
         let bytes = |filters: &Filters| Filters {
@@ -107,7 +112,7 @@ impl Numbers {
                 channels: filters.channels.repeat(repeats),
                 ..*filters
             }),
-            Self::Stored(_) => return None,
+            Self::Float(_) | Self::Stored(_) => return None,
         })
     }
 }
@@ -241,6 +246,25 @@ impl Filters {
     /// The output for an accumulator that includes its bias.
     pub fn requantize(&self, channel: usize, sum: i32) -> i8 {
         self.output.apply(self.channels[channel].multiplier.apply(sum)) as i8
+    }
+}
+
+/// The constants of a float32 layer.
+#[derive(Clone, Debug)]
+pub struct FloatFilters {
+    /// In the order of [`Filters::weights`].
+    pub weights: Vec<f32>,
+    /// One for each output channel; there is at least one.
+    pub biases: Vec<f32>,
+    pub range: Float,
+}
+
+impl FloatFilters {
+    fn of(layer: &Weighted<'_>) -> Option<Self> {
+        let biases = layer.bias.map_or(Ok(vec![0.0; layer.channel_count()]), |bias| bias.values());
+        let (min, max) = layer.activation.float_range();
+        let weights = by_channel(layer, layer.weights.values().ok()?);
+        Some(Self { weights, biases: biases.ok()?, range: Float { min, max } })
     }
 }
 

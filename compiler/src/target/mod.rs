@@ -46,6 +46,8 @@ pub struct Target {
     pub isa: Isa,
     /// Whether float32 arithmetic is done in hardware.
     pub fpu: bool,
+    /// Whether Helium has its float instructions, which are an option of their own.
+    pub vector_float: bool,
     /// What costs and instruction orders are chosen for.
     pub timing: Timing,
     /// Whether an unaligned access would fault. Every view of the arena then starts at a word.
@@ -55,7 +57,7 @@ pub struct Target {
 impl Target {
     /// The computer that runs the compiler and the tests, and any other that is no Cortex-M.
     pub const HOST: Self =
-        Self { isa: Isa::Portable, fpu: true, timing: Timing::M4, strict_align: false };
+        Self { isa: Isa::Portable, fpu: true, vector_float: false, timing: Timing::M4, strict_align: false };
 
     /// What it takes to find the next band and bind its operands.
     pub(crate) fn call_cycles(&self) -> f64 {
@@ -71,7 +73,7 @@ impl Target {
 impl From<Cpu> for Target {
     fn from(cpu: Cpu) -> Self {
         let cpu::Core { isa, fpu, timing, .. } = *cpu.core();
-        Self { isa, fpu, timing, strict_align: false }
+        Self { isa, fpu, vector_float: isa == Isa::Helium, timing, strict_align: false }
     }
 }
 

@@ -141,7 +141,10 @@ impl Target {
             if (isa, most) == (Isa::Dsp, Isa::Helium) { Cpu::CortexM33.into() } else { isa.into() };
         let Self { timing, .. } = named.unwrap_or(typical);
         let strict_align = toolchain.feature("strict-align") == Some(true);
-        Ok((Self { isa, fpu: fpu_is_on, timing, strict_align }, advice))
+        // Naming the core to `Build` alone is safe on every chip, so only rustc's flags can promise these.
+        let promised = flagged.is_some_and(|cpu| cpu.core().isa == Isa::Helium);
+        let vector_float = isa == Isa::Helium && toolchain.feature("mve.fp").unwrap_or(promised);
+        Ok((Self { isa, fpu: fpu_is_on, vector_float, timing, strict_align }, advice))
     }
 
     /// On the host a named core's plan runs on the loops' twins, which are too slow for a chip.

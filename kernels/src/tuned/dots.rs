@@ -6,9 +6,9 @@ use core::ops::Range;
 use bytemuck::{Pod, try_cast_slice};
 use dunnock_core::Fault;
 
+use super::rescale::{Line, Rescaler};
 use crate::base::{Layer, Operands, OutputRange, from};
 use crate::general::recurrent::{GATES, Projection};
-use crate::general::weighted::Channel;
 
 /// The channels that are summed together.
 pub const GROUP: usize = 4;
@@ -55,42 +55,6 @@ pub trait Dots: Sync {
     }
 }
 
-/// The constants that turn one channel's sum into an output.
-pub trait Rescaler: Pod + Sync {
-    /// The output before its zero point and its clamp.
-    fn apply(&self, sum: i64) -> i32;
-}
-
-/// For a sum that wraps at 32 bits, and is rounded twice.
-impl Rescaler for Channel {
-    #[inline(always)]
-    fn apply(&self, sum: i64) -> i32 {
-        self.multiplier.apply(self.bias.wrapping_add(sum as i32))
-    }
-}
-
-/// For a sum of 64 bits, which is rounded once: the high word of `sum * factor + offset`, shifted.
-#[derive(Clone, Copy, Debug)]
-#[repr(C)]
-pub struct WideLine {
-    /// The bias and the rounding term, as the low word and the high one.
-    pub offset: [u32; 2],
-    /// The slope.
-    pub factor: u32,
-    /// The right shift of the high word.
-    pub shift: u32,
-}
-dunnock_core::pod!(WideLine { offset, factor, shift });
-
-impl Rescaler for WideLine {
-    #[inline(always)]
-    fn apply(&self, sum: i64) -> i32 {
-        let [low, high] = self.offset.map(u64::from);
-        let scaled = (sum as u64).wrapping_mul(self.factor.into()).wrapping_add(high << 32 | low);
-        ((scaled >> 32) as i32).wrapping_shr(self.shift)
-    }
-}
-
 /// One vector times a matrix. Its inputs are the values, the weights, and an `R` for each channel.
 /// Its units are groups of outputs.
 #[derive(Clone, Copy, Debug)]
@@ -109,7 +73,7 @@ impl<D: Dots, R: Rescaler> Layer for Dense<D, R> {
     }
 }
 
-/// One side of an int16 LSTM's gates. The constants are a [`WideLine`] for each, then the weights.
+/// One side of an int16 LSTM's gates. The constants are a [`Line`] for each, then the weights.
 #[derive(Clone, Copy, Debug)]
 pub struct Gates<D> {
     /// The words of the lines.
@@ -130,7 +94,7 @@ impl<D: Dots<Value = i16>> Projection for Gates<D> {
         let (lines, weights) = constants.split_at_checked(self.lines).ok_or(Fault::Buffer)?;
         let constants = (weights, try_cast_slice(lines).map_err(|_| Fault::Buffer)?);
         let saturate = |value: i32| value.max(i16::MIN.into()).min(i16::MAX.into());
-        multiply::<D, WideLine>(first, values, constants, gates.as_flattened_mut(), saturate)
+        multiply::<D, Line>(first, values, constants, gates.as_flattened_mut(), saturate)
     }
 }
 

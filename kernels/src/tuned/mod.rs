@@ -3,10 +3,12 @@
 
 pub mod dots;
 pub mod dsp;
+pub mod float;
 pub mod helium;
 mod linear;
 pub mod nibbles;
 pub mod pooling;
+pub mod rescale;
 pub mod routine;
 pub mod scalar;
 

@@ -26,7 +26,7 @@ pub fn fit_plain(numbers: &Numbers) -> Option<(Form, Vec<Fitted>)> {
         Numbers::Int16(filters) if filters.sums_fit_words() => {
             in_first_form(filters.channels.len(), |index, form| int16(filters, index, form))
         }
-        Numbers::Int16(_) | Numbers::Stored(_) => None,
+        _ => None,
     }
 }
 

@@ -41,7 +41,7 @@ impl Stream {
                 let stream = forms.iter().find_map(|&(form, deep)| Self::in_form(filters, group_outputs, form, deep));
                 Some(Self { nibbles: true, ..stream? })
             }
-            Numbers::Int16(_) | Numbers::Stored(_) => {
+            _ => {
                 let (form, channels) = channels::fit_plain(numbers)?;
                 let format = Format { form, deep: false, shift: None, values: channels::values(numbers) };
                 Some(Self { format, channels, zero_point: 0, nibbles: false })

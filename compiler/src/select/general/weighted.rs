@@ -67,7 +67,9 @@ pub fn depthwise(spec: &DepthwiseSpec<Numbers>) -> Candidate {
         candidate(kernel, Units::Pixels, numbers, [input_channels * multiplier, taps, taps]);
     // This kernel takes its weights tap by tap.
     if let Some(weights) = candidate.constants.first_mut() {
-        *weights = (0..taps).flat_map(|tap| weights[tap..].iter().step_by(taps)).copied().collect();
+        let size = weights.len() / (taps * input_channels * multiplier);
+        let by_tap = (0..taps).flat_map(|tap| weights.chunks(size).skip(tap).step_by(taps));
+        *weights = by_tap.flatten().copied().collect();
     }
     candidate
 }
@@ -120,6 +122,7 @@ fn arithmetic_of(numbers: &Numbers) -> Arithmetic {
             Rounding::Once => Arithmetic::Int16Wide(Int16Wide { output }),
             Rounding::Twice => Arithmetic::Int16(Int16 { output }),
         },
+        Numbers::Float(filters) => Arithmetic::Float32(filters.range),
         Numbers::Stored(stored) => stored.arithmetic,
     }
 }
@@ -155,6 +158,7 @@ fn constants(numbers: &Numbers) -> Vec<Vec<u8>> {
             };
             vec![bytes(&filters.weights), filters.channels.iter().flat_map(channel).collect()]
         }
+        Numbers::Float(filters) => vec![bytes(&filters.weights), bytes(&filters.biases)],
         Numbers::Stored(_) => Vec::new(),
     }
 }

@@ -36,7 +36,7 @@ impl Scales {
                 Self::rounding_twice(channels.collect::<Option<_>>()?, filters.output, i8::MAX.into())
             }
             Numbers::Int16(filters) if filters.sums_fit_words() => int16(filters),
-            Numbers::Int16(_) | Numbers::Stored(_) => None,
+            _ => None,
         }
     }
 

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use dunnock_kernels::base::Window;
+use dunnock_kernels::tuned::nibbles;
 use dunnock_kernels::tuned::scalar::{Conv, Elements, Gather, Pixels, Runs, TILE};
 
 use super::{Timing, bytes, even_blocks, is_within_limits, overflows_lane, requantize};
@@ -13,7 +14,7 @@ literal!(tuned::scalar::Pixels { channels });
 literal!(tuned::scalar::Runs { window, channels, run, row_run });
 literal!(tuned::scalar::Elements { window, channels, zero_point });
 literal!(tuned::scalar::Conv<G: Literal> {
-    gather, steps, tile, block, sweep, group_inputs, group_outputs, output
+    gather, steps, tile, block, sweep, unpacked, group_inputs, group_outputs, output
 }.checked());
 
 /// A deeper layer takes fewer pixels to a tile, so that its patches stay within this.
@@ -23,20 +24,24 @@ const PATCH_BYTES: usize = 8 << 10;
 const SWEEP_BYTES: [usize; 2] = [9 << 10, 13 << 10];
 /// The channels that make up for gathering their inputs again, with each of those sizes.
 const SWEEP_CHANNELS: [usize; 2] = [32, 8];
+/// The room for the int4 weights of a block, unless two channels take more.
+const UNPACKED_BYTES: usize = 2 << 10;
 /// From this many channels on, runs are quick enough that a table of offsets is not worth its flash.
 const LONG_RUN: usize = 12;
 
 /// The two inputs of a step, as indices into a row of weights; `None` is a filler of weight zero.
-type Step = [Option<usize>; 2];
+pub type Step = [Option<usize>; 2];
 
-pub fn candidates(spec: &ConvSpec, timing: &Timing) -> Vec<Candidate> {
+/// With `nibbles`, the weights are int4 and stay packed.
+pub fn candidates(spec: &ConvSpec, nibbles: bool, timing: &Timing) -> Vec<Candidate> {
     let ConvSpec { window, input_channels: channels, groups, ref filters } = *spec;
-    if !is_within_limits(&window, channels, filters) {
+    let is_ragged = nibbles && groups > 1 && !(filters.channels.len() / groups).is_multiple_of(2);
+    if is_ragged || !is_within_limits(&window, channels, filters.depth()) {
         return Vec::new();
     }
     let (run, zero_point) = (channels / groups, filters.input_zero_point as i8);
     let layer =
-        Packer { spec, timing, scales: requantize::pack(filters, 0..filters.channels.len(), 0) };
+        Packer { spec, timing, nibbles, scales: requantize::pack(filters, 0..filters.channels.len(), 0) };
     let edge = edge_share(window);
     let mut candidates = Vec::new();
 
@@ -84,7 +89,7 @@ pub fn candidates(spec: &ConvSpec, timing: &Timing) -> Vec<Candidate> {
 }
 
 /// The steps of `depth` inputs in runs of `run`, each rounded up to whole steps.
-fn steps_in_runs(depth: usize, run: usize) -> Vec<Step> {
+pub fn steps_in_runs(depth: usize, run: usize) -> Vec<Step> {
     let step = |start, at| [Some(start + at), (at + 1 < run).then_some(start + at + 1)];
     let steps = |start| (0..run).step_by(2).map(move |at| step(start, at));
     (0..depth).step_by(run).flat_map(steps).collect()
@@ -126,6 +131,7 @@ fn offsets(spec: &ConvSpec, steps: &[Step]) -> Vec<u8> {
 struct Packer<'a> {
     spec: &'a ConvSpec,
     timing: &'a Timing,
+    nibbles: bool,
     scales: Vec<u8>,
 }
 
@@ -151,7 +157,8 @@ impl Packer<'_> {
             (PATCH_BYTES / (8 * steps) * 2).clamp(2, TILE).min(window.pixels().next_multiple_of(2));
         let tiles = [tile].into_iter().chain((tile == TILE).then_some(TILE - 2));
         let output = filters.output;
-        let mut constants = vec![weights(filters, order), self.scales.clone()];
+        let packed = weights(&filters.weights, filters.depth(), order);
+        let mut constants = vec![if self.nibbles { in_nibbles(packed) } else { packed }, self.scales.clone()];
         let channel_bytes = constants.iter().map(Vec::len).sum::<usize>() / filters.channels.len();
         constants.extend(table);
         let candidate = |tile: usize| {
@@ -159,8 +166,17 @@ impl Packer<'_> {
             let sweep = if rereads { sweep(group_outputs, channel_bytes) } else { group_outputs };
             let sweeps = group_outputs.div_ceil(sweep) as f64;
             // Shallow layers have the most to gain from fewer calls, and deep ones hardly notice the sums.
-            let block = even_blocks(sweep, if (17..128).contains(&steps) { 16 } else { 32 });
-            let products = timing.gemm[tile / 2 - 1] * (2 * steps * group_outputs) as f64;
+            let most = if (17..128).contains(&steps) { 16 } else { 32 };
+            let (words, mut product) = (steps.div_ceil(2), timing.gemm[tile / 2 - 1]);
+            let (sweep, block, unpacked) = if self.nibbles {
+                let sweep = sweep.next_multiple_of(2);
+                let block = even_blocks(sweep, most.min(UNPACKED_BYTES / (4 * words))).next_multiple_of(2);
+                product += timing.unpack / tile as f64;
+                (sweep, block, block * words)
+            } else {
+                (sweep, even_blocks(sweep, most), 0)
+            };
+            let products = product * (2 * steps * group_outputs) as f64;
             let outputs = (timing.outputs(tile, sweep, block) * group_outputs as f64
                 / sweep as f64
                 + timing.call * sweeps)
@@ -171,13 +187,13 @@ impl Packer<'_> {
             let per_unit = ((gathering * sweeps + products) * filled + outputs) * groups as f64;
             let per_band = timing.call * (1.0 + sweeps) * groups as f64;
             let kernel =
-                Conv { gather, steps, tile, block, sweep, group_inputs, group_outputs, output };
+                Conv { gather, steps, tile, block, sweep, unpacked, group_inputs, group_outputs, output };
             fits(&kernel).then(|| Candidate {
                 kernel: Rc::new(kernel),
                 units: Units::Pixels,
                 cost: Cost { per_band, per_unit, granule: tile },
                 constants: constants.clone(),
-                scratch_bytes: 4 * tile * (steps + block),
+                scratch_bytes: 4 * (tile * (steps + block) + unpacked),
             })
         };
         tiles.filter_map(candidate).collect()
@@ -192,11 +208,11 @@ fn sweep(channels: usize, channel_bytes: usize) -> usize {
 }
 
 /// Each channel's weights in whole words: one step in the outer bytes and the next in the inner.
-fn weights(filters: &Filters, order: &[Step]) -> Vec<u8> {
+pub fn weights(rows: &[i8], depth: usize, order: &[Step]) -> Vec<u8> {
     let channel_bytes = 4 * order.len().div_ceil(2);
-    let mut packed = vec![0; channel_bytes * filters.channels.len()];
+    let mut packed = vec![0; channel_bytes * (rows.len() / depth)];
     for (packed, row) in
-        packed.chunks_mut(channel_bytes).zip(filters.weights.chunks(filters.depth()))
+        packed.chunks_mut(channel_bytes).zip(rows.chunks(depth))
     {
         for (slot, &[first, second]) in (order.len() % 2..).zip(order) {
             let (word, inner) = (slot / 2 * 4, slot % 2);
@@ -205,4 +221,10 @@ fn weights(filters: &Filters, order: &[Step]) -> Vec<u8> {
         }
     }
     packed
+}
+
+fn in_nibbles(mut weights: Vec<u8>) -> Vec<u8> {
+    weights.resize(weights.len().next_multiple_of(8), 0);
+    let pairs = weights.as_chunks::<8>().0.iter().map(|&pair| bytemuck::cast(pair));
+    pairs.flat_map(|pair| nibbles::pack(pair).expect("the weights are int4")).collect()
 }

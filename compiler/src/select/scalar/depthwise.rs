@@ -16,7 +16,7 @@ literal!(tuned::scalar::Depthwise3x3 { window, channels, zero_point, output }.ch
 const SUMS: usize = 192;
 
 pub fn candidates(spec: &DepthwiseSpec, timing: &Timing) -> Vec<Candidate> {
-    if !is_within_limits(&spec.window, spec.input_channels, &spec.filters) {
+    if !is_within_limits(&spec.window, spec.input_channels, spec.filters.depth()) {
         return Vec::new();
     }
     let scales = requantize::pack(&spec.filters, spec.in_passes(), 0);

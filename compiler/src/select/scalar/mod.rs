@@ -7,19 +7,22 @@ mod depthwise;
 mod pool;
 mod requantize;
 mod timing;
+mod wide;
 
 use std::rc::Rc;
 
 use dunnock_kernels::base::{Axis, Window};
-use dunnock_kernels::tuned::scalar::{Add, Lstm};
+use dunnock_kernels::tuned::scalar::{Add, HalfwordDots, Lstm, NibbleDots};
 
 use self::timing::Timing;
-use super::{AddSpec, Candidate, ConvSpec, Filters, LinearAdd, Numbers, Spec, Units};
+use super::{AddSpec, Candidate, ConvSpec, LinearAdd, Numbers, Spec, Units, dots};
 use crate::target::{Isa, Target};
 use crate::task::{Cost, literal};
 
 literal!(tuned::scalar::Add { form });
+literal!(tuned::scalar::HalfwordDots {});
 literal!(tuned::scalar::Lstm {});
+literal!(tuned::scalar::NibbleDots {});
 
 /// The most weights to a channel of a windowed layer, whose scratch grows with them.
 const MAX_DEPTH: usize = (1 << 14) - 1;
@@ -33,7 +36,12 @@ pub fn offer(spec: &Spec, target: &Target) -> Vec<Candidate> {
     let lstm =
         if target.isa == Isa::Thumb1 { [3060.0, 620.0, 13.3] } else { [1270.0, 330.0, 5.45] };
     match spec {
-        Spec::Conv(spec) if let Some(spec) = &spec.int8() => conv::candidates(spec, timing),
+        Spec::Conv(spec) if let Some(spec) = &spec.int8() => conv::candidates(spec, false, timing),
+        Spec::Conv(spec) if let Some(spec) = &spec.int4() => conv::candidates(spec, true, timing),
+        Spec::Conv(spec) if let Some(spec) = &spec.int16() => Vec::from_iter(wide::conv(spec, timing)),
+        Spec::Depthwise(spec) if let Some(spec) = &spec.int16() => Vec::from_iter(wide::depthwise(spec, timing)),
+        Spec::Dense(Numbers::Int16(filters)) => Vec::from_iter(dots::int16::<HalfwordDots>(filters, timing.dots[0])),
+        Spec::Dense(Numbers::Int4(filters)) => Vec::from_iter(dots::int4::<NibbleDots>(filters, timing.dots[1])),
         Spec::Depthwise(spec) if let Some(spec) = &spec.int8() => {
             depthwise::candidates(spec, timing)
         }
@@ -45,12 +53,16 @@ pub fn offer(spec: &Spec, target: &Target) -> Vec<Candidate> {
             let window = Window { rows: Axis::pointwise(1), columns: Axis::pointwise(1) };
             conv::candidates(
                 &ConvSpec { window, input_channels: 1, groups: 1, filters: filters.clone() },
+                false,
                 timing,
             )
         }
         Spec::Add(spec, _) => add(spec, timing),
         Spec::Pool(spec) => pool::candidate(spec, timing).into_iter().collect(),
-        Spec::Lstm(spec) => spec.tuned::<Lstm>(lstm).into_iter().collect(),
+        Spec::Lstm(spec) => {
+            let gates = |side: &_| dots::gates::<HalfwordDots>(side, timing.dots[0]);
+            Vec::from_iter(spec.tuned::<Lstm>(lstm).or_else(|| spec.projected([lstm[0], 0.7 * lstm[1]], gates)))
+        }
         _ => Vec::new(),
     }
 }
@@ -69,9 +81,9 @@ fn add(spec: &AddSpec, timing: &Timing) -> Vec<Candidate> {
 
 /// Whether a layer is no deeper than [`MAX_DEPTH`], and its windows stay so near the input that no
 /// 32-bit offset in the padding can wrap back into it.
-fn is_within_limits(window: &Window, input_channels: usize, filters: &Filters) -> bool {
+fn is_within_limits(window: &Window, input_channels: usize, depth: usize) -> bool {
     let reach = |axis: Axis| (axis.input + axis.extent() + axis.output * axis.stride) as f64;
-    filters.depth() <= MAX_DEPTH
+    depth <= MAX_DEPTH
         && reach(window.rows) * reach(window.columns) * (input_channels as f64) < f64::from(1 << 30)
 }
 

@@ -28,6 +28,13 @@ pub struct Timing {
     pub requantize: f64,
     /// Starting a channel, in the loop that sums it and the one that requantizes it.
     pub channel: f64,
+    /// Unpacking one int4 weight.
+    pub unpack: f64,
+    /// A group of a dense layer and each of its inputs, for int16 values and for int4 weights.
+    pub dots: [[f64; 2]; 2],
+    /// For int16 values: gathering one input, rescaling one output, and one multiply-accumulate of a
+    /// depthwise layer.
+    pub wide: [f64; 3],
     /// One element of an ADD.
     pub add: f64,
     /// One channel of four taps of a pool: a maximum, and an average.
@@ -49,6 +56,9 @@ pub const CORTEX_M0PLUS: Timing = Timing {
     pick: [6.0, 15.0],
     requantize: 14.0,
     channel: 70.0,
+    unpack: 2.4,
+    dots: [[330.0, 30.0], [600.0, 30.0]],
+    wide: [18.0, 45.0, 13.0],
     add: 19.0,
     pool: [22.5, 21.0],
     pool_tile: [900.0, 1850.0],
@@ -67,6 +77,9 @@ pub const CORTEX_M3: Timing = Timing {
     pick: [3.4, 11.0],
     requantize: 12.0,
     channel: 55.0,
+    unpack: 1.5,
+    dots: [[220.0, 18.0], [250.0, 19.0]],
+    wide: [12.0, 30.0, 7.0],
     add: 8.7,
     pool: [23.8, 19.3],
     pool_tile: [310.0, 700.0],

@@ -6,6 +6,7 @@ use dunnock_core::Fault;
 use super::loops::{Gemm, Requantize};
 use super::{Elements, Gather, Pixels, Runs, Scale};
 use crate::base::{Layer, Operands, OutputRange, from, from_mut, part};
+use crate::tuned::nibbles;
 
 /// A convolution in tiles of up to six pixels. `gather` interleaves a tile's inputs into scratch,
 /// and each channel's weights then pass over them once.
@@ -14,7 +15,7 @@ use crate::base::{Layer, Operands, OutputRange, from, from_mut, part};
 /// more often, but their weights stay in the flash's cache from one tile to the next.
 ///
 /// The inputs are `[values, weights, scales]` and the gather's table, if it has one. The scratch
-/// holds `tile * (steps + block)` words. Units are output pixels.
+/// holds `tile * (steps + block)` words, and then any that are `unpacked`. Units are output pixels.
 #[derive(Clone, Copy, Debug)]
 pub struct Conv<G> {
     /// Finds the inputs of each pixel.
@@ -27,6 +28,9 @@ pub struct Conv<G> {
     pub block: usize,
     /// The most output channels in a sweep.
     pub sweep: usize,
+    /// The words of a block's weights if they are [`nibbles`], which each tile unpacks, or else zero.
+    /// Every block then starts at an even word.
+    pub unpacked: usize,
     /// The input channels that one group reads.
     pub group_inputs: usize,
     /// The output channels that one group writes.
@@ -90,8 +94,12 @@ impl<G> Conv<G> {
         let (mut first, mut left) = (tiles.channels.start, tiles.channels.len());
         while left > 0 {
             let channels = self.block.min(left);
-            let weights = from(tiles.weights, first.wrapping_mul(self.steps.div_ceil(2)))?;
-            Gemm { steps: self.steps, pairs, channels }.run(tiles.patches, weights, tiles.sums)?;
+            let start = first.wrapping_mul(self.steps.div_ceil(2));
+            let (sums, weights) = match self.unpacked {
+                0 => (&mut *tiles.sums, from(tiles.weights, start)?),
+                words => unpack(from(tiles.weights, start / 2)?, tiles.sums, words)?,
+            };
+            Gemm { steps: self.steps, pairs, channels }.run(tiles.patches, weights, sums)?;
             let scales = part(tiles.scales, first, channels)?;
             let output = from_mut(tiles.output, pixel.wrapping_mul(outputs).wrapping_add(first))?;
             requantize.run(scales, &self.output, tiles.sums, output)?;
@@ -109,6 +117,15 @@ impl<G> Conv<G> {
             .is_some()
             && requantize(self.tile, outputs).reach(self.block).is_some()
     }
+}
+
+/// Unpacks weights to the last `words` of `scratch`. Returns the rest of that, and the weights.
+#[inline(never)]
+fn unpack<'a>(packed: &[u32], scratch: &'a mut [i32], words: usize) -> Result<(&'a mut [i32], &'a [u32]), Fault> {
+    let (sums, room) = scratch.split_at_mut_checked(scratch.len().wrapping_sub(words)).ok_or(Fault::Buffer)?;
+    let room = bytemuck::cast_slice_mut(room);
+    nibbles::unpack(packed, room);
+    Ok((sums, room))
 }
 
 /// A tile of `pixels`, which each have `outputs` channels.

@@ -2,7 +2,7 @@
 
 use crate::base::Window;
 
-/// Where a window starts, in bytes of a band's input. In the padding above or to the left, these
+/// Where a window starts, in values of a band's input. In the padding above or to the left, these
 /// have wrapped below zero, so one unsigned comparison finds padding on either side.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Corner {
@@ -13,7 +13,7 @@ pub struct Corner {
 }
 
 impl Corner {
-    /// The offset of what lies `across` bytes to the right, unless that is beside the image.
+    /// The offset of what lies `across` values to the right, unless that is beside the image.
     #[inline(always)]
     pub(super) fn tap(self, across: usize, row_bytes: usize) -> Option<usize> {
         (self.column.wrapping_add(across) < row_bytes).then_some(self.offset.wrapping_add(across))
@@ -29,7 +29,7 @@ pub struct Corners {
     first_column: usize,
     column_step: usize,
     row_step: usize,
-    /// The bytes of an input row.
+    /// The values of an input row.
     pub row_bytes: usize,
 }
 

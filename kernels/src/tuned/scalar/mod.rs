@@ -9,21 +9,27 @@ mod conv;
 mod corners;
 mod dense;
 mod depthwise;
+mod dots;
 mod gather;
 pub mod loops;
 mod lstm;
 mod pool;
 mod requantize;
+mod wide_conv;
+mod wide_depthwise;
 
 pub use add::Add;
 pub use conv::Conv;
 pub use corners::Corner;
 pub use dense::{Dense, PerTensorDense};
 pub use depthwise::{Channels, Depthwise, Depthwise3x3};
+pub use dots::{HalfwordDots, NibbleDots};
 pub use gather::{Elements, Gather, Pixels, Runs};
 pub use lstm::Lstm;
 pub use pool::{AveragePool, MaxPool, Pool};
 pub use requantize::Scale;
+pub use wide_conv::WideConv;
+pub use wide_depthwise::WideDepthwise;
 
 /// The most pixels in a tile.
 pub const TILE: usize = 6;

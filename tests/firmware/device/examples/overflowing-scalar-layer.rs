@@ -15,6 +15,7 @@ static LAYER: &dyn Layer = &Conv {
     tile: 6,
     block: 4,
     sweep: 4,
+    unpacked: 0,
     group_inputs: 8,
     group_outputs: 4,
     output: OutputRange { zero_point: 0, min: -128, max: 127 },

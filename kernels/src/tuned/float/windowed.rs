@@ -1,0 +1,166 @@
+use core::ops::Range;
+
+use dunnock_core::Fault;
+
+use super::loops::Windows;
+use super::loops::windows_f32::{Job, Steps};
+use crate::base::{Axis, Layer, Operands, Window, from, from_mut};
+use crate::tuned::Routine;
+
+/// Neighbouring outputs along an axis whose windows have the same taps inside the input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stretch {
+    /// The number of outputs.
+    pub outputs: usize,
+    /// The first of the taps.
+    pub first_tap: usize,
+    /// Their number.
+    pub taps: usize,
+    /// The input under the first tap of the first output.
+    pub position: usize,
+}
+
+impl Stretch {
+    /// The longest stretch that starts at `output`, or `None` if that has no tap inside the input.
+    /// It may reach past the last output.
+    #[inline]
+    pub fn at(axis: &Axis, output: usize) -> Option<Self> {
+        let Axis { input, filter, stride, dilation, padding, .. } = *axis;
+        let start = output.wrapping_mul(stride);
+        let before = padding.saturating_sub(start);
+        let first_tap = before.wrapping_add(dilation).wrapping_sub(1).checked_div(dilation)?;
+        let position = axis.position(output, first_tap).filter(|_| first_tap < filter)?;
+        let after = input.wrapping_sub(1).wrapping_sub(position);
+        let further = (after / dilation).min(filter.wrapping_sub(1).wrapping_sub(first_tap));
+        // The window can move until its last tap leaves the input, or the one before its first enters.
+        let mut slack = after.wrapping_sub(further.wrapping_mul(dilation));
+        if first_tap > 0 {
+            slack = slack.min(dilation.wrapping_sub(1).wrapping_sub(position));
+        }
+        let outputs = slack.checked_div(stride)?.wrapping_add(1);
+        Some(Self { outputs, first_tap, taps: further.wrapping_add(1), position })
+    }
+}
+
+/// A convolution, a depthwise convolution or a pool, which reads its windows where they lie and
+/// leaves out the taps in the padding. Units are output pixels. The constants, if any, are the weights
+/// in groups of channels, and the biases.
+#[derive(Clone, Copy, Debug)]
+pub struct Windowed {
+    /// The geometry. Every window has a tap inside the input.
+    pub window: Window,
+    /// The channels of an input pixel.
+    pub input_channels: usize,
+    /// The same geometry as distances.
+    pub steps: Steps,
+    /// The output channels that read the same inputs in a convolution, and otherwise all of them.
+    pub part: usize,
+    /// The groups that go over the band together, so that a cache holds their weights.
+    pub block: usize,
+    /// The loop for whole groups.
+    pub body: Routine<Windows>,
+    /// The loop for a narrower last one in each part.
+    pub tail: Option<Routine<Windows>>,
+}
+
+/// Consecutive groups of channels, with each operand from their first.
+struct Block<'a> {
+    windows: &'a Routine<Windows>,
+    groups: usize,
+    input: &'a [f32],
+    weights: &'a [f32],
+    biases: &'a [f32],
+    output: &'a mut [f32],
+}
+
+impl Windowed {
+    /// Cuts the band into rectangles whose windows have the same taps, and runs each.
+    #[inline(always)]
+    fn sweep(&self, band: &Range<usize>, block: Block<'_>) -> Result<(), Fault> {
+        let Self { window: Window { rows, columns }, steps, .. } = self;
+        let Block { windows, groups, input, weights, biases, output } = block;
+        let (mut row, mut column) = self.window.locate(band.start);
+        let (first_row, mut done) = (rows.covered(row).start, 0);
+        while let left @ 1.. = band.len().wrapping_sub(done) {
+            let down = Stretch::at(rows, row).ok_or(Fault::Shape)?;
+            let whole_rows = left.checked_div(columns.output).filter(|_| column == 0).unwrap_or(0);
+            let height = down.outputs.min(whole_rows).max(1);
+            let (start, end) = (column, column.wrapping_add(left).min(columns.output));
+            let top = down.position.wrapping_sub(first_row).wrapping_mul(columns.input);
+            while column < end {
+                let across = Stretch::at(columns, column).ok_or(Fault::Shape)?;
+                let width = across.outputs.min(end.wrapping_sub(column));
+                let corner = top.wrapping_add(across.position).wrapping_mul(self.input_channels);
+                let tap = (down.first_tap.wrapping_mul(steps.filter_row))
+                    .wrapping_add(across.first_tap.wrapping_mul(steps.depth));
+                let pixel = done.wrapping_add(column).wrapping_sub(start);
+                windows.run(Job {
+                    input: from(input, corner)?,
+                    weights: from(weights, tap.wrapping_mul(windows.shape().width))?,
+                    biases,
+                    output: from_mut(output, pixel.wrapping_mul(steps.output[1]))?,
+                    steps,
+                    pixels: [height, width],
+                    taps: [down.taps, across.taps],
+                    groups,
+                })?;
+                column = column.wrapping_add(width);
+            }
+            done = done.wrapping_add(height.wrapping_mul(end.wrapping_sub(start)));
+            (row, column) = (row.wrapping_add(height), 0);
+        }
+        Ok(())
+    }
+}
+
+impl Layer for Windowed {
+    fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
+        let (input, output) = (operands.input(0)?, operands.output(0)?);
+        let (weights, biases) = (operands.input(1)?, operands.input::<f32>(2)?);
+        let (Windows { fold, width, .. }, mut channel) = (*self.body.shape(), 0usize);
+        while channel < self.steps.output[1] {
+            let part = channel.checked_div(self.part).ok_or(Fault::Shape)?;
+            let left = self.part.wrapping_sub(channel % self.part);
+            let (windows, groups) = match left.checked_div(width) {
+                Some(whole @ 1..) => (&self.body, whole.min(self.block)),
+                _ => (self.tail.as_ref().ok_or(Fault::Shape)?, 1),
+            };
+            let first = if fold.is_conv() { part.wrapping_mul(self.steps.depth) } else { channel };
+            let block = Block {
+                windows,
+                groups,
+                input: from(input, first)?,
+                weights: from(weights, channel.wrapping_mul(self.steps.filter))?,
+                biases: biases.get(channel..).unwrap_or_default(),
+                output: from_mut(output, channel)?,
+            };
+            self.sweep(&band, block)?;
+            channel = channel.wrapping_add(groups.wrapping_mul(windows.shape().width));
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stretch_is_all_the_next_outputs_with_the_same_taps() {
+        for case in 0..6 * 4 * 3 * 4 * 7 {
+            let [input, filter, stride, dilation] =
+                [case % 6, case / 6 % 4, case / 24 % 3, case / 72 % 4].map(|index| index + 1);
+            let axis = Axis { input, output: 20, filter, stride, dilation, padding: case / 288 };
+            let taps = |output| (0..filter).filter(move |&tap| axis.position(output, tap).is_some());
+            for output in 0..8 {
+                let expected = taps(output).next().map(|first_tap| Stretch {
+                    outputs: (output..).take_while(|&next| taps(next).eq(taps(output))).count(),
+                    first_tap,
+                    taps: taps(output).count(),
+                    position: axis.position(output, first_tap).unwrap(),
+                });
+                assert_eq!(Stretch::at(&axis, output), expected, "{axis:?} at {output}");
+            }
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Dot products for dense layers of int16 values or int4 weights.
+
+use bytemuck::{cast_slice, cast_slice_mut};
+use dunnock_core::Fault;
+
+use crate::base::part;
+use crate::tuned::dots::{Dots, GROUP};
+
+/// For int16 values. Each has a word of weights.
+#[derive(Clone, Copy, Debug)]
+pub struct HalfwordDots {}
+
+impl HalfwordDots {
+    /// The most products whose sum fits a word.
+    const RUN: usize = 511;
+}
+
+impl Dots for HalfwordDots {
+    type Value = i16;
+    const BLOCK: usize = 1;
+    const WORDS: usize = 1;
+
+    fn pack(weights: &[[i8; GROUP]], words: &mut [u32]) -> Option<()> {
+        *words.first_mut()? = bytemuck::cast(*weights.first()?);
+        Some(())
+    }
+
+    #[inline(always)]
+    fn sums(values: &[i16], words: &[u32]) -> Result<[i64; GROUP], Fault> {
+        let weights = cast_slice(part(words, 0, values.len())?);
+        let mut totals = [0i64; GROUP];
+        for (values, weights) in values.chunks(Self::RUN).zip(weights.chunks(Self::RUN)) {
+            let sums = halfword_sums(values, weights);
+            totals.iter_mut().zip(sums).for_each(|(total, sum)| *total = total.wrapping_add(sum.into()));
+        }
+        Ok(totals)
+    }
+}
+
+/// Out of line, the sums have the registers to themselves.
+#[inline(never)]
+fn halfword_sums(values: &[i16], weights: &[[i8; GROUP]]) -> [i32; GROUP] {
+    let mut sums = [0i32; GROUP];
+    for (&value, &weights) in values.iter().zip(weights) {
+        accumulate(&mut sums, value.into(), weights.map(i32::from));
+    }
+    sums
+}
+
+/// For int4 weights. Each value has a halfword of them, with the first channel's at the top.
+#[derive(Clone, Copy, Debug)]
+pub struct NibbleDots {}
+
+impl Dots for NibbleDots {
+    type Value = i8;
+    const BLOCK: usize = 2;
+    const WORDS: usize = 1;
+
+    fn pack(weights: &[[i8; GROUP]], words: &mut [u32]) -> Option<()> {
+        for (channels, halfword) in weights.iter().zip(cast_slice_mut::<_, u16>(words)) {
+            *halfword = channels.iter().fold(0, |all, &weight| all << 4 | (weight & 15) as u16);
+        }
+        Some(())
+    }
+
+    #[inline(never)]
+    fn sums(values: &[i8], words: &[u32]) -> Result<[i64; GROUP], Fault> {
+        let mut sums = [0i32; GROUP];
+        for (&value, &nibbles) in values.iter().zip(part::<u16>(cast_slice(words), 0, values.len())?) {
+            let weights = [16, 20, 24, 28].map(|shift| i32::from(nibbles) << shift >> 28);
+            accumulate(&mut sums, value.into(), weights);
+        }
+        Ok(sums.map(i64::from))
+    }
+}
+
+#[inline(always)]
+fn accumulate([a, b, c, d]: &mut [i32; GROUP], value: i32, weights: [i32; GROUP]) {
+    for (sum, weight) in [a, b, c, d].into_iter().zip(weights) {
+        *sum = sum.wrapping_add(value.wrapping_mul(weight));
+    }
+}
