@@ -2,13 +2,13 @@
 
 use std::any::Any;
 
-use dunnock_kernels::tuned::float::loops::{Fold, Gemv, Windows};
+use dunnock_kernels::tuned::float::loops::{Fold, Gemv, Windows, Zip};
 use dunnock_kernels::tuned::float::{Clamp, Unit};
 
 use super::when;
 
 pub fn bytes(shape: &dyn Any) -> Option<usize> {
-    None.or(shape.downcast_ref().map(gemv)).or(shape.downcast_ref().map(windows))
+    None.or(shape.downcast_ref().map(gemv)).or(shape.downcast_ref().map(windows)).or(shape.downcast_ref().map(zip))
 }
 
 /// Clamps and stores `width` channels.
@@ -50,5 +50,12 @@ fn windows(&Windows { unit, fold, width, clamp }: &Windows) -> usize {
             };
             4 * (vector * vectors + store(unit, width, clamp) + 38 + when(width % 4 > 0, 10)) + when(fold.is_conv(), 48) + when(fold.is_weighted(), 32) + spaced
         }
+    }
+}
+
+fn zip(&Zip { unit, clamp, .. }: &Zip) -> usize {
+    match unit {
+        Unit::Fpu => store(unit, 5, clamp) + 64,
+        Unit::Helium => store(unit, 4, clamp) + 40,
     }
 }

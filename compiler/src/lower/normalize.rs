@@ -14,6 +14,7 @@ use crate::task::{Kernel, Literal, Lowering, View, literal};
 literal!(general::normalize::Tabulated {});
 literal!(general::normalize::Computed { multiplier, radius });
 literal!(general::normalize::Softmax<O, E: Literal> { length, exponentials, ..types });
+literal!(general::normalize::LongSoftmax { length });
 literal!(general::normalize::Softmax16 { length, multiplier, radius });
 literal!(general::normalize::LogSoftmax { length, exponents, inverse });
 literal!(general::normalize::L2Normalization { length, zero_point });
@@ -70,16 +71,24 @@ fn softmax(input: &Tensor, output: &Tensor, beta: f32, rows: &mut Rows<'_>) -> C
     /// The flash that the code for an exponential takes, and the time that a table saves an element.
     const CODE_BYTES: f64 = 450.0;
     const CYCLES_SAVED: f64 = 330.0;
+    /// The elements that repay a whole table and unrolled loops.
+    const LONG: usize = 256;
 
     let (length, types) = (rows.length, PhantomData);
     let computed = exponents(f64::from(beta) * input.scale()?);
-    let table = table(computed);
+    let mut table = table(computed);
     let price = rows.mapping.lowering.goal.cycles_per_flash_byte;
     let pays =
         (4.0 * table.len() as f64 - CODE_BYTES) * price < CYCLES_SAVED * input.elements() as f64;
     if output.dtype == Int8 && !pays {
         let kernel = kernels::Softmax::<i8, _> { length, exponentials: computed, types };
         rows.run(kernel, 45.0 + CYCLES_SAVED, &[]);
+        return Ok(());
+    }
+    if output.dtype == Int8 && length <= kernels::LongSoftmax::MAX_LENGTH && input.elements() >= LONG && price < 1.0 {
+        table.resize(256, 0);
+        let table = rows.mapping.lowering.constant(&table);
+        rows.run(kernels::LongSoftmax { length }, 25.0, &[table]);
         return Ok(());
     }
     let table = rows.mapping.lowering.constant(&table);

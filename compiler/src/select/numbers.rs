@@ -123,6 +123,8 @@ pub struct Stored {
     pub outputs: usize,
     /// The weights of one output channel.
     pub depth: usize,
+    /// The multiplier of an integer layer whose channels all have that one, and no bias.
+    pub uniform: Option<Multiplier>,
 }
 
 /// The types of a layer's values, weights and sums.

@@ -6,6 +6,7 @@ pub mod dsp;
 pub mod float;
 pub mod helium;
 mod linear;
+pub mod matmul;
 pub mod nibbles;
 pub mod pooling;
 pub mod rescale;

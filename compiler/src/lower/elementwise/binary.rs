@@ -1,6 +1,8 @@
 //! Functions of two tensors.
 
+use dunnock_core::DType;
 use dunnock_kernels::general::elementwise::{self as kernels, Compare};
+use dunnock_kernels::tuned::float::loops::Operation;
 
 use super::pairing::Pairing;
 use super::{quantized_binary, with_type};
@@ -36,6 +38,7 @@ pub fn lower(
             )
         }
         _ if left.needs_scale() => quantized_binary::lower(op, site, candidates, &mut pairing),
+        _ if left.dtype == DType::Float32 && on_tuned_loop(op, &mut pairing) => Ok(()),
         Binary::Prelu => {
             with_type!(left, T in [Float32: f32], pairing.zip::<T, T>(kernels::Prelu {}, 6.0))
         }
@@ -59,4 +62,16 @@ pub fn lower(
             })
         }
     }
+}
+
+/// Lowers a float32 operator if a tuned loop takes it, and says whether one did.
+fn on_tuned_loop(op: Binary, pairing: &mut Pairing<'_>) -> bool {
+    let (operation, range) = match op {
+        Binary::Arithmetic(Arithmetic::Add, activation) => (Operation::Add, activation.float_range()),
+        Binary::Arithmetic(Arithmetic::Subtract, activation) => (Operation::Subtract, activation.float_range()),
+        Binary::Arithmetic(Arithmetic::Multiply, activation) => (Operation::Multiply, activation.float_range()),
+        Binary::SquaredDifference => (Operation::SquaredDifference, (f32::NEG_INFINITY, f32::INFINITY)),
+        _ => return false,
+    };
+    pairing.zip_floats(operation, range)
 }

@@ -63,7 +63,10 @@ fn quantize(site: Site<'_>, lowering: &mut Lowering) -> Check {
     if input.dtype == Float32 {
         let function = kernels::Quantize { output: output.affine()? };
         return with_type!(output, O in [Int8: i8, Int16: i16, Uint8: u8], {
-            mapping.map::<f32, O>(function, 30.0)
+            match kernels::QuantizeByte::new(function) {
+                Some(quick) if size_of::<O>() == 1 => mapping.map::<f32, O>(quick, 16.0),
+                _ => mapping.map::<f32, O>(function, 30.0),
+            }
         });
     }
     let function = rescale(input, output)?;

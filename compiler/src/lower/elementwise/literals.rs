@@ -6,7 +6,7 @@ literal!(general::elementwise::Grid { lengths });
 literal!(general::elementwise::Map<I, O, F: Literal> { function, ..types });
 literal!(general::elementwise::Zip<T, O, F: Literal> { grid, missing, function, ..types });
 literal!(general::elementwise::Select<T> { grid, missing, ..types });
-literal!(general::elementwise::Repeated<F: Literal> { function });
+literal!(general::elementwise::Repeated<T, F: Literal> { function, ..types });
 literal!(general::elementwise::LookupFrom { least });
 
 literal!(general::elementwise::Clamped<T: Literal, F: Literal> { function, min, max });
@@ -16,6 +16,7 @@ literal!(cast::Convert {});
 literal!(cast::ToFlag { zero });
 
 literal!(general::elementwise::Quantize { output });
+literal!(general::elementwise::QuantizeByte { exact, inverse });
 literal!(general::elementwise::Dequantize { input });
 literal!(general::elementwise::Rescale { zero_point, multiplier, output });
 literal!(general::elementwise::LongRescale { rescale });
@@ -37,6 +38,10 @@ literal!(general::elementwise::Quotient { zero_points, multiplier, output });
 literal!(general::elementwise::QuantizedPrelu { zero_points, positive, negative, output });
 literal!(general::elementwise::LinearSum { slopes, offset, shift });
 literal!(general::elementwise::ShortProduct { zero_points, high, low, offset, shift });
+literal!(general::elementwise::ShortScale { zero_point, high, low, rounding, shift });
+literal!(general::elementwise::CoarseLeft<F: Literal> { zero_point, fine, function, output });
+literal!(general::elementwise::CoarseRight<F: Literal> { reversed });
+literal!(general::elementwise::WideProduct { output });
 
 macro_rules! without_fields {
     ($($name:ident)*) => {$(literal!(general::elementwise::$name {});)*};
@@ -44,6 +49,6 @@ macro_rules! without_fields {
 
 without_fields! {
     Abs Add Ceil Cos Divide Elu Exp Floor FloorDivide FloorModulo Gelu GeluByTanh HardSwish Identity
-    Interpolate Log Logistic Lookup Maximum Minimum Multiply Negate Power Prelu Round Rsqrt Sin Sqrt
+    Interpolate Log Logistic Maximum Minimum Multiply Negate Power Prelu Round Rsqrt Sin Sqrt
     Square SquaredDifference Subtract Tanh
 }

@@ -3,9 +3,10 @@
 use std::marker::PhantomData;
 
 use bytemuck::Pod;
-use dunnock_kernels::general::elementwise::{Interpolate, Lookup, LookupFrom, Map, Unary};
+use dunnock_kernels::general::elementwise::{Interpolate, LookupFrom, Map, Unary};
 
 use crate::ir::Site;
+use crate::select;
 use crate::task::{Cost, Function, Kernel, Lowering, Scalar, Task, View};
 
 /// An input and an output with as many elements, waiting for the function between them.
@@ -47,7 +48,8 @@ impl<'a> Mapping<'a> {
             return self.lowering.copy(self.input, self.output);
         }
         let table = self.lowering.constant(&table);
-        self.run(Lookup {}, self.output.bytes, 5.0, &[table]);
+        let (kernel, cycles) = select::lookup(&self.lowering.goal.target);
+        self.push(Task::shared(kernel, self.output.bytes, Cost::per_unit(cycles)), &[table]);
     }
 
     /// The same for a function that has no result below `least`.

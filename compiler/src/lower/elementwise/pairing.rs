@@ -4,11 +4,13 @@ use std::marker::PhantomData;
 
 use dunnock_kernels::base::OutputRange;
 use dunnock_kernels::cast::{Castable, Convert};
-use dunnock_kernels::general::elementwise::{Binary, Clamped, Repeated, Reversible, Unary, Zip};
+use dunnock_kernels::general::elementwise::{Binary, Clamped, Grid, Integer, Repeated, Reversible, Unary, Zip};
+use dunnock_kernels::tuned::float::loops::{Operation, Side};
 
 use super::{Broadcast, Mapping};
 use crate::base::Problem;
 use crate::ir::Site;
+use crate::select;
 use crate::task::{Cost, Function, Kernel, Literal, Lowering, Scalar, Task, Use, View};
 
 /// Two inputs and the output that they broadcast to, waiting for the function between them.
@@ -93,42 +95,62 @@ impl<'a> Pairing<'a> {
         true
     }
 
-    /// Applies one of the quick int8 functions, whose own clamp is the whole range of the type.
-    pub fn zip_quickly(
-        &mut self,
-        function: impl Reversible + Function,
-        range: OutputRange,
-        cycles: f64,
-    ) {
-        match (range.min as i8, range.max as i8) {
-            (i8::MIN, i8::MAX) => self.zip_reversible(function, cycles),
-            (min, max) => self.zip_reversible(Clamped { function, min, max }, cycles + 4.0),
+    /// Applies one of the quick functions, whose own clamp is the whole range of the type.
+    pub fn zip_quickly<T, F>(&mut self, function: F, range: OutputRange, cycles: f64)
+    where
+        T: Scalar + Integer + Literal,
+        F: Reversible<T, Reversed: Function> + Function,
+    {
+        if (range.min, range.max) == (T::LEAST, T::GREATEST) {
+            return self.zip_reversible(function, cycles);
         }
+        let [min, max] = [range.min, range.max].map(T::wrap);
+        self.zip_reversible(Clamped { function, min, max }, cycles + 4.0);
     }
 
-    fn zip_reversible(&mut self, function: impl Reversible + Function, cycles: f64) {
-        let [left, right] = self.inputs;
+    fn zip_reversible<T: Scalar, F>(&mut self, function: F, cycles: f64)
+    where
+        F: Reversible<T, Reversed: Function> + Function,
+    {
+        let ([left, right], types) = (self.inputs, PhantomData);
+        let size = size_of::<T>();
         match (self.broadcast.missing, [0, 1].map(|index| self.broadcast.repeated_row(index))) {
-            ([0, 0], _) => self.repeat(Repeated { function }, left, right.linear(1), cycles),
-            ([0, _], [_, Some(_)]) => {
-                self.repeat(Repeated { function }, left, right.whole(), cycles)
-            }
+            ([0, 0], _) => self.repeat(Repeated { function, types }, left, right.linear(size), cycles / size as f64),
+            ([0, _], [_, Some(_)]) => self.repeat(Repeated { function, types }, left, right.whole(), cycles / size as f64),
             ([_, 0], [Some(_), _]) => {
-                self.repeat(
-                    Repeated { function: function.reversed() },
-                    right,
-                    left.whole(),
-                    cycles,
-                );
+                let kernel = Repeated { function: function.reversed(), types };
+                self.repeat(kernel, right, left.whole(), cycles / size as f64);
             }
-            _ => self.zip::<i8, i8>(function, cycles),
+            _ => self.zip::<T, T>(function, cycles),
         }
     }
 
+    /// Each byte takes about `cycles`.
     fn repeat(&mut self, kernel: impl Kernel, full: View, other: Use, cycles: f64) {
         let unit = other.access.extent;
         let task = Task::new(kernel, full.bytes / unit, Cost::per_unit(cycles * unit as f64));
         let task = task.read(full.linear(unit)).read(other).write(self.output.linear(unit));
         self.lowering.push(task.in_place());
+    }
+
+    /// Runs float32 arithmetic on the tuned loop, and says whether the target and the shapes allow that.
+    pub fn zip_floats(&mut self, operation: Operation, range: (f32, f32)) -> bool {
+        let Broadcast { grid: Grid { lengths: [length, rows, 1, ..] }, missing } = self.broadcast else {
+            return false;
+        };
+        let sides = missing.map(|mask| [Side::Full, Side::Column, Side::Row][usize::from(mask)]);
+        let row = (rows > 1).then_some(length);
+        let Some((kernel, cycles)) = select::float_zip(operation, sides, row, range, &self.lowering.goal.target) else {
+            return false;
+        };
+        let (units, elements) = if rows > 1 { (rows, length) } else { (length, 1) };
+        let mut task = Task::new(kernel, units, Cost::per_unit(cycles * elements as f64));
+        task.inputs.extend(self.inputs.into_iter().zip(sides).map(|(view, side)| match side {
+            Side::Full => view.linear(4 * elements),
+            Side::Column if rows > 1 => view.linear(4),
+            Side::Column | Side::Row => view.whole(),
+        }));
+        self.lowering.push(task.write(self.output.linear(4 * elements)).in_place());
+        true
     }
 }

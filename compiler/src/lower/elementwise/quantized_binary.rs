@@ -4,8 +4,8 @@ use dunnock_core::{DType, Multiplier};
 use dunnock_kernels::base::OutputRange;
 use dunnock_kernels::cast::Convert;
 use dunnock_kernels::general::elementwise::{
-    self as kernels, CommonScale, Compare, InputScale, LinearSum, Product, QuantizedPrelu,
-    Quotient, Requantized, ScaledCompare, ShortProduct,
+    self as kernels, CoarseLeft, CoarseRight, CommonScale, Compare, InputScale, Integer, LinearSum, Product, QuantizedPrelu,
+    Quotient, Requantized, ScaledCompare, ShortProduct, ShortScale, Shrink, WideProduct,
 };
 
 use super::pairing::Pairing;
@@ -14,7 +14,7 @@ use crate::base::Problem;
 use crate::ir::elementwise::{Arithmetic, Binary};
 use crate::ir::{Activation, Check, Site};
 use crate::select::{AddSpec, Candidates, LinearAdd, Operands, Spec};
-use crate::task::Function;
+use crate::task::{Function, Literal, Scalar};
 
 /// The cycles of one rescaling.
 const RESCALE: f64 = 20.0;
@@ -46,6 +46,7 @@ pub fn lower(
             match ShortProduct::new(zero_points, multiplier, output.zero_point) {
                 _ if is_int8 && pairing.tabulate::<i8>(function) => {}
                 Some(short) if is_int8 => pairing.zip_quickly(short, output, 18.0),
+                _ if !is_int8 && let Some(wide) = wide_product(function) => pairing.zip_quickly(wide, output, 17.0),
                 _ => general(function, is_int8, pairing, RESCALE),
             }
             Ok(())
@@ -59,7 +60,10 @@ pub fn lower(
             let shift = if is_int8 { 7 } else { 0 };
             let (function, scale) = common_scale(kernels::SquaredDifference {}, shift, site)?;
             let multiplier = result.multiplier(scale * scale / output_scale, 30)?;
-            general(Requantized { function, multiplier, output }, is_int8, pairing, 3.0 * RESCALE);
+            let function = Requantized { function, multiplier, output };
+            if !is_int8 || !pairing.tabulate::<i8>(function) && !branchless::<i8, _>(function, pairing) {
+                general(function, is_int8, pairing, 3.0 * RESCALE);
+            }
             Ok(())
         }
         _ => {
@@ -83,6 +87,37 @@ where
         true => pairing.zip_bytes::<i8>(function, cycles),
         false => pairing.zip::<i16, i16>(function, cycles),
     }
+}
+
+/// Lowers a function whose inputs can change places to its quick form, and says whether it has one.
+fn branchless<T, F>(function: Requantized<CommonScale<F>>, pairing: &mut Pairing<'_>) -> bool
+where
+    T: Scalar + Integer + Literal,
+    F: kernels::Binary<i32> + Function,
+{
+    let Requantized { function: CommonScale { inputs, function, .. }, multiplier, output: range } = function;
+    let half = Multiplier::from_real(0.5);
+    let form = |[coarse, fine]: [InputScale; 2]| {
+        let has_zero_points = size_of::<T>() > 1 && [coarse.zero_point, fine.zero_point] != [0; 2];
+        let (fine, output) = (ShortScale::new::<T>(fine)?, Shrink::new(multiplier, range.zero_point)?);
+        (coarse.multiplier == half && !has_zero_points)
+            .then_some(CoarseLeft { zero_point: coarse.zero_point, fine, function, output })
+    };
+    match (form(inputs), form([inputs[1], inputs[0]])) {
+        (Some(form), _) => pairing.zip_quickly::<T, _>(form, range, 28.0),
+        (_, Some(reversed)) => pairing.zip_quickly::<T, _>(CoarseRight { reversed }, range, 28.0),
+        _ => return false,
+    }
+    true
+}
+
+/// The quick form of an int16 MUL, if that is exact.
+fn wide_product(exact: Requantized<Product>) -> Option<WideProduct> {
+    let quick = WideProduct { output: Shrink::new(exact.multiplier, exact.output.zero_point)? };
+    let OutputRange { min, max, .. } = exact.output;
+    let clamped = kernels::Clamped { function: quick, min: min as i16, max: max as i16 };
+    let at_greatest = |function: &dyn kernels::Binary<i16>| function.apply(i16::MIN, i16::MIN);
+    (exact.function.zero_points == [0; 2] && at_greatest(&clamped) == at_greatest(&exact)).then_some(quick)
 }
 
 /// An int16 PRELU has int8 slopes.
@@ -129,6 +164,10 @@ where
     let multiplier = result.multiplier(scale / result.scale()?, 0)?;
     let function = Requantized { function: scaled, multiplier, output };
     if is_int8 && pairing.tabulate::<i8>(function) {
+        return Ok(());
+    }
+
+    if !is_int8 && sign == 1 && branchless::<i16, _>(function, pairing) {
         return Ok(());
     }
 

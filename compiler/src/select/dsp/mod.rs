@@ -7,6 +7,7 @@ mod conv;
 mod dense;
 mod depthwise;
 mod depthwise_3x3;
+mod gates;
 mod gemm;
 mod one_shift;
 mod pointwise;
@@ -18,13 +19,13 @@ mod winograd;
 use dunnock_kernels::base::OutputRange;
 use dunnock_kernels::tuned::Routine;
 use dunnock_kernels::tuned::dsp::loops::Clamp;
-use dunnock_kernels::tuned::dsp::{Depthwise, HalfwordDots, Lstm, NibbleDots, TileRun, Values};
+use dunnock_kernels::tuned::dsp::{ByteDots, Depthwise, HalfwordDots, Lstm, NibbleDots, TileRun, Values};
 
-use super::{Candidate, Numbers, Spec, dots};
-use crate::ir::recurrent::LstmSizes;
+use super::{Candidate, Numbers, Spec, dots, matmul};
 use crate::target::{Target, Timing};
 use crate::task::{Kernel, Literal, Markers, literal, struct_literal, variants};
 
+literal!(tuned::dsp::ByteDots {});
 literal!(tuned::dsp::HalfwordDots {});
 literal!(tuned::dsp::Lstm {});
 literal!(tuned::dsp::NibbleDots {});
@@ -52,12 +53,12 @@ pub fn offer(spec: &Spec, target: &Target) -> Vec<Candidate> {
         Spec::Dense(Numbers::Int16(filters)) => {
             dots::int16::<HalfwordDots>(filters, HALFWORD_CYCLES).into_iter().collect()
         }
+        Spec::MatMul(spec) if !target.strict_align || spec.numbers.size().1.is_multiple_of(4) => {
+            Vec::from_iter(matmul::candidate::<ByteDots>(spec, [190.0, 3.5, 20.0, 1.9]))
+        }
         Spec::Pool(spec) => pool::candidate(spec, target).into_iter().collect(),
         Spec::Lstm(spec) => {
-            let LstmSizes { inputs, cells, .. } = spec.sizes;
-            let loads_words = !target.strict_align || (inputs | cells).is_multiple_of(2);
-            let gates = |side: &_| dots::gates::<HalfwordDots>(side, HALFWORD_CYCLES);
-            let int16 = || spec.projected([650.0, 200.0], gates).filter(|_| loads_words);
+            let int16 = || spec.projected([650.0, 235.0], |side| gates::projection(side, target));
             spec.tuned::<Lstm>([650.0, 190.0, 1.49]).or_else(int16).into_iter().collect()
         }
         _ => Vec::new(),
@@ -131,6 +132,7 @@ literal!(tuned::dsp::Conv {
 });
 literal!(tuned::dsp::Blocks { count, outputs, words, staged, nibbles });
 literal!(tuned::dsp::Dense { dense, clamp });
+literal!(tuned::dsp::Gates { gemv });
 literal!(tuned::dsp::Depthwise3x3 { rows, middle_end, depth, top, middle, bottom, clamp });
 literal!(tuned::dsp::Pointwise { outputs, blocks, strip, im2col, gemm, gemv, clamp });
 literal!(tuned::dsp::Pool { window, pool, clamp });

@@ -26,9 +26,7 @@ const PAIR_CYCLES: f64 = 17.0;
 /// `None` if the layer is not for this kernel.
 pub fn candidates(spec: &ConvSpec<Numbers>, target: &Target) -> Option<Vec<Candidate>> {
     let ((outputs, channels), values) = (spec.filters.size(), channels::values(&spec.filters));
-    // An odd pixel of int16 values is read where it lies, in whole words.
-    let is_ragged = values != Values::Int8 && !channels.is_multiple_of(2);
-    if !spec.is_pointwise() || spec.groups > 1 || is_ragged || words_would_fault(channels, values, target) {
+    if !spec.is_pointwise() || spec.groups > 1 || words_would_fault(channels, values, target) {
         return None;
     }
     let stream = Stream::new(&spec.filters, outputs)?;

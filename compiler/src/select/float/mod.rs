@@ -4,14 +4,19 @@ mod dense;
 mod windowed;
 
 use dunnock_kernels::general::weighted::Float;
-use dunnock_kernels::tuned::float::{Clamp, Unit};
+use dunnock_kernels::tuned::float::loops::{self, Operation, Side};
+use dunnock_kernels::tuned::float::{Clamp, Unit, Zip};
 
 use super::{Candidate, Numbers, Spec};
 use crate::target::{Isa, Target};
 use crate::task::{literal, variants};
 
 literal!(tuned::float::Clamp { min, max });
+literal!(tuned::float::Zip { zip, row });
+literal!(tuned::float::loops::Zip { unit, operation, sides, clamp });
 variants!(tuned::float::Unit);
+variants!(tuned::float::loops::Operation);
+variants!(tuned::float::loops::Side);
 
 pub fn offer(spec: &Spec, target: &Target) -> Vec<Candidate> {
     let candidate = unit(target).and_then(|unit| match spec {
@@ -25,8 +30,21 @@ pub fn offer(spec: &Spec, target: &Target) -> Vec<Candidate> {
     Vec::from_iter(candidate)
 }
 
+/// The layer for arithmetic on two inputs, with the cycles of an element, if the target has one.
+pub fn zip(
+    operation: Operation,
+    sides: [Side; 2],
+    row: Option<usize>,
+    (min, max): (f32, f32),
+    target: &Target,
+) -> Option<(Zip, f64)> {
+    let unit = unit(target)?;
+    let zip = loops::Zip { unit, operation, sides, clamp: Clamp { min, max } }.on_host()?;
+    Some((Zip { zip, row }, if unit == Unit::Fpu { 10.0 } else { 3.5 }))
+}
+
 /// What does the target's float arithmetic, if the loops can use it.
-pub fn unit(target: &Target) -> Option<Unit> {
+fn unit(target: &Target) -> Option<Unit> {
     let vectors = target.isa == Isa::Helium && target.vector_float;
     (target.fpu && target.isa >= Isa::Dsp).then_some(if vectors { Unit::Helium } else { Unit::Fpu })
 }

@@ -12,14 +12,15 @@ mod wide;
 use std::rc::Rc;
 
 use dunnock_kernels::base::{Axis, Window};
-use dunnock_kernels::tuned::scalar::{Add, HalfwordDots, Lstm, NibbleDots};
+use dunnock_kernels::tuned::scalar::{Add, ByteDots, HalfwordDots, Lstm, NibbleDots};
 
 use self::timing::Timing;
-use super::{AddSpec, Candidate, ConvSpec, LinearAdd, Numbers, Spec, Units, dots};
+use super::{AddSpec, Candidate, ConvSpec, LinearAdd, Numbers, Spec, Units, dots, matmul};
 use crate::target::{Isa, Target};
 use crate::task::{Cost, literal};
 
 literal!(tuned::scalar::Add { form });
+literal!(tuned::scalar::ByteDots {});
 literal!(tuned::scalar::HalfwordDots {});
 literal!(tuned::scalar::Lstm {});
 literal!(tuned::scalar::NibbleDots {});
@@ -57,6 +58,7 @@ pub fn offer(spec: &Spec, target: &Target) -> Vec<Candidate> {
                 timing,
             )
         }
+        Spec::MatMul(spec) => Vec::from_iter(matmul::candidate::<ByteDots>(spec, timing.matmul)),
         Spec::Add(spec, _) => add(spec, timing),
         Spec::Pool(spec) => pool::candidate(spec, timing).into_iter().collect(),
         Spec::Lstm(spec) => {

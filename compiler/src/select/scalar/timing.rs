@@ -35,6 +35,8 @@ pub struct Timing {
     /// For int16 values: gathering one input, rescaling one output, and one multiply-accumulate of a
     /// depthwise layer.
     pub wide: [f64; 3],
+    /// A product of two activations: each row, input, output and multiply-accumulate.
+    pub matmul: [f64; 4],
     /// One element of an ADD.
     pub add: f64,
     /// One channel of four taps of a pool: a maximum, and an average.
@@ -59,6 +61,7 @@ pub const CORTEX_M0PLUS: Timing = Timing {
     unpack: 2.4,
     dots: [[330.0, 30.0], [600.0, 30.0]],
     wide: [18.0, 45.0, 13.0],
+    matmul: [300.0, 7.0, 100.0, 8.0],
     add: 19.0,
     pool: [22.5, 21.0],
     pool_tile: [900.0, 1850.0],
@@ -80,6 +83,7 @@ pub const CORTEX_M3: Timing = Timing {
     unpack: 1.5,
     dots: [[220.0, 18.0], [250.0, 19.0]],
     wide: [12.0, 30.0, 7.0],
+    matmul: [200.0, 4.0, 28.0, 4.7],
     add: 8.7,
     pool: [23.8, 19.3],
     pool_tile: [310.0, 700.0],

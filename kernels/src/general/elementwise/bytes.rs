@@ -4,8 +4,7 @@ use core::ops::Range;
 
 use dunnock_core::{Fault, Multiplier};
 
-use super::{Binary, Clamped, Integer, Row};
-use crate::base::copy::copy;
+use super::{Binary, Integer, Reversible, Row};
 use crate::base::{Copying, Layer, Operands, keep_rolled};
 
 /// Any function of one byte, from the 256 results in input 1.
@@ -75,62 +74,6 @@ impl Layer for LookupFrom {
     }
 }
 
-/// A function of two bytes that can take them in either order.
-pub trait Reversible: Binary<i8> + Copy {
-    /// The function with its left and right exchanged.
-    fn reversed(self) -> Self;
-}
-
-impl<F: Reversible> Reversible for Clamped<i8, F> {
-    #[inline]
-    fn reversed(self) -> Self {
-        Self { function: self.function.reversed(), ..self }
-    }
-}
-
-/// Applies a function to input 0 and as many repeats of input 1 as fit beside it. That is one value
-/// for each channel, with pixels as units, or else a whole tensor.
-#[derive(Clone, Copy, Debug)]
-pub struct Repeated<F> {
-    /// The function.
-    pub function: F,
-}
-
-impl<F: Reversible> Copying for Repeated<F> {
-    fn run_with<const ALIGNED: bool>(
-        &self,
-        _: Range<usize>,
-        operands: &mut Operands<'_>,
-    ) -> Result<(), Fault> {
-        let mut output = operands.output::<u8>(0)?;
-        let combine = |function: &F, slot: &mut u8, other: u8| {
-            function.apply(*slot as i8, other as i8).map(|result| *slot = result as u8)
-        };
-        // The planner nearly always runs this in place, so that is the only quick loop.
-        let inputs = (operands.input_unless_in_place(0)?, operands.input_unless_in_place(1)?);
-        let (function, others) = match inputs {
-            (None, Some(right)) => (self.function, right),
-            (Some(left), None) => (self.function.reversed(), left),
-            (Some(left), Some(right)) => {
-                copy::<ALIGNED>(left, output)?;
-                (self.function, right)
-            }
-            (None, None) => {
-                return output.iter_mut().try_for_each(|slot| {
-                    keep_rolled();
-                    combine(&self.function, slot, *slot)
-                });
-            }
-        };
-        while let Some(row @ [_, ..]) = output.split_off_mut(..others.len()) {
-            for (slot, &other) in row.iter_mut().zip(others) {
-                combine(&function, slot, other)?;
-            }
-        }
-        Ok(())
-    }
-}
-
 /// `(left * slopes[0] + right * slopes[1] + offset) >> shift`, which the compiler has proved equal
 /// to an ADD or SUB for every pair of inputs.
 #[derive(Clone, Copy, Debug)]
@@ -153,7 +96,9 @@ impl Binary<i8> for LinearSum {
     }
 }
 
-impl Reversible for LinearSum {
+impl Reversible<i8> for LinearSum {
+    type Reversed = Self;
+
     #[inline]
     fn reversed(self) -> Self {
         let [left, right] = self.slopes;
@@ -205,7 +150,9 @@ impl Binary<i8> for ShortProduct {
     }
 }
 
-impl Reversible for ShortProduct {
+impl Reversible<i8> for ShortProduct {
+    type Reversed = Self;
+
     #[inline]
     fn reversed(self) -> Self {
         let [left, right] = self.zero_points;

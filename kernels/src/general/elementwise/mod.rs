@@ -5,6 +5,7 @@
 //! can run in place.
 
 mod arithmetic;
+mod branchless;
 mod bytes;
 mod float;
 mod grid;
@@ -12,6 +13,7 @@ mod map;
 mod number;
 mod quantized_binary;
 mod quantized_unary;
+mod repeated;
 mod roots;
 mod zip;
 
@@ -19,7 +21,8 @@ pub use arithmetic::{
     Abs, Add, Clamped, Compare, Divide, FloorDivide, FloorModulo, Identity, Maximum, Minimum,
     Multiply, Negate, Power, Prelu, SquaredDifference, Subtract,
 };
-pub use bytes::{LinearSum, Lookup, LookupFrom, Repeated, Reversible, ShortProduct};
+pub use branchless::{CoarseLeft, CoarseRight, ShortScale, Shrink, WideProduct};
+pub use bytes::{LinearSum, Lookup, LookupFrom, ShortProduct};
 pub use float::{
     Ceil, Cos, Elu, Exp, Floor, Gelu, GeluByTanh, HardSwish, LeakyRelu, Log, Logistic, Round,
     Rsqrt, Sin, Sqrt, Square, Tanh,
@@ -32,9 +35,10 @@ pub use quantized_binary::{
     CommonScale, InputScale, Product, QuantizedPrelu, Quotient, Requantized, ScaledCompare,
 };
 pub use quantized_unary::{
-    Dequantize, Interpolate, Logistic16, LongRescale, Magnitude, Quantize, QuantizedLeakyRelu,
+    Dequantize, Interpolate, Logistic16, LongRescale, Magnitude, Quantize, QuantizeByte, QuantizedLeakyRelu,
     Rescale, Tanh16, WideRescale, interpolate,
 };
+pub use repeated::{Repeated, Reversible};
 pub use roots::{MapFromZero, QuantizedRsqrt, QuantizedSqrt};
 pub use zip::{Binary, Select, Zip};
 

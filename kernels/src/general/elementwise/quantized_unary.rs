@@ -28,6 +28,44 @@ impl<O: Integer> Unary<f32, O> for Quantize {
     }
 }
 
+/// [`Quantize`] to a byte. It multiplies, and divides only where that comes too near a tie to tell.
+#[derive(Clone, Copy, Debug)]
+pub struct QuantizeByte {
+    /// What it equals.
+    pub exact: Quantize,
+    /// The nearest float to `2^BITS` over the scale.
+    pub inverse: f32,
+}
+
+impl QuantizeByte {
+    /// The fraction bits of the product. Within a byte's range it is off by less than one of them.
+    const BITS: u32 = 12;
+
+    /// `None` for a scale so extreme that its inverse loses bits.
+    pub fn new(exact: Quantize) -> Option<Self> {
+        let inverse = (1 << Self::BITS) as f32 / exact.output.scale;
+        (inverse.is_normal() && (0.5 * exact.output.scale).is_normal()).then_some(Self { exact, inverse })
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn divide<O: Integer>(&self, value: f32) -> O {
+        self.exact.apply(value)
+    }
+}
+
+impl<O: Integer> Unary<f32, O> for QuantizeByte {
+    #[inline(always)]
+    fn apply(&self, value: f32) -> O {
+        // Two units either side of a tie come out as 0 to 4.
+        let raised = ((value * self.inverse) as i32).saturating_add((1 << (Self::BITS - 1)) + 2);
+        if raised & ((1 << Self::BITS) - 8) == 0 {
+            return self.divide(value);
+        }
+        O::saturate((raised >> Self::BITS).wrapping_add(self.exact.output.zero_point))
+    }
+}
+
 /// From an integer to its real value.
 #[derive(Clone, Copy, Debug)]
 pub struct Dequantize {
@@ -203,6 +241,25 @@ mod tests {
         let reals = [-0.25, -below_tie, below_tie, 0.25, 1e30, f32::NEG_INFINITY, f32::NAN];
         let bytes: [i8; 7] = reals.map(|real| quantize.apply(real));
         assert_eq!(bytes, [2, 3, 3, 4, 127, -128, 3]);
+    }
+
+    #[test]
+    fn multiplying_quantizes_as_dividing_does_around_every_tie() {
+        for scale in [0.5, 0.003_921_569, 0.731, 1.3e-20, 7.7e25] {
+            for zero_point in [-128, 3, 127] {
+                let exact = Quantize { output: Affine::new(scale, zero_point) };
+                let quick = QuantizeByte::new(exact).unwrap();
+                let ties = (-260..260).map(|step| (step as f32 + 0.5) * scale);
+                let near = ties.flat_map(|tie| {
+                    let steps = (-40..40).flat_map(|step: i32| [step, step.pow(3)]);
+                    steps.map(move |step| f32::from_bits(tie.to_bits().wrapping_add_signed(step)))
+                });
+                for real in near.chain([0.0, f32::MAX, f32::NEG_INFINITY, f32::NAN]) {
+                    let [quick, exact]: [i8; 2] = [quick.apply(real), exact.apply(real)];
+                    assert_eq!(quick, exact, "{real} at {scale}");
+                }
+            }
+        }
     }
 
     #[test]

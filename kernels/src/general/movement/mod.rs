@@ -7,6 +7,7 @@ mod gather;
 mod join;
 mod pick;
 mod strided;
+mod transpose;
 
 use bytemuck::Pod;
 use dunnock_core::Fault;
@@ -17,6 +18,7 @@ pub use gather::{Gather, ReverseSequence};
 pub use join::{Concatenate, Pad};
 pub use pick::Pick;
 pub use strided::{Loop, MAX_LOOPS, Strided};
+pub use transpose::Transpose;
 
 /// An element of a tensor of indices.
 pub trait Index: Pod + Sync + Into<i64> + TryInto<usize> {

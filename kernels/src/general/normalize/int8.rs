@@ -88,6 +88,36 @@ impl<O: Integer, E: Exponentials> Layer for Softmax<O, E> {
     }
 }
 
+/// The same from int8 to int8 in half the time, for a layer with enough elements to repay its flash.
+/// Input 1 has all 256 exponentials.
+#[derive(Clone, Copy, Debug)]
+pub struct LongSoftmax {
+    /// The length of a row, at most [`Self::MAX_LENGTH`].
+    pub length: usize,
+}
+
+impl LongSoftmax {
+    /// The most exponentials whose sum fits a word.
+    pub const MAX_LENGTH: usize = 4095;
+}
+
+impl Layer for LongSoftmax {
+    fn run(&self, _: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
+        let table: &[i32; 256] = operands.input(1)?.first_chunk().ok_or(Fault::Buffer)?;
+        for_each_row::<i8, i8>(operands, self.length, |row| {
+            let greatest = row.values().iter().fold(i8::MIN, |greatest, &value| greatest.max(value));
+            let exponential = |value| table.get(usize::from(gap(greatest, value))).copied().unwrap_or(0);
+            let terms = row.values().iter().map(|&value| (exponential(value) as u32).wrapping_add(1 << 11) >> 12);
+            let (inverse, shift) = reciprocal(terms.fold(0, u32::wrapping_add));
+            let shift = shift.wrapping_add(30 - 19 - 8).min(31);
+            row.map(|value| {
+                let halves = multiply(inverse.to_bits(), exponential(value)).wrapping_shr(shift);
+                i8::saturate(halves.wrapping_sub(255) >> 1)
+            });
+        })
+    }
+}
+
 /// LOG_SOFTMAX in int8, with an output scale of 1/16 and zero point 127.
 #[derive(Clone, Copy, Debug)]
 pub struct LogSoftmax {

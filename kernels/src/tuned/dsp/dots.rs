@@ -1,9 +1,10 @@
-//! Dot products for dense layers of int16 values or int4 weights.
+//! Dot products for dense layers of int16 values or int4 weights, and for BATCH_MATMUL.
 
 use dunnock_core::Fault;
 
-use super::loops::{dot_s4, dot_s16};
+use super::loops::{dot_s4, dot_s8, dot_s16};
 use crate::tuned::dots::{Dots, GROUP};
+use crate::tuned::matmul::RowDots;
 
 /// For int16 values. Two channels share each halfword, as in a [`stream`](super::stream), and the sums
 /// have 64 bits.
@@ -56,5 +57,16 @@ impl Dots for NibbleDots {
             words = words.get(dot_s4::MOST_VALUES / 2..).unwrap_or_default();
         }
         Ok(sums.map(i64::from))
+    }
+}
+
+/// For two int8 activations.
+#[derive(Clone, Copy, Debug)]
+pub struct ByteDots {}
+
+impl RowDots for ByteDots {
+    #[inline(always)]
+    fn dots(values: &[i8], rows: &[i8], sums: &mut [i32]) -> Result<(), Fault> {
+        dot_s8::run(values, rows, sums)
     }
 }

@@ -3,8 +3,10 @@
 use bytemuck::{cast, cast_slice_mut};
 use dunnock_core::Fault;
 
-use super::loops::{lstm_finish_s8, lstm_s8};
-use crate::general::recurrent::{Finish, GATES, GateSums};
+use super::loops::{Gemv, gemv_s8, lstm_finish_s8, lstm_s8};
+use crate::base::from;
+use crate::general::recurrent::{Finish, GATES, GateSums, Projection};
+use crate::tuned::Routine;
 
 /// For cores with the DSP extension. A word holds two taps of two gates, and values are `i16`.
 #[derive(Clone, Copy, Debug)]
@@ -52,4 +54,21 @@ impl GateSums for Lstm {
 fn widen(values: &[i8], prepared: &mut [u32]) {
     let halves = cast_slice_mut::<_, i16>(prepared);
     halves.iter_mut().zip(values).for_each(|(half, &value)| *half = value.into());
+}
+
+/// One side of an int16 LSTM's gates. The constants are a [`stream`](super::stream) with a group for
+/// each cell.
+#[derive(Clone, Copy, Debug)]
+pub struct Gates {
+    /// Computes them.
+    pub gemv: Routine<Gemv>,
+}
+
+impl Projection for Gates {
+    #[inline(always)]
+    fn project(&self, first: usize, values: &[i16], constants: &[u32], gates: &mut [[i16; GATES]]) -> Result<(), Fault> {
+        let stream = from(bytemuck::cast_slice(constants), first.wrapping_mul(self.gemv.reach.group))?;
+        let (inputs, output) = (bytemuck::cast_slice(values), bytemuck::cast_slice_mut(gates.as_flattened_mut()));
+        self.gemv.run(gemv_s8::Job { inputs, stream, output })
+    }
 }

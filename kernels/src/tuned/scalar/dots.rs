@@ -1,10 +1,11 @@
-//! Dot products for dense layers of int16 values or int4 weights.
+//! Dot products for dense layers of int16 values or int4 weights, and for BATCH_MATMUL.
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use dunnock_core::Fault;
 
 use crate::base::part;
 use crate::tuned::dots::{Dots, GROUP};
+use crate::tuned::matmul::RowDots;
 
 /// For int16 values. Each has a word of weights.
 #[derive(Clone, Copy, Debug)]
@@ -78,5 +79,26 @@ impl Dots for NibbleDots {
 fn accumulate([a, b, c, d]: &mut [i32; GROUP], value: i32, weights: [i32; GROUP]) {
     for (sum, weight) in [a, b, c, d].into_iter().zip(weights) {
         *sum = sum.wrapping_add(value.wrapping_mul(weight));
+    }
+}
+
+/// For two int8 activations.
+#[derive(Clone, Copy, Debug)]
+pub struct ByteDots {}
+
+impl RowDots for ByteDots {
+    #[inline(never)]
+    fn dots(values: &[i8], rows: &[i8], sums: &mut [i32]) -> Result<(), Fault> {
+        let (depth, mut rows) = (values.len(), rows);
+        for sums in sums.as_chunks_mut().0 {
+            let mut next = || rows.split_off(..depth).ok_or(Fault::Buffer);
+            let (a, b, c, d) = (next()?, next()?, next()?, next()?);
+            let mut four = [0; GROUP];
+            for ((((&value, &a), &b), &c), &d) in values.iter().zip(a).zip(b).zip(c).zip(d) {
+                accumulate(&mut four, value.into(), [a, b, c, d].map(i32::from));
+            }
+            *sums = four;
+        }
+        Ok(())
     }
 }

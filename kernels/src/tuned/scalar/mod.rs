@@ -23,7 +23,7 @@ pub use conv::Conv;
 pub use corners::Corner;
 pub use dense::{Dense, PerTensorDense};
 pub use depthwise::{Channels, Depthwise, Depthwise3x3};
-pub use dots::{HalfwordDots, NibbleDots};
+pub use dots::{ByteDots, HalfwordDots, NibbleDots};
 pub use gather::{Elements, Gather, Pixels, Runs};
 pub use lstm::Lstm;
 pub use pool::{AveragePool, MaxPool, Pool};

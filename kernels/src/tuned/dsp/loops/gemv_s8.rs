@@ -10,7 +10,7 @@ use crate::tuned::routine::{checked, routine};
 /// Multiplies one vector by a [`stream`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Gemv {
-    /// The number of inputs, which is even if they are widened.
+    /// The number of inputs.
     pub depth: usize,
     /// Whether the inputs are halfwords. If they are bytes, they are loaded as words from the first
     /// on, and widened on the way.
@@ -41,7 +41,7 @@ impl Gemv {
         let Self { depth, widened, unroll, format, .. } = *self;
         let fits = matches!(depth, 1..=MAX_DISTANCE)
             && matches!(unroll, 1..=Self::MAX_UNROLL)
-            && (if widened { depth.is_multiple_of(2) } else { format.values.size() == 1 });
+            && (widened || format.values.size() == 1);
         if !fits {
             return None;
         }

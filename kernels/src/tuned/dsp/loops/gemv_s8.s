@@ -139,7 +139,9 @@
     .set .Lleft, .Lodd_inputs
     .rept .Lodd_steps
         load_pair r2, r3, r5, .Lweights
-        .if .Lwidened
+        .if .Lwidened && .Lleft == 1
+            ldrh r0, [r4, #.Linput]
+        .elseif .Lwidened
             ldr r0, [r4, #.Linput]
         .else
             ldrsb r0, [r4, #.Linput]
@@ -150,7 +152,7 @@
         .endif
         step r0, r2, r3
         .set .Lweights, .Lweights + 8
-        .set .Linput, .Linput + 2
+        .set .Linput, .Linput + 2 + 2 * .Lwidened
         .set .Lleft, .Lleft - 2
     .endr
     .if .Lpasses

@@ -9,6 +9,7 @@ pub mod copy_s32;
 pub mod dense_s8;
 pub mod dot_s16;
 pub mod dot_s4;
+pub mod dot_s8;
 pub mod dw3x3_s8;
 pub mod dw_s8;
 pub mod fill_s16;

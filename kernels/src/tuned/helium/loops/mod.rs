@@ -2,10 +2,12 @@
 #![allow(unsafe_code)]
 
 pub mod add_s8;
+pub mod dot_s8;
 pub mod dw_s8;
 pub mod gemm_s8;
 pub mod gemv_s8;
 pub mod im2col_s8;
+pub mod lookup_u8;
 pub mod lstm_s8;
 pub mod pool_s8;
 
