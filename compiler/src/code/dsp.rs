@@ -2,14 +2,15 @@
 
 use std::any::Any;
 
-use dunnock_kernels::tuned::dsp::{Form, Values};
 use dunnock_kernels::tuned::dsp::loops::dense_s8::Scaling;
 use dunnock_kernels::tuned::dsp::loops::dw3x3_s8::{self, Place};
 use dunnock_kernels::tuned::dsp::loops::widen::{BLOCK, Blocks, loads};
 use dunnock_kernels::tuned::dsp::loops::{
-    Clamp, Dense, Dw, Dw3x3, Gemm, Gemv, Im2col, Pool, Transform, Winograd, gemm_s8, gemv_s8,
+    Clamp, Dense, Dw, Dw3x3, Gemm, Gemv, Im2col, Pool, Transform, Winograd, Zip, gemm_s8, gemv_s8,
 };
 use dunnock_kernels::tuned::dsp::stream::Format;
+use dunnock_kernels::tuned::dsp::{Form, Values};
+use dunnock_kernels::tuned::zip::Operation;
 
 use super::when;
 
@@ -26,6 +27,7 @@ pub fn bytes(shape: &dyn Any) -> Option<usize> {
         .or(shape.downcast_ref().map(im2col))
         .or(shape.downcast_ref().map(pool))
         .or(shape.downcast_ref().map(winograd))
+        .or(shape.downcast_ref().map(zip))
         .or(shape.downcast_ref().map(|clamp: &Clamp| 8 * clamp.values.size()))
         .or(shape.is::<Transform>().then_some(0))
 }
@@ -47,14 +49,20 @@ fn requantize(form: Form, sums: usize) -> usize {
     }
 }
 
-fn widen(pixels: usize, channels: usize, [from, to]: [usize; 2], bytewise: bool, values: Values) -> usize {
+fn widen(
+    pixels: usize,
+    channels: usize,
+    [from, to]: [usize; 2],
+    bytewise: bool,
+    values: Values,
+) -> usize {
     let unrolled = |pixels: usize, channels| {
         let [words, bytes] = loads(channels, bytewise, values);
         let offsets = (0..pixels).flat_map(|pixel| (0..words).map(move |at| pixel * to + 4 * at));
         let words = offsets.map(|offset| match values {
- Values::Int8 => 12 + access(2 * offset) + access(2 * offset + 4),
- _ => 8,
-});
+            Values::Int8 => 12 + access(2 * offset) + access(2 * offset + 4),
+            _ => 8,
+        });
         words.sum::<usize>() + 8 * pixels * bytes
     };
     let Blocks { blocks, after_blocks } = Blocks::of(channels);
@@ -155,7 +163,15 @@ fn dw3x3(shape: &Dw3x3) -> usize {
         let starts = column.is_multiple_of(stride);
         let continues = (column + 1).is_multiple_of(stride) && (1..columns - 1).contains(&column);
         4 + when(is_inside, 4 * (rows + far_rows))
-            + when(starts && column >= 2, products + if shape.shift.is_some() || shape.values != Values::Int8 { 12 } else { 20 + when(shape.signed, 4) })
+            + when(
+                starts && column >= 2,
+                products
+                    + if shape.shift.is_some() || shape.values != Values::Int8 {
+                        12
+                    } else {
+                        20 + when(shape.signed, 4)
+                    },
+            )
             + when(continues, products)
             + when(starts && column < columns - 2, products)
     };
@@ -201,4 +217,12 @@ fn im2col(shape: &Im2col) -> usize {
 
 fn pool(shape: &Pool) -> usize {
     shape.block_words() * if shape.average { 64 } else { 20 } + when(shape.average, 8)
+}
+
+fn zip(shape: &Zip) -> usize {
+    5 * match shape.operation {
+        Operation::Difference => 0,
+        Operation::Product => 2,
+        Operation::Sum | Operation::SquaredDifference => 20,
+    }
 }

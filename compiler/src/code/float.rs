@@ -8,7 +8,9 @@ use dunnock_kernels::tuned::float::{Clamp, Unit};
 use super::when;
 
 pub fn bytes(shape: &dyn Any) -> Option<usize> {
-    None.or(shape.downcast_ref().map(gemv)).or(shape.downcast_ref().map(windows)).or(shape.downcast_ref().map(zip))
+    None.or(shape.downcast_ref().map(gemv))
+        .or(shape.downcast_ref().map(windows))
+        .or(shape.downcast_ref().map(zip))
 }
 
 /// Clamps and stores `width` channels.
@@ -16,15 +18,25 @@ fn store(unit: Unit, width: usize, clamp: Clamp) -> usize {
     let bounds = usize::from(clamp.min > f32::MIN) + usize::from(clamp.max < f32::MAX);
     match unit {
         Unit::Fpu => width * (6 + when(clamp != Clamp::OPEN, 8 + 6 * bounds)),
-        Unit::Helium => width.div_ceil(4) * (4 + when(clamp != Clamp::OPEN, 12)) + when(width % 4 > 0, 10),
+        Unit::Helium => {
+            width.div_ceil(4) * (4 + when(clamp != Clamp::OPEN, 12)) + when(width % 4 > 0, 10)
+        }
     }
 }
 
-fn gemv(&Gemv { unit, width, clamp, .. }: &Gemv) -> usize {
-    match unit {
-        Unit::Fpu => 4 * (8 * width + 4 * width.div_ceil(8)) + 8 * width + store(unit, width.min(4 + width % 4), clamp) + 28,
-        Unit::Helium => 72 * width.div_ceil(4) + store(unit, width, clamp) + when(width % 4 > 0, 10) + 44,
-    }
+fn gemv(&Gemv { unit, width, sparse, clamp }: &Gemv) -> usize {
+    when(sparse, 24)
+        + match unit {
+            Unit::Fpu => {
+                4 * (8 * width + 4 * width.div_ceil(8))
+                    + 8 * width
+                    + store(unit, width.min(4 + width % 4), clamp)
+                    + 28
+            }
+            Unit::Helium => {
+                72 * width.div_ceil(4) + store(unit, width, clamp) + when(width % 4 > 0, 10) + 44
+            }
+        }
 }
 
 fn windows(&Windows { unit, fold, width, clamp }: &Windows) -> usize {
@@ -38,7 +50,11 @@ fn windows(&Windows { unit, fold, width, clamp }: &Windows) -> usize {
                 Fold::Maximum => 8 + 14 * width,
                 Fold::Mean => 8 + 4 * width,
             };
-            7 * (pixel + 6 * width + 40) + store(unit, width, clamp) + when(fold.is_conv(), 72) + when(fold.is_weighted(), 60) + spaced
+            7 * (pixel + 6 * width + 40)
+                + store(unit, width, clamp)
+                + when(fold.is_conv(), 72)
+                + when(fold.is_weighted(), 60)
+                + spaced
         }
         // Tiles of three and one.
         Unit::Helium => {
@@ -48,7 +64,10 @@ fn windows(&Windows { unit, fold, width, clamp }: &Windows) -> usize {
                 Fold::Maximum => 12,
                 Fold::Mean => 28,
             };
-            4 * (vector * vectors + store(unit, width, clamp) + 38 + when(width % 4 > 0, 10)) + when(fold.is_conv(), 48) + when(fold.is_weighted(), 32) + spaced
+            4 * (vector * vectors + store(unit, width, clamp) + 38 + when(width % 4 > 0, 10))
+                + when(fold.is_conv(), 48)
+                + when(fold.is_weighted(), 32)
+                + spaced
         }
     }
 }

@@ -3,8 +3,9 @@
 use std::any::Any;
 
 use dunnock_kernels::tuned::helium::loops::gemm_s8::Passes;
+use dunnock_kernels::tuned::helium::loops::{Dw, Gemm, Gemv, Im2col, Lanes, Pool, Reduction, Zip};
 use dunnock_kernels::tuned::helium::{Form, Types};
-use dunnock_kernels::tuned::helium::loops::{Dw, Gemm, Gemv, Im2col, Lanes, Pool, Reduction};
+use dunnock_kernels::tuned::zip::Operation;
 
 use super::when;
 
@@ -19,6 +20,7 @@ pub fn bytes(shape: &dyn Any) -> Option<usize> {
         .or(shape.downcast_ref().map(dw))
         .or(shape.downcast_ref().map(im2col))
         .or(shape.downcast_ref().map(pool))
+        .or(shape.downcast_ref().map(zip))
 }
 
 fn repeat(count: usize, unroll: usize, body: usize) -> usize {
@@ -43,7 +45,8 @@ fn nibbles(types: Types) -> [usize; 2] {
 fn gemm(shape @ &Gemm { depth, step, channels, pitch, types, form }: &Gemm) -> usize {
     let (Passes { head, passes, body }, [in_chunk, at_end]) = (Passes::of(shape), nibbles(types));
     let written = head + depth.div_ceil(VECTOR) - passes.saturating_sub(1) * body;
-    let finish = requantize(form, 2) + at_end + when(channels < 4, 16 * channels) + when(pitch > REACH, 8);
+    let finish =
+        requantize(form, 2) + at_end + when(channels < 4, 16 * channels) + when(pitch > REACH, 8);
     written * (56 + in_chunk)
         + when(passes > 0, 16)
         + when(!depth.is_multiple_of(VECTOR), 14)
@@ -108,4 +111,9 @@ fn pool(&Pool { channels, reduction, unrolled }: &Pool) -> usize {
         + finish
         + when(short, 10)
         + when(channels > reduction.lanes(), 10)
+}
+
+fn zip(shape: &Zip) -> usize {
+    when(matches!(shape.operation, Operation::Sum | Operation::SquaredDifference), 20)
+        + when(shape.size == 1, 12)
 }

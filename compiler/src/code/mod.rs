@@ -159,7 +159,10 @@ fn loops(markers: &mut Markers, table: &Table) -> Size {
 
 /// The part of a loop's code that depends on its shape.
 pub fn shaped_bytes(shape: &dyn Any) -> usize {
-    dsp::bytes(shape).or_else(|| helium::bytes(shape)).or_else(|| float::bytes(shape)).expect("every loop has a formula")
+    dsp::bytes(shape)
+        .or_else(|| helium::bytes(shape))
+        .or_else(|| float::bytes(shape))
+        .expect("every loop has a formula")
 }
 
 /// The path of a literal's type within the kernels' crate, by which the tables know it.

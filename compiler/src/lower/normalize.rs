@@ -85,7 +85,11 @@ fn softmax(input: &Tensor, output: &Tensor, beta: f32, rows: &mut Rows<'_>) -> C
         rows.run(kernel, 45.0 + CYCLES_SAVED, &[]);
         return Ok(());
     }
-    if output.dtype == Int8 && length <= kernels::LongSoftmax::MAX_LENGTH && input.elements() >= LONG && price < 1.0 {
+    if output.dtype == Int8
+        && length <= kernels::LongSoftmax::MAX_LENGTH
+        && input.elements() >= LONG
+        && price < 1.0
+    {
         table.resize(256, 0);
         let table = rows.mapping.lowering.constant(&table);
         rows.run(kernels::LongSoftmax { length }, 25.0, &[table]);

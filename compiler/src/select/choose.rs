@@ -104,7 +104,11 @@ impl Offered {
         });
         let (rank, tuned) =
             offered.enumerate().find(|(_, offered)| !offered.is_empty()).unwrap_or_default();
-        Self { tuned, general: general(spec, &target).remove(0), lesser: rank > usize::from(target.isa >= Isa::Dsp) }
+        Self {
+            tuned,
+            general: general(spec, &target).remove(0),
+            lesser: rank > usize::from(target.isa >= Isa::Dsp),
+        }
     }
 }
 

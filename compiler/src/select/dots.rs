@@ -18,13 +18,19 @@ literal!(tuned::dots::Gates<D> { lines, ..dots });
 pub type Cycles = [f64; 2];
 
 pub fn int4<D: Dots + TypePath + 'static>(filters: &Filters, cycles: Cycles) -> Option<Candidate> {
-    let channel = |(index, channel): (usize, &Channel)| Channel { bias: filters.folded_bias(index), ..*channel };
+    let channel = |(index, channel): (usize, &Channel)| Channel {
+        bias: filters.folded_bias(index),
+        ..*channel
+    };
     let channels = Vec::from_iter(filters.channels.iter().enumerate().map(channel));
     let kernel = Rc::new(Dense::<D, Channel> { output: filters.output, types: PhantomData });
     dense::<D>((kernel, cast_slice(&channels).to_vec()), &filters.weights, filters.depth(), cycles)
 }
 
-pub fn int16<D: Dots + TypePath + 'static>(filters: &Int16Filters, cycles: Cycles) -> Option<Candidate> {
+pub fn int16<D: Dots + TypePath + 'static>(
+    filters: &Int16Filters,
+    cycles: Cycles,
+) -> Option<Candidate> {
     fn types<D, R>(_: PhantomData<R>) -> PhantomData<(D, R)> {
         PhantomData
     }
@@ -34,10 +40,14 @@ pub fn int16<D: Dots + TypePath + 'static>(filters: &Int16Filters, cycles: Cycle
     dense::<D>(kernel?, &filters.weights, filters.depth(), cycles)
 }
 
-pub fn gates<D: Dots>(filters: &Int16Filters, cycles: Cycles) -> Option<PackedProjection<Gates<D>>> {
+pub fn gates<D: Dots>(
+    filters: &Int16Filters,
+    cycles: Cycles,
+) -> Option<PackedProjection<Gates<D>>> {
     let lines = filters.lines().filter(|_| filters.sums_fit_words())?;
     let projection = Gates { lines: size_of_val(&lines[..]) / 4, dots: PhantomData };
-    let constants = [cast_slice(&lines), &pack::<D>(&filters.weights, filters.depth())?[..]].concat();
+    let constants =
+        [cast_slice(&lines), &pack::<D>(&filters.weights, filters.depth())?[..]].concat();
     Some(PackedProjection { projection, constants, cost: cost(filters.depth(), cycles) })
 }
 
@@ -64,7 +74,8 @@ fn pack<D: Dots>(weights: &[i8], depth: usize) -> Option<Vec<u8>> {
     let mut all = Vec::new();
     for group in weights.chunks(GROUP * depth) {
         let weight = |input, channel| group.get(channel * depth + input).copied().unwrap_or(0);
-        let inputs = Vec::from_iter((0..depth).map(|input| std::array::from_fn(|at| weight(input, at))));
+        let inputs =
+            Vec::from_iter((0..depth).map(|input| std::array::from_fn(|at| weight(input, at))));
         let mut words = vec![0; D::group_words(depth)];
         for (block, words) in inputs.chunks(D::BLOCK).zip(words.chunks_mut(D::WORDS)) {
             D::pack(block, words)?;

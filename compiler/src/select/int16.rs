@@ -131,7 +131,8 @@ impl Int16Filters {
 
     /// The channels, if the layer rounds twice.
     pub fn narrow_channels(&self) -> Option<Vec<Channel>> {
-        let channel = |it: &Int16Channel| Channel { bias: it.bias as i32, multiplier: it.multiplier };
+        let channel =
+            |it: &Int16Channel| Channel { bias: it.bias as i32, multiplier: it.multiplier };
         (self.rounding == Rounding::Twice).then(|| self.channels.iter().map(channel).collect())
     }
 
@@ -140,7 +141,12 @@ impl Int16Filters {
     pub fn lines(&self) -> Option<Vec<Line>> {
         let line = |channel: &Int16Channel| {
             let (factor @ 0.., right @ 17..) = channel.factor_and_shift() else { return None };
-            Some(Line { bias: channel.bias as i32, factor, offset: 1 << (right - 17), shift: right - 16 })
+            Some(Line {
+                bias: channel.bias as i32,
+                factor,
+                offset: 1 << (right - 17),
+                shift: right - 16,
+            })
         };
         self.channels.iter().map(line).collect()
     }
@@ -151,7 +157,11 @@ impl Int16Filters {
             let (factor @ 0.., right @ 16..) = channel.factor_and_shift() else { return None };
             let (left, shift) = (32u32.saturating_sub(right), right.saturating_sub(32));
             let offset = (channel.bias * i64::from(factor) + (1 << (right - 1))) << left;
-            Some(WideLine { offset: [offset as u32, (offset >> 32) as u32], factor: (factor as u32) << left, shift })
+            Some(WideLine {
+                offset: [offset as u32, (offset >> 32) as u32],
+                factor: (factor as u32) << left,
+                shift,
+            })
         };
         self.channels.iter().map(line).collect()
     }

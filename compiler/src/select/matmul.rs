@@ -1,27 +1,33 @@
 //! Offers the product of two int8 activations, with any instruction set's dot products.
 
-use std::marker::PhantomData;
 use std::rc::Rc;
 
-use dunnock_kernels::general::elementwise::Shrink;
+use dunnock_core::Multiplier;
+use dunnock_kernels::base::OutputRange;
 use dunnock_kernels::general::weighted::{Asymmetric, Int8};
 use dunnock_kernels::tuned::matmul::{MatMul, RowDots};
 
 use super::{Arithmetic, Candidate, MatMulSpec, Numbers, Stored, Units};
-use crate::task::{Cost, TypePath, literal};
+use crate::task::{Cost, Literal, TypePath, literal};
 
 literal!(general::elementwise::Shrink { fraction, offset, shift });
-literal!(tuned::matmul::MatMul<D> { depth, outputs, rows_per_matrix, zero_points, output, ..dots });
+literal!(tuned::matmul::MatMul<D: Literal> { depth, outputs, rows_per_matrix, zero_points, dots });
 
 /// The most products whose sum stays below 2^30.
 const MAX_DEPTH: usize = 1 << 14;
 
-/// The layer with the loop `D`, given the cycles of a row, of each input, of each output and of each product.
-pub fn candidate<D: RowDots + TypePath + 'static>(
+/// The layer with the loops that `dots` makes for its rescaling, given the cycles of a row, of each input, of each output and of each product.
+pub fn candidate<D: RowDots + Literal + TypePath + 'static>(
     &MatMulSpec { rows, matrices, ref numbers }: &MatMulSpec,
     [per_row, per_input, per_output, per_product]: [f64; 4],
+    dots: impl Fn(Multiplier, OutputRange) -> Option<D>,
 ) -> Option<Candidate> {
-    let &Numbers::Stored(Stored { arithmetic, outputs: outputs @ 4.., depth: depth @ 1..=MAX_DEPTH, uniform }) = numbers
+    let &Numbers::Stored(Stored {
+        arithmetic,
+        outputs: outputs @ 4..,
+        depth: depth @ 1..=MAX_DEPTH,
+        uniform,
+    }) = numbers
     else {
         return None;
     };
@@ -36,8 +42,7 @@ pub fn candidate<D: RowDots + TypePath + 'static>(
         outputs,
         rows_per_matrix: rows / matrices,
         zero_points: [input_zero_point, weight_zero_point],
-        output: Shrink::new(uniform.filter(|_| saturates)?, output.zero_point)?,
-        dots: PhantomData,
+        dots: dots(uniform.filter(|_| saturates)?, output)?,
     };
     let row = per_row
         + per_input * depth as f64
@@ -47,7 +52,11 @@ pub fn candidate<D: RowDots + TypePath + 'static>(
         kernel: Rc::new(kernel),
         units: Units::Pointwise,
         // Each matrix takes a further row, of zero points.
-        cost: Cost { per_band: row, per_unit: row * (1.0 + (matrices - 1) as f64 / rows as f64), granule: 1 },
+        cost: Cost {
+            per_band: row,
+            per_unit: row * (1.0 + (matrices - 1) as f64 / rows as f64),
+            granule: 1,
+        },
         constants: Vec::new(),
         scratch_bytes: 8 * outputs + depth.next_multiple_of(4),
     })

@@ -3,13 +3,13 @@
 mod choose;
 mod dots;
 mod dsp;
+mod elementwise;
 mod float;
 mod general;
 mod geometry;
 mod helium;
 mod int16;
 mod linear_add;
-mod lookup;
 mod lstm;
 mod matmul;
 mod numbers;
@@ -19,11 +19,11 @@ mod spec;
 use std::rc::Rc;
 
 pub use choose::{Candidates, Operands};
+pub use elementwise::{Elementwise, ZipSpec};
 pub use float::zip as float_zip;
 pub use geometry::{as_line, edge_share, is_padded, upright};
 pub use int16::{Int16Channel, Int16Filters, Rounding};
 pub use linear_add::LinearAdd;
-pub use lookup::lookup;
 pub use lstm::{LstmNumbers, LstmSpec, PackedProjection};
 pub use numbers::{Arithmetic, Filters, FloatFilters, Numbers, Stored, channels, fold_zero_point};
 pub use spec::{

@@ -42,7 +42,9 @@ impl Numbers {
         match self {
             Self::Int8(filters) | Self::Int4(filters) => (filters.channels.len(), filters.depth()),
             Self::Int16(filters) => (filters.channels.len(), filters.depth()),
-            Self::Float(filters) => (filters.biases.len(), filters.weights.len() / filters.biases.len()),
+            Self::Float(filters) => {
+                (filters.biases.len(), filters.weights.len() / filters.biases.len())
+            }
             Self::Stored(stored) => (stored.outputs, stored.depth),
         }
     }

@@ -56,8 +56,13 @@ pub struct Target {
 
 impl Target {
     /// The computer that runs the compiler and the tests, and any other that is no Cortex-M.
-    pub const HOST: Self =
-        Self { isa: Isa::Portable, fpu: true, vector_float: false, timing: Timing::M4, strict_align: false };
+    pub const HOST: Self = Self {
+        isa: Isa::Portable,
+        fpu: true,
+        vector_float: false,
+        timing: Timing::M4,
+        strict_align: false,
+    };
 
     /// What it takes to find the next band and bind its operands.
     pub(crate) fn call_cycles(&self) -> f64 {

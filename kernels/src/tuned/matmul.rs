@@ -1,25 +1,28 @@
 //! The product of two int8 activations, around any instruction set's dot products.
 
-use core::marker::PhantomData;
 use core::ops::Range;
 
 use bytemuck::cast_slice_mut;
 use dunnock_core::Fault;
 
 use crate::base::{Layer, Operands, cut, part, part_mut};
-use crate::general::elementwise::{Integer, Shrink};
+use crate::general::elementwise::Integer;
 
 /// A loop over operands that nothing has packed.
 pub trait RowDots: Sync {
     /// Multiplies `values` by as many adjacent `rows` of their length as there are `sums`: a multiple
     /// of four.
     fn dots(values: &[i8], rows: &[i8], sums: &mut [i32]) -> Result<(), Fault>;
+
+    /// Rescales each of the `sums`, less its column's term and the row's `own`.
+    fn rescale(&self, sums: [&[i32]; 2], own: i32, output: &mut [i8]) -> Result<(), Fault>;
 }
 
 /// What [`RowDots::dots`] computes, for any number of rows.
 pub(super) fn dots(values: &[i8], rows: &[i8], sums: &mut [i32]) -> Result<(), Fault> {
     for (index, sum) in sums.iter_mut().enumerate() {
-        let products = values.iter().zip(part(rows, index.wrapping_mul(values.len()), values.len())?);
+        let products =
+            values.iter().zip(part(rows, index.wrapping_mul(values.len()), values.len())?);
         *sum = products.fold(0i32, |sum, (&a, &b)| sum.wrapping_add(i32::from(a) * i32::from(b)));
     }
     Ok(())
@@ -48,10 +51,8 @@ pub struct MatMul<D> {
     pub rows_per_matrix: usize,
     /// Those of the values and of the matrices.
     pub zero_points: [i32; 2],
-    /// From a sum to an output, which only saturation clamps.
-    pub output: Shrink,
-    /// The loop.
-    pub dots: PhantomData<D>,
+    /// The loops.
+    pub dots: D,
 }
 
 impl<D: RowDots> Layer for MatMul<D> {
@@ -66,14 +67,15 @@ impl<D: RowDots> Layer for MatMul<D> {
         let earlier = band.start.checked_rem(self.rows_per_matrix).ok_or(Fault::Shape)?;
         let mut rows = self.rows_per_matrix.wrapping_sub(earlier);
         while !output.is_empty() {
-            let matrix = matrices.split_off(..self.depth.wrapping_mul(self.outputs)).ok_or(Fault::Buffer)?;
+            let matrix =
+                matrices.split_off(..self.depth.wrapping_mul(self.outputs)).ok_or(Fault::Buffer)?;
             self.multiply(zero_points, matrix, terms)?;
             while rows > 0 && !output.is_empty() {
                 let values = input.split_off(..self.depth).ok_or(Fault::Buffer)?;
                 self.multiply(values, matrix, sums)?;
                 let centred = values.iter().map(|value| value.centre(input_zero));
                 let own = centred.fold(0, i32::wrapping_add).wrapping_mul(matrix_zero);
-                rescale(self.output, [sums, terms], own, cut(&mut output, self.outputs)?);
+                self.dots.rescale([sums, terms], own, cut(&mut output, self.outputs)?)?;
                 rows -= 1;
             }
             rows = self.rows_per_matrix;
@@ -93,13 +95,5 @@ impl<D: RowDots> MatMul<D> {
         }
         let rows = part(matrix, last.wrapping_mul(self.depth), self.depth << 2)?;
         D::dots(values, rows, part_mut(sums, last, 4)?)
-    }
-}
-
-/// Takes what the zero points add off each sum: a term for its column, and the row's `own`.
-#[inline(never)]
-fn rescale(shrink: Shrink, [sums, terms]: [&[i32]; 2], own: i32, output: &mut [i8]) {
-    for ((output, sum), &term) in output.iter_mut().zip(sums).zip(terms) {
-        *output = i8::saturate(shrink.apply(sum.wrapping_sub(term).wrapping_sub(own)));
     }
 }

@@ -12,6 +12,7 @@ pub mod pooling;
 pub mod rescale;
 pub mod routine;
 pub mod scalar;
+pub mod zip;
 
 pub use linear::LinearForm;
 pub use routine::{Marker, Routine, Shape};

@@ -7,7 +7,7 @@ use dunnock_compiler::Cpu;
 use dunnock_compiler::tooling::{Cause, Isa, Kernel, Options, Program, Target, compile};
 use dunnock_kernels::tuned::dsp::{Depthwise, TileRun};
 use dunnock_tests::case::Case;
-use dunnock_tests::layers::{self, Layer, Selection};
+use dunnock_tests::layers::{self, Layer, Selection, Types};
 use dunnock_tests::measured::Network;
 
 /// The seeded layers for each core.
@@ -32,8 +32,12 @@ impl Corpus {
         all.extend(of_cases(&self.cases, target));
         all.extend(kernels(&Network::smallest(Case::named("nets/mobilenet-v2")).compile(cpu)));
         let layers = layers::edge_cases().into_iter().chain((0..SEEDS).map(layers::random));
-        let layers = Vec::from_iter(layers.chain(far_apart()));
+        let layers = Vec::from_iter(layers.chain(far_apart()).chain(large_images()));
         all.extend(Selection::new(&layers, target).into_kernels());
+        for types in [Types::Int4, Types::Int16, Types::Int16Narrow, Types::Float] {
+            let typed = Vec::from_iter(layers.iter().step_by(2).map(|layer| layer.types(types)));
+            all.extend(Selection::new(&typed, target).into_kernels());
+        }
         // Strict alignment takes other shapes, and scalar kernels where a set has none for it.
         let strict = Target { strict_align: true, ..target };
         all.extend(Selection::new(&layers::edge_cases(), strict).into_kernels());
@@ -67,6 +71,12 @@ fn far_apart() -> [Layer; 8] {
         Layer::depthwise([1, 60, 300], [1, 15], 1).dilation(1, 2),
         Layer::dense(5003, 10),
     ]
+}
+
+/// Layers that take Winograd's products, with each length of a pass.
+fn large_images() -> impl Iterator<Item = Layer> {
+    let layers = [8, 12, 16, 20, 28].map(|inputs| Layer::conv([12, 12, inputs], [3, 3], 8));
+    layers.into_iter().flat_map(|layer| [layer, layer.linear()])
 }
 
 fn of_cases(cases: &[Case], target: Target) -> Vec<Rc<dyn Kernel>> {

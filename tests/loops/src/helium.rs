@@ -1,35 +1,42 @@
 //! The loops of `tuned::helium`, in shapes on both sides of each condition in their assembly.
 
+mod products;
+mod shapeless;
+
 use bytemuck::cast_slice_mut;
-use dunnock_kernels::general::recurrent::GATES;
-use dunnock_kernels::tuned::LinearForm;
-use dunnock_kernels::tuned::helium::Form::{General, Rectified, Signed};
+use dunnock_kernels::tuned::helium::Form::{General, HighWord, Rectified, Signed, Wide};
 use dunnock_kernels::tuned::helium::loops::pool_s8::Windows;
-use dunnock_kernels::tuned::helium::loops::{
-    Dw, Gemm, Gemv, Im2col, Lanes, Pool, Reduction, add_s8, lstm_s8,
-};
-use dunnock_kernels::tuned::helium::{Form, Limits, Walk};
+use dunnock_kernels::tuned::helium::loops::{Dw, Im2col, Lanes, Pool, Reduction, Zip};
+use dunnock_kernels::tuned::helium::{Form, Limits, Types, Walk};
+use dunnock_kernels::tuned::zip::Operation::{Difference, Product, SquaredDifference, Sum};
+use dunnock_kernels::tuned::zip::Side::{Column, Full, Row};
 use fastrand::Rng;
 
-use crate::{Suite, call, routines};
-
-const LIMITS: Limits = Limits { zero_point: -5, min: -100, max: 90 };
+use crate::{Suite, call, routines, zip};
 
 pub fn cases(suite: &mut Suite<'_>) {
-    gemm(suite);
-    gemv(suite);
+    products::cases(suite);
+    shapeless::cases(suite);
     im2col(suite);
     dw(suite);
     pool(suite);
-    add(suite);
-    lstm(suite);
+    zip(suite);
 }
 
-/// Fills vectors of scales that bring most sums of `depth` random products within a byte.
+fn limits(types: Types, form: Form) -> Limits {
+    match types {
+        Types::Int16 => Limits { zero_point: 0, min: -20_000, max: 30_000 },
+        _ if form == Rectified => Limits { zero_point: -128, min: -128, max: 127 },
+        _ => Limits { zero_point: -5, min: -100, max: 90 },
+    }
+}
+
+/// Fills vectors of scales that bring most sums of `depth` random products within the output's type.
 fn fill_scales(scales: &mut [i32], form: Form, depth: usize, rng: &mut Rng) {
     let right = 7 + depth.ilog2() as i32 / 2;
     for (index, scale) in scales.iter_mut().enumerate() {
         *scale = match index / 4 % form.vectors() {
+            0 if form == HighWord => rng.i32(1 << 30..) >> (right - 1),
             0 => rng.i32(1 << 30..),
             1 => -rng.i32(right - 1..=right + 1),
             _ => rng.i32(0..=1),
@@ -37,80 +44,17 @@ fn fill_scales(scales: &mut [i32], form: Form, depth: usize, rng: &mut Rng) {
     }
 }
 
-/// Gives each group of `stream`, which may be cut short, fitting biases and scales.
-fn fill_stream(stream: &mut [i32], [group, width, depth]: [usize; 3], form: Form, rng: &mut Rng) {
+/// Gives each group of `stream`, which may be cut short, fitting biases and scales. The `weights` lie
+/// between the two, and are counted in words.
+fn fill_stream(
+    stream: &mut [i32],
+    [group, width, weights, depth]: [usize; 4],
+    form: Form,
+    rng: &mut Rng,
+) {
     for group in stream.chunks_exact_mut(group) {
         group[..width].fill_with(|| rng.i32(-3000..3000));
-        fill_scales(&mut group[width + width / 4 * depth..], form, depth, rng);
-    }
-}
-
-fn gemm(suite: &mut Suite<'_>) {
-    const fn packed(depth: usize, channels: usize, form: Form) -> Gemm {
-        Gemm { depth, step: depth, channels, pitch: channels, form }
-    }
-    let routines = routines![Gemm:
-        // Short chunks and partial stores.
-        packed(1, 1, Rectified), packed(15, 2, Signed), packed(16, 3, General),
-        packed(17, 4, Rectified),
-        // The reach of an offset to the weights, then to the second pixel; the step back.
-        packed(32, 5, Signed), packed(37, 8, General), packed(111, 7, Signed),
-        packed(112, 6, Rectified), packed(130, 4, General),
-        // The loop over the depth.
-        packed(208, 4, Signed), packed(209, 5, Signed), packed(1030, 9, General),
-        // Strips, and a group whose pixels lie beyond a store's offset.
-        Gemm { step: 9, ..packed(45, 6, Rectified) }, Gemm { step: 40, ..packed(280, 4, Signed) },
-        Gemm { pitch: 128, ..packed(9, 6, Signed) }, Gemm { pitch: 4100, ..packed(5, 3, General) },
-    ];
-    for gemm in routines {
-        let shape @ Gemm { depth, step, channels, pitch, form } = *gemm.shape();
-        let group = shape.gemv().reach().unwrap().group;
-        for pairs in [1, 3] {
-            suite.check("gemm_s8", &(shape, pairs), &|trial| {
-                let input = trial.input((2 * pairs - 1) * step + depth);
-                let output = trial.output((2 * pairs - 1) * pitch + channels);
-                let stream = trial.output(channels.div_ceil(4) * group);
-                fill_stream(stream, [group, 4, depth], form, &mut trial.rng);
-                call!(trial, gemm.(pairs, input, output, stream, LIMITS))
-            });
-        }
-    }
-}
-
-fn gemv(suite: &mut Suite<'_>) {
-    const fn own(depth: usize, stored: usize, form: Form) -> Gemv {
-        Gemv { depth, stored, uniform: false, form }
-    }
-    const fn shared(depth: usize, stored: usize, form: Form) -> Gemv {
-        Gemv { uniform: true, ..own(depth, stored, form) }
-    }
-    let routines = routines![Gemv:
-        own(1, 1, Rectified), own(15, 2, Signed), own(16, 3, General), own(17, 4, Signed),
-        // Chunks that stay in registers, and the loop over the others.
-        own(64, 8, General), own(65, 8, Rectified), own(160, 4, Rectified), own(161, 4, General),
-        own(225, 8, Signed), own(4200, 4, Signed),
-        // No scales follow the last weights, however few they are.
-        shared(1, 8, Signed), shared(3, 3, General), shared(8, 8, Rectified), shared(21, 4, Signed),
-        shared(32, 4, Rectified), shared(79, 8, General),
-    ];
-    for gemv in routines {
-        let shape @ Gemv { depth, stored, uniform, form } = *gemv.shape();
-        let (group, width) = (shape.reach().unwrap().group, shape.width());
-        let counts = [stored, 2 * stored, 3 * stored - 1];
-        for channels in counts.into_iter().take(if stored < 4 || depth > 1000 { 1 } else { 3 }) {
-            suite.check("gemv_s8", &(shape, channels), &|trial| {
-                let (input, stream) =
-                    (trial.input(depth), trial.output(channels.div_ceil(width) * group));
-                let scales = trial.output(if uniform { 4 * form.vectors() } else { 0 });
-                fill_stream(stream, [group, width, depth], form, &mut trial.rng);
-                fill_scales(scales, form, depth, &mut trial.rng);
-                if channels > stored {
-                    trial.any_length();
-                }
-                let output = trial.output(channels);
-                call!(trial, gemv.(input, output, [stream, scales], LIMITS))
-            });
-        }
+        fill_scales(&mut group[width + weights..], form, depth, rng);
     }
 }
 
@@ -226,7 +170,7 @@ fn dw(suite: &mut Suite<'_>) {
     const fn filter([rows, columns]: [usize; 2], lanes: Lanes, overlap: usize, form: Form) -> Dw {
         Dw { rows, columns, lanes, overlap, paired: true, form }
     }
-    use Lanes::{Doubled, Eight, Quadrupled, Sixteen, TwoPixels};
+    use Lanes::{Doubled, Eight, Halfwords, Quadrupled, Sixteen, TwoPixels};
     let routines = routines![Dw:
         // Odd and even numbers of taps in registers, then in a table, then in a loop.
         filter([1, 1], Sixteen, 0, Rectified), filter([2, 2], Sixteen, 15, Signed),
@@ -236,6 +180,9 @@ fn dw(suite: &mut Suite<'_>) {
         filter([3, 6], Eight, 1, Signed),
         filter([3, 3], TwoPixels, 0, Rectified), filter([2, 6], TwoPixels, 10, Signed),
         filter([3, 3], Doubled, 6, Signed), filter([1, 4], Quadrupled, 4, General),
+        Dw { paired: false, ..filter([3, 3], Halfwords, 0, HighWord) },
+        Dw { paired: false, ..filter([1, 4], Halfwords, 6, Wide) },
+        Dw { paired: false, ..filter([5, 5], Halfwords, 2, General) },
         Dw { paired: false, ..filter([3, 3], Sixteen, 0, Signed) },
         Dw { paired: false, ..filter([2, 2], Eight, 0, Rectified) },
         Dw { paired: false, ..filter([3, 4], Doubled, 0, General) },
@@ -245,6 +192,8 @@ fn dw(suite: &mut Suite<'_>) {
         let groups = 1 + index as u16 % 2;
         let (lengths, width) = (shape.reach().unwrap().lengths(groups), lanes.outputs());
         let group = lengths.stream / lengths.outputs.div_ceil(width);
+        let parts = [group, lanes.channels(), width / 4 * shape.taps(), shape.taps()];
+        let limits = limits(lanes.types(), form);
         let together = if lanes == TwoPixels { 2 } else { 1 };
         for image in [Image::padded, Image::exact] {
             let Image { walk, bytes, pixels } =
@@ -256,24 +205,27 @@ fn dw(suite: &mut Suite<'_>) {
                     *weight =
                         if paired { (*weight).max(-127) } else { (*weight).saturating_mul(2) };
                 }
-                fill_stream(stream, [group, width, shape.taps()], form, &mut trial.rng);
+                if lanes == Halfwords {
+                    cast_slice_mut::<i32, i16>(stream).iter_mut().for_each(|weight| *weight >>= 8);
+                }
+                fill_stream(stream, parts, form, &mut trial.rng);
                 let output = trial.output(pixels * lengths.outputs);
                 let scratch = trial.scratch(lengths.scratch);
                 // In two tiles, so that the second starts from what the first left of the scan.
                 let (first, second) = output.split_at_mut(lengths.outputs);
                 let mut windows = dw.start(groups, &walk, input, 0);
-                call!(trial, windows.((1, first), stream, scratch, LIMITS))?;
-                call!(trial, windows.((pixels - 1, second), stream, scratch, LIMITS))
+                call!(trial, windows.((1, first), stream, scratch, limits))?;
+                call!(trial, windows.((pixels - 1, second), stream, scratch, limits))
             });
         }
         suite.check("dw_s8", &(shape, "any walk"), &|trial| {
             let (input, stream) = (trial.any_length().input(300), trial.output(lengths.stream));
-            fill_stream(stream, [group, width, shape.taps()], form, &mut trial.rng);
+            fill_stream(stream, parts, form, &mut trial.rng);
             let (output, scratch) =
                 (trial.scratch(2 * lengths.outputs), trial.scratch(lengths.scratch));
             (0..ANY_WALKS).try_for_each(|pixel| {
                 let mut windows = dw.start(groups, &any_walk(&mut trial.rng), input, pixel % 7);
-                call!(trial, windows.((2, output), stream, scratch, LIMITS))
+                call!(trial, windows.((2, output), stream, scratch, limits))
             })
         });
     }
@@ -310,34 +262,24 @@ fn pool(suite: &mut Suite<'_>) {
     }
 }
 
-fn add(suite: &mut Suite<'_>) {
-    let form = LinearForm {
-        slopes: [2_500_000, 1_900_000],
-        offset: 9 << 20,
-        shift: 22,
-        min: -100,
-        max: 90,
-    };
-    for length in [1, 3, 4, 33] {
-        for apart in [[true, true], [true, false], [false, true], [false, false]] {
-            suite.check("add_s8", &(length, apart), &|trial| {
-                let inputs = apart.map(|apart| apart.then(|| trial.input(length)));
-                if apart == [false; 2] {
-                    trial.any_length();
-                }
-                let output = trial.output(length);
-                call!(trial, add_s8(&form, inputs, output))
+fn zip(suite: &mut Suite<'_>) {
+    let routines = routines![Zip:
+        Zip { operation: Sum, sides: [Full, Full], size: 1 },
+        Zip { operation: Sum, sides: [Column, Row], size: 2 },
+        Zip { operation: Sum, sides: [Row, Column], size: 1 },
+        Zip { operation: Product, sides: [Full, Column], size: 1 },
+        Zip { operation: Product, sides: [Column, Full], size: 2 },
+        Zip { operation: SquaredDifference, sides: [Full, Column], size: 1 },
+        Zip { operation: SquaredDifference, sides: [Row, Full], size: 1 },
+        Zip { operation: Difference, sides: [Full, Full], size: 1 },
+    ];
+    for routine in routines {
+        let shape @ Zip { operation, sides, size } = *routine.shape();
+        for counts in zip::COUNTS {
+            suite.check("zip_s8", &(shape, counts), &|trial| {
+                let (terms, job) = zip::quantized(trial, (operation, sides, size), counts);
+                call!(trial, routine.(&terms, job))
             });
         }
-    }
-}
-
-fn lstm(suite: &mut Suite<'_>) {
-    for (blocks, cells) in [(1, 1), (1, 3), (5, 2)] {
-        suite.check("lstm_s8", &(blocks, cells), &|trial| {
-            let streams = trial.input(cells * (GATES + 16 * blocks));
-            let (prepared, sums) = (trial.input(4 * blocks), trial.output(cells));
-            call!(trial, lstm_s8(streams, prepared, sums))
-        });
     }
 }

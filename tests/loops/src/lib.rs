@@ -15,12 +15,16 @@
 
 #[cfg(feature = "dsp")]
 mod dsp;
+#[cfg(any(feature = "dsp", feature = "helium"))]
+mod float;
 #[cfg(feature = "helium")]
 mod helium;
 #[cfg(feature = "scalar")]
 mod scalar;
 mod suite;
 mod trial;
+#[cfg(any(feature = "dsp", feature = "helium"))]
+mod zip;
 
 pub use suite::{Platform, ROOM_BYTES, ROOMS, Suite};
 pub use trial::Trial;
@@ -32,6 +36,8 @@ pub type Cases = fn(&mut Suite<'_>);
 pub const SETS: &[(&str, Cases)] = &[
     #[cfg(feature = "dsp")]
     ("dsp", dsp::cases),
+    #[cfg(any(feature = "dsp", feature = "helium"))]
+    ("float", float::cases),
     #[cfg(feature = "helium")]
     ("helium", helium::cases),
     #[cfg(feature = "scalar")]

@@ -4,7 +4,7 @@ use dunnock_compiler::Cpu;
 use dunnock_compiler::tooling::{Isa, Program, Target, compile};
 
 use super::Layer;
-use super::build::{Draw, SAMPLES};
+use super::build::SAMPLES;
 use crate::model::Graph;
 use crate::run::{self, Sample};
 
@@ -19,7 +19,7 @@ struct Packed<'a> {
 impl<'a> Packed<'a> {
     fn new(layers: &'a [Layer]) -> Self {
         let (mut graph, mut samples) = (Graph::default(), <[Sample; SAMPLES]>::default());
-        layers.iter().for_each(|layer| Draw::new(layer).add_to(&mut graph, &mut samples));
+        layers.iter().for_each(|layer| layer.add_to(&mut graph, &mut samples));
         let model = graph.to_model();
         let expected = run::on_host(&compile(&model, &run::plain()).unwrap(), &samples).unwrap();
         Self { layers, model, samples, expected }
@@ -40,8 +40,9 @@ impl<'a> Packed<'a> {
                 let at = at / size;
                 let (pixel, channel) = (at / layer.outputs(), at % layer.outputs());
                 let value = |bytes: &[u8]| match size {
-                    1 => i16::from(bytes[at] as i8),
-                    _ => i16::from_le_bytes([bytes[2 * at], bytes[2 * at + 1]]),
+                    1 => f32::from(bytes[at] as i8),
+                    2 => run::values::<i16>(bytes)[at].into(),
+                    _ => run::values::<f32>(bytes)[at],
                 };
                 Some(format!(
                     "{layer:?}\n  sample {sample}, pixel {pixel}, channel {channel}: {} for {}",
@@ -85,7 +86,7 @@ pub fn assert_exact_in_qemu_for(layers: &[Layer], cpu: Cpu, target: Target) {
 pub fn slow(layers: &[Layer], isa: Isa) -> Vec<Layer> {
     let is_slow = |layer: &Layer| {
         let mut graph = Graph::default();
-        Draw::new(layer).add_to(&mut graph, &mut Default::default());
+        layer.add_to(&mut graph, &mut Default::default());
         run::compile(&graph.to_model(), isa).layers.iter().any(|layer| layer.slow)
     };
     layers.iter().copied().filter(is_slow).collect()

@@ -1,4 +1,4 @@
-//! Seeded integer layers that hold the tuned kernels to the portable ones.
+//! Seeded layers that hold the tuned kernels to the portable ones.
 //!
 //! Random inputs almost never show an accumulator that is off by one, so inputs and biases are
 //! aimed: they put accumulators right beside the points where the output steps.
@@ -19,6 +19,7 @@ mod aim;
 mod build;
 mod catalogue;
 mod compare;
+mod float;
 mod selection;
 
 pub use build::SAMPLES;
@@ -26,6 +27,10 @@ pub use catalogue::{edge_cases, random};
 pub use compare::{assert_exact_in_qemu, assert_exact_in_qemu_for, assert_exact_on_host, slow};
 use dunnock_kernels::base::{Axis, Window};
 pub use selection::Selection;
+
+use crate::model::Graph;
+use crate::run::Sample;
+use build::Draw;
 
 /// One layer. Its weights, scales and inputs follow from its fields.
 #[derive(Clone, Copy, Debug)]
@@ -67,12 +72,18 @@ pub enum Types {
     Int16,
     /// The same with an int32 bias, which rounds as int8 does.
     Int16Narrow,
+    /// float32: the real numbers that the int8 layer stands for.
+    Float,
 }
 
 impl Types {
     /// The bytes of a value.
     const fn size(self) -> usize {
-        if matches!(self, Self::Int8 | Self::Int4) { 1 } else { 2 }
+        match self {
+            Self::Int8 | Self::Int4 => 1,
+            Self::Int16 | Self::Int16Narrow => 2,
+            Self::Float => 4,
+        }
     }
 
     /// About the largest bias that is drawn.
@@ -142,6 +153,15 @@ pub enum Weights {
 }
 
 impl Layer {
+    /// Adds the layer with inputs and an output of its own, and appends its inputs to `samples`.
+    fn add_to(&self, graph: &mut Graph, samples: &mut [Sample; SAMPLES]) {
+        if self.types == Types::Float {
+            float::add(self, graph, samples);
+        } else {
+            Draw::new(self).add_to(graph, samples);
+        }
+    }
+
     /// A layer with stride 1, SAME padding and ReLU.
     pub const fn new(kind: Kind, input: [usize; 3], filter: [usize; 2]) -> Self {
         Self {

@@ -6,7 +6,6 @@ use std::rc::Rc;
 use dunnock_compiler::tooling::{Kernel, Markers, Target};
 
 use super::Layer;
-use super::build::Draw;
 use crate::model::Graph;
 use crate::run;
 
@@ -26,7 +25,7 @@ impl Selection {
     pub fn new(layers: &[Layer], target: impl Into<Target>) -> Self {
         let mut graph = Graph::default();
         for layer in layers {
-            Draw::new(layer).add_to(&mut graph, &mut Default::default());
+            layer.add_to(&mut graph, &mut Default::default());
         }
         let groups = run::compile(&graph.to_model(), target).plan.groups;
         let kernels: Vec<_> =

@@ -9,7 +9,7 @@ use dunnock_kernels::tuned::dsp::loops::{
     Clamp, Dense, Dw, Dw3x3, Gemm, Gemv, Im2col, Pool, dw_s8, dw3x3_s8, gemm_s8, im2col_s8, pool_s8,
 };
 use dunnock_kernels::tuned::dsp::stream::Format;
-use dunnock_kernels::tuned::dsp::{Conv, Form, Pointwise};
+use dunnock_kernels::tuned::dsp::{Conv, Form, Pointwise, Values};
 use dunnock_tests::layers::{self, Activation, Kind, Layer, Selection, Weights};
 
 fn convolutions() -> Vec<Layer> {
@@ -53,6 +53,23 @@ fn convolutions() -> Vec<Layer> {
         Layer::conv([1, 3, 1100], [1, 1], 6),
     ]);
     layers
+}
+
+/// Images that are large enough for Winograd's products: rows and columns that are odd and even, each
+/// padding, several strips, and each length of a pass.
+fn large_images() -> Vec<Layer> {
+    let square = |input, outputs| Layer::conv(input, [3, 3], outputs);
+    let relu = |layer: Layer| Layer { zero_points: [None, Some(-128)], ..layer };
+    vec![
+        relu(square([12, 12, 8], 8)),
+        square([11, 13, 12], 4).linear(),
+        relu(square([15, 14, 16], 12).valid()),
+        relu(square([3, 47, 20], 4)),
+        square([43, 3, 28], 8).linear(),
+        relu(square([12, 11, 16], 4).weights(Weights::Extreme)),
+        relu(Layer::conv([13, 24, 8], [3, 5], 8).stride(1, 2)),
+        Layer { activation: Activation::Relu6, ..square([12, 12, 8], 16) },
+    ]
 }
 
 fn dense_layers() -> Vec<Layer> {
@@ -125,7 +142,8 @@ fn requantizations() -> Vec<Layer> {
 }
 
 fn all() -> Vec<Layer> {
-    [convolutions(), dense_layers(), depthwise_layers(), pools(), requantizations()].concat()
+    [convolutions(), large_images(), dense_layers(), depthwise_layers(), pools(), requantizations()]
+        .concat()
 }
 
 fn strict() -> Target {
@@ -165,6 +183,7 @@ fn the_cases_reach_every_kernel() {
     let kernels = [
         "dsp::Conv",
         "dsp::Pointwise",
+        "dsp::Winograd",
         "dsp::Dense",
         "dsp::Depthwise",
         "dsp::Depthwise3x3",
@@ -219,11 +238,13 @@ fn no_ordinary_layer_takes_the_general_kernel() {
     assert!(slow.is_empty(), "{slow:#?}");
 }
 
-const FORMAT: Format = Format { form: Form::Signed, deep: false, shift: None };
+const FORMAT: Format =
+    Format { form: Form::Signed, deep: false, shift: None, values: Values::Int8 };
 const GEMM: Gemm =
     Gemm { steps: 2, distance: 4, channels: 4, remainder: 0, format: FORMAT, interleaved: false };
 const GEMV: Gemv = Gemv { depth: 4, widened: true, unroll: 4, format: FORMAT, wide_loads: false };
-const IM2COL: Im2col = Im2col { channels: 4, input_step: 4, output_step: 4, bytewise: false };
+const IM2COL: Im2col =
+    Im2col { channels: 4, input_step: 4, output_step: 4, bytewise: false, values: Values::Int8 };
 const POOL: Pool = Pool { channels: 4, pitch: 4, stride: 1, average: false };
 const DW: Dw = Dw {
     pixels: 4,
@@ -238,6 +259,7 @@ const DW: Dw = Dw {
     pitch: 16,
     zero_point: 0,
     form: Form::Signed,
+    values: Values::Int8,
     wide_loads: false,
 };
 const DW3X3: Dw3x3 = Dw3x3 {
@@ -254,6 +276,7 @@ const DW3X3: Dw3x3 = Dw3x3 {
     output_zero_point: 0,
     signed: true,
     shift: None,
+    values: Values::Int8,
     wide_loads: false,
 };
 
@@ -278,7 +301,7 @@ fn a_shape_that_overflows_has_no_reach() {
     each_field!(POOL: channels, pitch, stride);
     each_field!(DW: pixels, first, end, height, width, stride, dilation, channels, multiplier, pitch);
     each_field!(DW3X3: inputs, outputs, channels, multiplier, pitch, row_step);
-    assert!(Clamp { min: 1, max: 0, strict_align: false }.reach().is_none());
+    assert!(Clamp { min: 1, max: 0, values: Values::Int8, strict_align: false }.reach().is_none());
 }
 
 #[test]

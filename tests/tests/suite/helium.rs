@@ -3,9 +3,9 @@
 
 use dunnock_compiler::Cpu;
 use dunnock_compiler::tooling::Isa;
-use dunnock_kernels::tuned::helium::Form;
 use dunnock_kernels::tuned::helium::loops::{Dw, Gemm, Gemv, Im2col, Lanes, Pool, Reduction};
-use dunnock_tests::layers::{self, Activation, Kind, Layer, Selection, Weights};
+use dunnock_kernels::tuned::helium::{self, Form};
+use dunnock_tests::layers::{self, Activation, Kind, Layer, Selection, Types, Weights};
 
 /// The layer with each form of requantization in turn.
 fn in_form(layer: Layer, index: usize) -> Layer {
@@ -78,6 +78,7 @@ fn depthwise() -> Vec<Layer> {
         Layer::depthwise([4, 4, 16], [3, 3], 1).weights(Weights::Minus128),
         Layer::depthwise([4, 4, 8], [2, 2], 1).weights(Weights::Minus128),
         Layer::depthwise([6, 6, 31], [5, 5], 1).weights(Weights::Minus128),
+        Layer::depthwise([4, 4, 11], [3, 3], 1).types(Types::Int16),
         // Two pixels at a time: each edge's half tap, the narrowest row, and a single column.
         Layer::depthwise([4, 12, 8], [3, 3], 1),
         Layer::depthwise([5, 10, 19], [3, 3], 1).stride(2, 1).dilation(1, 2),
@@ -150,7 +151,8 @@ fn a_shape_that_overflows_has_no_reach() {
     // Each product wraps to zero in 32 bits, and then in 64.
     for huge in [1 << 16, 1 << (usize::BITS / 2)] {
         let form = Form::Signed;
-        let gemm = Gemm { depth: 9, step: 9, channels: 4, pitch: 4, form };
+        let gemm =
+            Gemm { depth: 9, step: 9, channels: 4, pitch: 4, types: helium::Types::Int8, form };
         assert!(gemm.reach().is_some());
         assert!(
             Gemm { depth: huge, channels: huge * 4, pitch: huge * 4, ..gemm }.reach().is_none()

@@ -20,5 +20,6 @@ mod real_values;
 mod recurrent;
 mod scalar;
 mod structure;
+mod two_tensors;
 mod types;
 mod weighted;

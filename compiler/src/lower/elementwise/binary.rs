@@ -8,7 +8,7 @@ use super::pairing::Pairing;
 use super::{quantized_binary, with_type};
 use crate::ir::elementwise::{Arithmetic, Binary, Comparison};
 use crate::ir::{Check, Site};
-use crate::select::Candidates;
+use crate::select::{Candidates, float_zip};
 use crate::task::Lowering;
 
 pub fn lower(
@@ -67,11 +67,19 @@ pub fn lower(
 /// Lowers a float32 operator if a tuned loop takes it, and says whether one did.
 fn on_tuned_loop(op: Binary, pairing: &mut Pairing<'_>) -> bool {
     let (operation, range) = match op {
-        Binary::Arithmetic(Arithmetic::Add, activation) => (Operation::Add, activation.float_range()),
-        Binary::Arithmetic(Arithmetic::Subtract, activation) => (Operation::Subtract, activation.float_range()),
-        Binary::Arithmetic(Arithmetic::Multiply, activation) => (Operation::Multiply, activation.float_range()),
-        Binary::SquaredDifference => (Operation::SquaredDifference, (f32::NEG_INFINITY, f32::INFINITY)),
+        Binary::Arithmetic(Arithmetic::Add, activation) => {
+            (Operation::Add, activation.float_range())
+        }
+        Binary::Arithmetic(Arithmetic::Subtract, activation) => {
+            (Operation::Subtract, activation.float_range())
+        }
+        Binary::Arithmetic(Arithmetic::Multiply, activation) => {
+            (Operation::Multiply, activation.float_range())
+        }
+        Binary::SquaredDifference => {
+            (Operation::SquaredDifference, (f32::NEG_INFINITY, f32::INFINITY))
+        }
         _ => return false,
     };
-    pairing.zip_floats(operation, range)
+    pairing.zip_rows(false, |sides, row, target| float_zip(operation, sides, row, range, target))
 }

@@ -6,7 +6,7 @@ use bytemuck::Pod;
 use dunnock_kernels::general::elementwise::{Interpolate, LookupFrom, Map, Unary};
 
 use crate::ir::Site;
-use crate::select;
+use crate::select::Elementwise;
 use crate::task::{Cost, Function, Kernel, Lowering, Scalar, Task, View};
 
 /// An input and an output with as many elements, waiting for the function between them.
@@ -48,7 +48,7 @@ impl<'a> Mapping<'a> {
             return self.lowering.copy(self.input, self.output);
         }
         let table = self.lowering.constant(&table);
-        let (kernel, cycles) = select::lookup(&self.lowering.goal.target);
+        let Elementwise { kernel, cycles, .. } = Elementwise::lookup(&self.lowering.goal.target);
         self.push(Task::shared(kernel, self.output.bytes, Cost::per_unit(cycles)), &[table]);
     }
 

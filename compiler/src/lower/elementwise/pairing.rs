@@ -4,13 +4,16 @@ use std::marker::PhantomData;
 
 use dunnock_kernels::base::OutputRange;
 use dunnock_kernels::cast::{Castable, Convert};
-use dunnock_kernels::general::elementwise::{Binary, Clamped, Grid, Integer, Repeated, Reversible, Unary, Zip};
-use dunnock_kernels::tuned::float::loops::{Operation, Side};
+use dunnock_kernels::general::elementwise::{
+    Binary, Clamped, Grid, Integer, Repeated, Reversible, Unary, Zip,
+};
+use dunnock_kernels::tuned::zip::Side;
 
 use super::{Broadcast, Mapping};
 use crate::base::Problem;
 use crate::ir::Site;
-use crate::select;
+use crate::select::Elementwise;
+use crate::target::Target;
 use crate::task::{Cost, Function, Kernel, Literal, Lowering, Scalar, Task, Use, View};
 
 /// Two inputs and the output that they broadcast to, waiting for the function between them.
@@ -115,8 +118,15 @@ impl<'a> Pairing<'a> {
         let ([left, right], types) = (self.inputs, PhantomData);
         let size = size_of::<T>();
         match (self.broadcast.missing, [0, 1].map(|index| self.broadcast.repeated_row(index))) {
-            ([0, 0], _) => self.repeat(Repeated { function, types }, left, right.linear(size), cycles / size as f64),
-            ([0, _], [_, Some(_)]) => self.repeat(Repeated { function, types }, left, right.whole(), cycles / size as f64),
+            ([0, 0], _) => self.repeat(
+                Repeated { function, types },
+                left,
+                right.linear(size),
+                cycles / size as f64,
+            ),
+            ([0, _], [_, Some(_)]) => {
+                self.repeat(Repeated { function, types }, left, right.whole(), cycles / size as f64)
+            }
             ([_, 0], [Some(_), _]) => {
                 let kernel = Repeated { function: function.reversed(), types };
                 self.repeat(kernel, right, left.whole(), cycles / size as f64);
@@ -133,24 +143,35 @@ impl<'a> Pairing<'a> {
         self.lowering.push(task.in_place());
     }
 
-    /// Runs float32 arithmetic on the tuned loop, and says whether the target and the shapes allow that.
-    pub fn zip_floats(&mut self, operation: Operation, range: (f32, f32)) -> bool {
-        let Broadcast { grid: Grid { lengths: [length, rows, 1, ..] }, missing } = self.broadcast else {
+    /// Runs the kernel that `select` gives for how the inputs line up and for the length of a row, and
+    /// says whether it gave one. If `swapped`, the inputs change places first.
+    pub fn zip_rows(
+        &mut self,
+        swapped: bool,
+        select: impl FnOnce([Side; 2], Option<usize>, &Target) -> Option<Elementwise>,
+    ) -> bool {
+        let Broadcast { grid: Grid { lengths: [length, rows, 1, ..] }, missing } = self.broadcast
+        else {
             return false;
         };
-        let sides = missing.map(|mask| [Side::Full, Side::Column, Side::Row][usize::from(mask)]);
-        let row = (rows > 1).then_some(length);
-        let Some((kernel, cycles)) = select::float_zip(operation, sides, row, range, &self.lowering.goal.target) else {
+        let order = [usize::from(swapped), usize::from(!swapped)];
+        let sides =
+            order.map(|input| [Side::Full, Side::Column, Side::Row][usize::from(missing[input])]);
+        let Some(layer) = select(sides, (rows > 1).then_some(length), &self.lowering.goal.target)
+        else {
             return false;
         };
-        let (units, elements) = if rows > 1 { (rows, length) } else { (length, 1) };
-        let mut task = Task::new(kernel, units, Cost::per_unit(cycles * elements as f64));
-        task.inputs.extend(self.inputs.into_iter().zip(sides).map(|(view, side)| match side {
-            Side::Full => view.linear(4 * elements),
-            Side::Column if rows > 1 => view.linear(4),
-            Side::Column | Side::Row => view.whole(),
-        }));
-        self.lowering.push(task.write(self.output.linear(4 * elements)).in_place());
+        let (units, per_unit) =
+            if rows > 1 { (rows, layer.row_cycles(length)) } else { (length, layer.cycles) };
+        let mut task =
+            Task::shared(layer.kernel, units, Cost { per_band: 110.0, ..Cost::per_unit(per_unit) });
+        task.inputs.extend(order.map(|input| self.inputs[input]).into_iter().zip(sides).map(
+            |(view, side)| {
+                let is_divided = side == Side::Full || side == Side::Column && rows > 1;
+                if is_divided { view.linear(view.bytes / units) } else { view.whole() }
+            },
+        ));
+        self.lowering.push(task.write(self.output.linear(self.output.bytes / units)).in_place());
         true
     }
 }

@@ -4,16 +4,19 @@ use dunnock_core::{DType, Multiplier};
 use dunnock_kernels::base::OutputRange;
 use dunnock_kernels::cast::Convert;
 use dunnock_kernels::general::elementwise::{
-    self as kernels, CoarseLeft, CoarseRight, CommonScale, Compare, InputScale, Integer, LinearSum, Product, QuantizedPrelu,
-    Quotient, Requantized, ScaledCompare, ShortProduct, ShortScale, Shrink, WideProduct,
+    self as kernels, CoarseLeft, CoarseRight, CommonScale, Compare, InputScale, Integer, LinearSum,
+    Product, QuantizedPrelu, Quotient, Requantized, ScaledCompare, ShortProduct, ShortScale,
+    Shrink, WideProduct,
 };
+use dunnock_kernels::tuned::zip::Operation;
 
 use super::pairing::Pairing;
 use super::{Mapping, with_type};
 use crate::base::Problem;
 use crate::ir::elementwise::{Arithmetic, Binary};
 use crate::ir::{Activation, Check, Site};
-use crate::select::{AddSpec, Candidates, LinearAdd, Operands, Spec};
+use crate::select::{AddSpec, Candidates, Elementwise, LinearAdd, Operands, Spec, ZipSpec};
+use crate::target::Isa;
 use crate::task::{Function, Literal, Scalar};
 
 /// The cycles of one rescaling.
@@ -45,8 +48,25 @@ pub fn lower(
             let function = Requantized { function: Product { zero_points }, multiplier, output };
             match ShortProduct::new(zero_points, multiplier, output.zero_point) {
                 _ if is_int8 && pairing.tabulate::<i8>(function) => {}
+                _ if pairing.zip_rows(false, |sides, row, target| {
+                    let (operation, size, fine) =
+                        (Operation::Product, left.dtype.bytes(1), multiplier);
+                    let spec = ZipSpec {
+                        operation,
+                        size,
+                        sides,
+                        row,
+                        zero_points,
+                        fine,
+                        multiplier,
+                        output,
+                    };
+                    Elementwise::zip(&spec, target)
+                }) => {}
                 Some(short) if is_int8 => pairing.zip_quickly(short, output, 18.0),
-                _ if !is_int8 && let Some(wide) = wide_product(function) => pairing.zip_quickly(wide, output, 17.0),
+                _ if !is_int8 && let Some(wide) = wide_product(function) => {
+                    pairing.zip_quickly(wide, output, 17.0)
+                }
                 _ => general(function, is_int8, pairing, RESCALE),
             }
             Ok(())
@@ -61,7 +81,11 @@ pub fn lower(
             let (function, scale) = common_scale(kernels::SquaredDifference {}, shift, site)?;
             let multiplier = result.multiplier(scale * scale / output_scale, 30)?;
             let function = Requantized { function, multiplier, output };
-            if !is_int8 || !pairing.tabulate::<i8>(function) && !branchless::<i8, _>(function, pairing) {
+            let is_lowered = is_int8
+                && (pairing.tabulate::<i8>(function)
+                    || on_tuned_loop(Operation::SquaredDifference, 1, function, pairing)
+                    || branchless::<i8, _>(function, pairing));
+            if !is_lowered {
                 general(function, is_int8, pairing, 3.0 * RESCALE);
             }
             Ok(())
@@ -89,19 +113,44 @@ where
     }
 }
 
-/// Lowers a function whose inputs can change places to its quick form, and says whether it has one.
+/// Lowers a function whose inputs can change places to the target's loop, and says whether it has one.
+fn on_tuned_loop<F>(
+    operation: Operation,
+    size: usize,
+    function: Requantized<CommonScale<F>>,
+    pairing: &mut Pairing<'_>,
+) -> bool {
+    let Requantized { function: CommonScale { inputs, .. }, multiplier, output } = function;
+    let swapped = inputs[0].multiplier != Multiplier::from_real(0.5);
+    let [coarse, fine] = [usize::from(swapped), usize::from(!swapped)].map(|side| inputs[side]);
+    let (zero_points, fine) = ([coarse.zero_point, fine.zero_point], fine.multiplier);
+    pairing.zip_rows(swapped, |sides, row, target| {
+        Elementwise::zip(
+            &ZipSpec { operation, size, sides, row, zero_points, fine, multiplier, output },
+            target,
+        )
+    })
+}
+
+/// The same for its form without branches, which any core can run.
 fn branchless<T, F>(function: Requantized<CommonScale<F>>, pairing: &mut Pairing<'_>) -> bool
 where
     T: Scalar + Integer + Literal,
     F: kernels::Binary<i32> + Function,
 {
-    let Requantized { function: CommonScale { inputs, function, .. }, multiplier, output: range } = function;
+    let Requantized { function: CommonScale { inputs, function, .. }, multiplier, output: range } =
+        function;
     let half = Multiplier::from_real(0.5);
     let form = |[coarse, fine]: [InputScale; 2]| {
         let has_zero_points = size_of::<T>() > 1 && [coarse.zero_point, fine.zero_point] != [0; 2];
-        let (fine, output) = (ShortScale::new::<T>(fine)?, Shrink::new(multiplier, range.zero_point)?);
-        (coarse.multiplier == half && !has_zero_points)
-            .then_some(CoarseLeft { zero_point: coarse.zero_point, fine, function, output })
+        let (fine, output) =
+            (ShortScale::new::<T>(fine)?, Shrink::new(multiplier, range.zero_point)?);
+        (coarse.multiplier == half && !has_zero_points).then_some(CoarseLeft {
+            zero_point: coarse.zero_point,
+            fine,
+            function,
+            output,
+        })
     };
     match (form(inputs), form([inputs[1], inputs[0]])) {
         (Some(form), _) => pairing.zip_quickly::<T, _>(form, range, 28.0),
@@ -117,7 +166,8 @@ fn wide_product(exact: Requantized<Product>) -> Option<WideProduct> {
     let OutputRange { min, max, .. } = exact.output;
     let clamped = kernels::Clamped { function: quick, min: min as i16, max: max as i16 };
     let at_greatest = |function: &dyn kernels::Binary<i16>| function.apply(i16::MIN, i16::MIN);
-    (exact.function.zero_points == [0; 2] && at_greatest(&clamped) == at_greatest(&exact)).then_some(quick)
+    (exact.function.zero_points == [0; 2] && at_greatest(&clamped) == at_greatest(&exact))
+        .then_some(quick)
 }
 
 /// An int16 PRELU has int8 slopes.
@@ -167,7 +217,14 @@ where
         return Ok(());
     }
 
-    if !is_int8 && sign == 1 && branchless::<i16, _>(function, pairing) {
+    // A linear form of two bytes is quicker than any loop that rescales but Helium's.
+    let is_linear = is_int8
+        && (pairing.broadcast.missing == [0, 0] || pairing.lowering.goal.target.isa < Isa::Helium);
+    let size = result.dtype.bytes(1);
+    if sign == 1
+        && (!is_linear && on_tuned_loop(Operation::Sum, size, function, pairing)
+            || !is_int8 && branchless::<i16, _>(function, pairing))
+    {
         return Ok(());
     }
 

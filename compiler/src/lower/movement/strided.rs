@@ -1,16 +1,16 @@
 //! The copies that make strided views dense.
 
-use dunnock_kernels::general::movement::{Loop, MAX_LOOPS, Strided, Transpose};
+use dunnock_kernels::general::movement::{Loop, MAX_LOOPS, Strided};
 use dunnock_kernels::schedule::Access;
 
 use super::copy_cost;
 use crate::base::limits;
 use crate::ir::movement::{Layout, Rearrange};
 use crate::ir::{Site, Tensor};
+use crate::select::Elementwise;
 use crate::task::{Cost, Lowering, Task, View, literal};
 
 literal!(general::movement::Strided { start, run });
-literal!(general::movement::Transpose { rows, columns });
 
 /// Fewer bytes do not repay a kernel of their own.
 const FEWEST_TRANSPOSED: usize = 128;
@@ -71,23 +71,29 @@ impl Walk {
         self.loops.is_empty().then(|| source.part(self.start, self.run))
     }
 
-    /// The kernel and the number of matrices, if this transposes enough adjacent matrices of bytes.
-    fn transposition(&self) -> Option<(Transpose, usize)> {
-        let (outer @ ([] | [_]), &[(columns @ 4.., 1), (rows, pitch)]) = self.loops.split_last_chunk()? else {
+    /// The matrices, and the rows and columns of each, if this transposes enough adjacent matrices of bytes.
+    fn transposition(&self) -> Option<[usize; 3]> {
+        let (outer @ ([] | [_]), &[(columns @ 4.., 1), (rows, pitch)]) =
+            self.loops.split_last_chunk()?
+        else {
             return None;
         };
         let (matrices, step) = outer.first().copied().unwrap_or((1, (rows * columns) as isize));
-        let is_dense = self.run == 1 && [pitch, step] == [columns, rows * columns].map(|it| it as isize);
-        (is_dense && matrices * rows * columns >= FEWEST_TRANSPOSED).then_some((Transpose { rows, columns }, matrices))
+        let is_dense =
+            self.run == 1 && [pitch, step] == [columns, rows * columns].map(|it| it as isize);
+        (is_dense && matrices * rows * columns >= FEWEST_TRANSPOSED)
+            .then_some([matrices, rows, columns])
     }
 
     fn copy(&self, input: View, output: View, lowering: &mut Lowering) {
         let Self { start, ref loops, run } = *self;
-        if let Some((kernel @ Transpose { rows, columns }, matrices)) = self.transposition() {
-            let (bytes, cost) = (rows * columns, Cost::per_unit(20.0 + 4.5 * rows as f64));
+        if let Some([matrices, rows, columns]) = self.transposition() {
+            let layer = Elementwise::transpose(rows, columns, &lowering.goal.target);
+            let (bytes, cost) = (rows * columns, Cost::per_unit(layer.row_cycles(rows)));
             let source = input.part(start, matrices * bytes);
-            let source = source.with(Access { units_per_row: columns, ..Access::linear(source.bytes, bytes) });
-            let task = Task::new(kernel, matrices * columns, Cost { granule: 4, ..cost });
+            let source = source
+                .with(Access { units_per_row: columns, ..Access::linear(source.bytes, bytes) });
+            let task = Task::shared(layer.kernel, matrices * columns, Cost { granule: 4, ..cost });
             return lowering.push(task.read(source).write(output.linear(rows)));
         }
         let (units, stride, inner) = match loops[..] {

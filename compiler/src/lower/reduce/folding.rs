@@ -3,11 +3,12 @@
 use std::marker::PhantomData;
 
 use dunnock_core::DType;
-use dunnock_kernels::general::reduce::{ChannelSums, Fold, Reduce, Sum};
+use dunnock_kernels::general::reduce::{Fold, Reduce, Sum};
 
 use crate::base::Problem;
 use crate::ir::{Site, Tensor};
 use crate::lower::elementwise::{Broadcast, Mapping};
+use crate::select::Elementwise;
 use crate::task::{Cost, Function, Literal, Lowering, Scalar, Task, View};
 
 /// An input and its smaller result, waiting for the way to combine elements.
@@ -58,11 +59,12 @@ impl<'a> Folding<'a> {
         let folding = self.apart(4);
         match (input.dtype, folding.broadcast.repeated_row(0)) {
             (DType::Int8, Some(channels)) => {
+                let layer = Elementwise::channel_sums(&folding.lowering.goal.target);
                 let cost = Cost {
                     per_band: 6.0 * channels as f64,
-                    ..Cost::per_unit(3.0 * channels as f64)
+                    ..Cost::per_unit(layer.row_cycles(channels))
                 };
-                let task = Task::new(ChannelSums {}, folding.count(), cost);
+                let task = Task::shared(layer.kernel, folding.count(), cost);
                 folding.push(task)
             }
             (DType::Int8, None) => folding.fold::<i8, i32>(0, Sum {}),

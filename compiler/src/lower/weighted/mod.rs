@@ -125,8 +125,14 @@ fn stored(
 ) -> Result<(Numbers, Operands), Problem> {
     let operands = operands(layer, input, depth, lowering);
     let multipliers = layer.multipliers().ok().filter(|_| layer.bias.is_none()).unwrap_or_default();
-    let uniform = multipliers.first().copied().filter(|first| multipliers.iter().all(|it| it == first));
-    let numbers = Stored { arithmetic: Arithmetic::of(layer)?, outputs: layer.channel_count(), depth, uniform };
+    let uniform =
+        multipliers.first().copied().filter(|first| multipliers.iter().all(|it| it == first));
+    let numbers = Stored {
+        arithmetic: Arithmetic::of(layer)?,
+        outputs: layer.channel_count(),
+        depth,
+        uniform,
+    };
     let stored = vec![weights.whole(), channel_constants(layer, lowering)?.whole()];
     Ok((Numbers::Stored(numbers), Operands { stored, ..operands }))
 }

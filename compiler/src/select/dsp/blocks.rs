@@ -85,7 +85,9 @@ impl Whole {
 
 /// The same blocks in the scratch, where that can pay for so many `pixels`.
 pub fn staged(blocks: Blocks, pixels: usize, target: &Target) -> Option<Blocks> {
-    let pays = lacks_cache(target) && pixels >= Blocks::MIN_STAGED_PIXELS && 4 * blocks.words <= CACHED_BYTES;
+    let pays = lacks_cache(target)
+        && pixels >= Blocks::MIN_STAGED_PIXELS
+        && 4 * blocks.words <= CACHED_BYTES;
     (pays || blocks.staged).then_some(Blocks { staged: true, ..blocks })
 }
 

@@ -42,7 +42,8 @@ fn int16(filters: &Int16Filters, index: usize, form: Form) -> Option<Fitted> {
     let channel @ Int16Channel { bias, multiplier } = filters.channels[index];
     let (start, scale) = match (filters.rounding, form, channel.factor_and_shift()) {
         (Rounding::Twice, ..) => {
-            Requantizer::new(bias as i32, multiplier, filters.output, filters.sum_range(index)).constants(form, false)?
+            Requantizer::new(bias as i32, multiplier, filters.output, filters.sum_range(index))
+                .constants(form, false)?
         }
         // The high word drops 16 bits, which the one rounding after it would drop too.
         (Rounding::Once, Form::Rectified, (factor, right @ 17..)) => {

@@ -38,7 +38,13 @@ pub fn candidates(spec: &Spec, target: &Target) -> Vec<Candidate> {
     let mut candidates = Vec::new();
     for layout in [layout].into_iter().chain(layout.in_phases()) {
         for blocks in whole.ways(spec.window.pixels(), target) {
-            candidates.extend(candidate(spec, (stream.format, &packed), (whole, blocks), layout, target));
+            candidates.extend(candidate(
+                spec,
+                (stream.format, &packed),
+                (whole, blocks),
+                layout,
+                target,
+            ));
         }
     }
     candidates
@@ -58,7 +64,8 @@ fn candidate(
     let Layout { channels, height, bytewise, .. } = layout;
     let pixel_bytes = input_channels * values.size();
     let input_step = column_step * pixel_bytes;
-    let im2col = Im2col { channels, input_step, output_step: height, bytewise, values }.on_host()?;
+    let im2col =
+        Im2col { channels, input_step, output_step: height, bytewise, values }.on_host()?;
     let (steps, wide_loads) = (layout.steps(), wide_loads(target));
     let shape = gemm::shape(steps, layout.distance(), group_outputs, format, target);
     let gemm = shape.on_host().filter(|_| window.columns.output > 1);
@@ -206,8 +213,11 @@ impl Layout {
         let (rows, columns) = (self.window.rows.filter, self.window.columns.filter);
         let weight = |index: usize| {
             let (column, row) = (index / self.height, index % self.height / self.channels);
-            let channel =
-                widen::source(index % self.height % self.channels, self.channels, self.bytewise || self.values != Values::Int8);
+            let channel = widen::source(
+                index % self.height % self.channels,
+                self.channels,
+                self.bytewise || self.values != Values::Int8,
+            );
             (row < rows && column < columns)
                 .then(|| (row * columns + column) * self.channels + channel)
         };
@@ -232,7 +242,8 @@ impl Layout {
     }
 
     fn column_cycles(&self, target: &Target) -> f64 {
-        gemm::widening_cycles(self.channels, self.bytewise, self.values, target) * self.window.rows.filter as f64
+        gemm::widening_cycles(self.channels, self.bytewise, self.values, target)
+            * self.window.rows.filter as f64
     }
 
     fn patch_cycles(&self, columns: usize, target: &Target) -> f64 {

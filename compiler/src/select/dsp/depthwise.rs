@@ -25,7 +25,8 @@ pub fn candidate(spec: &DepthwiseSpec<Numbers>, target: &Target) -> Option<Candi
     let (rows, columns) = (window.rows, window.columns);
     let Axis { filter: width, stride, dilation, .. } = columns;
     let ((form, fitted), values) = (channels::fit_plain(filters)?, channels::values(filters));
-    let pitch = if rows.filter > 1 { rows.dilation * columns.input * channels * values.size() } else { 0 };
+    let pitch =
+        if rows.filter > 1 { rows.dilation * columns.input * channels * values.size() } else { 0 };
 
     // With no padding to leave out, the zero point can go into the bias.
     let padded = is_padded(rows) || is_padded(columns);

@@ -3,15 +3,17 @@
 use std::rc::Rc;
 
 use dunnock_kernels::base::{Axis, Window};
-use dunnock_kernels::tuned::dsp::{Depthwise3x3, Line, Values};
 use dunnock_kernels::tuned::dsp::loops::Dw3x3;
 use dunnock_kernels::tuned::dsp::loops::dw3x3_s8::{Place, Record};
+use dunnock_kernels::tuned::dsp::{Depthwise3x3, Line, Values};
 
 use super::compact::Compact;
 use super::one_shift::{OneShift, Shifted};
 use super::requantize::Requantizer;
 use super::{channels, clamp, clamp_cycles, wide_loads};
-use crate::select::{Candidate, DepthwiseSpec, Filters, Int16Filters, Numbers, Units, fold_zero_point};
+use crate::select::{
+    Candidate, DepthwiseSpec, Filters, Int16Filters, Numbers, Units, fold_zero_point,
+};
 use crate::target::Target;
 use crate::task::Cost;
 
@@ -71,7 +73,11 @@ pub fn candidate(spec: &DepthwiseSpec<Numbers>, target: &Target) -> Option<Candi
     let (top, middle, bottom) =
         (routine(Place::Top)?, routine(Place::Middle)?, routine(Place::Bottom)?);
     let clamp = clamp(output, values, target);
-    let requantize = if shift.is_some() || values != Values::Int8 { 2.0 } else { 4.0 + f64::from(u8::from(signed)) };
+    let requantize = if shift.is_some() || values != Values::Int8 {
+        2.0
+    } else {
+        4.0 + f64::from(u8::from(signed))
+    };
     let per_output = 7.5 + 5.0 * f64::from(stride) + requantize + clamp_cycles(clamp);
     let per_call = (200.0 + 22.0 * channels as f64) * multiplier as f64;
     let next_row = if depth > 1 { 7.0 } else { 0.0 };
@@ -100,7 +106,9 @@ fn int8(filters: &Filters) -> Option<Records> {
     let requantizers = Requantizer::all(filters);
     let folded = |bias, weights: &[i8]| fold_zero_point(bias, weights, filters.input_zero_point);
     let last_weight = |channel: usize| filters.row(channel)[5].into();
-    if let Some(OneShift { shift, channels }) = OneShift::with_upper_halves(&requantizers, last_weight) {
+    if let Some(OneShift { shift, channels }) =
+        OneShift::with_upper_halves(&requantizers, last_weight)
+    {
         let records = channels.into_iter().enumerate().map(|(index, Shifted { start, line })| {
             let (Line { multiplier, offset }, weights) = (line, filters.row(index));
             let record = record(weights, folded(start, weights), multiplier);
@@ -120,7 +128,8 @@ fn int8(filters: &Filters) -> Option<Records> {
 
 fn int16(filters: &Int16Filters) -> Option<Records> {
     let factors = filters.high_word_factors()?.into_iter().zip(&filters.channels).enumerate();
-    let records = factors.map(|(index, (factor, it))| record(filters.row(index), it.bias as i32, factor));
+    let records =
+        factors.map(|(index, (factor, it))| record(filters.row(index), it.bias as i32, factor));
     Some(Records { records: records.collect(), shift: None, signed: false })
 }
 

@@ -13,7 +13,8 @@ pub fn projection(filters: &Int16Filters, target: &Target) -> Option<PackedProje
     let (inputs, outputs) = (filters.depth(), filters.channels.len());
     let stream = Stream::new(&Numbers::Int16(filters.clone()), outputs)?;
     let format = stream.format;
-    let gemv = Gemv { depth: inputs, widened: true, unroll: 10, format, wide_loads: false }.on_host()?;
+    let gemv =
+        Gemv { depth: inputs, widened: true, unroll: 10, format, wide_loads: false }.on_host()?;
     let per_unit = pace(target) * (45.0 + 6.7 * inputs as f64);
     // A row of an odd length leaves the next one off a word.
     (!target.strict_align || inputs.is_multiple_of(2)).then(|| PackedProjection {

@@ -15,17 +15,17 @@ mod pool;
 mod requantize;
 mod stream;
 mod winograd;
+pub mod zip;
 
 use dunnock_kernels::base::OutputRange;
 use dunnock_kernels::tuned::Routine;
 use dunnock_kernels::tuned::dsp::loops::Clamp;
-use dunnock_kernels::tuned::dsp::{ByteDots, Depthwise, HalfwordDots, Lstm, NibbleDots, TileRun, Values};
+use dunnock_kernels::tuned::dsp::{Depthwise, HalfwordDots, Lstm, NibbleDots, TileRun, Values};
 
 use super::{Candidate, Numbers, Spec, dots, matmul};
 use crate::target::{Target, Timing};
 use crate::task::{Kernel, Literal, Markers, literal, struct_literal, variants};
 
-literal!(tuned::dsp::ByteDots {});
 literal!(tuned::dsp::HalfwordDots {});
 literal!(tuned::dsp::Lstm {});
 literal!(tuned::dsp::NibbleDots {});
@@ -54,7 +54,7 @@ pub fn offer(spec: &Spec, target: &Target) -> Vec<Candidate> {
             dots::int16::<HalfwordDots>(filters, HALFWORD_CYCLES).into_iter().collect()
         }
         Spec::MatMul(spec) if !target.strict_align || spec.numbers.size().1.is_multiple_of(4) => {
-            Vec::from_iter(matmul::candidate::<ByteDots>(spec, [190.0, 3.5, 20.0, 1.9]))
+            Vec::from_iter(matmul::candidate(spec, [270.0, 3.5, 14.0, 1.9], zip::byte_dots))
         }
         Spec::Pool(spec) => pool::candidate(spec, target).into_iter().collect(),
         Spec::Lstm(spec) => {
@@ -77,10 +77,15 @@ fn words_would_fault(channels: usize, values: Values, target: &Target) -> bool {
 }
 
 /// The pass that a clamp needs, if saturating does not do it.
-fn clamp(OutputRange { min, max, .. }: OutputRange, values: Values, target: &Target) -> Option<Routine<Clamp>> {
+fn clamp(
+    OutputRange { min, max, .. }: OutputRange,
+    values: Values,
+    target: &Target,
+) -> Option<Routine<Clamp>> {
     // Where the limits cross, the upper one wins.
     let min = min.min(max);
-    let shape = Clamp { min: min as i16, max: max as i16, values, strict_align: target.strict_align };
+    let shape =
+        Clamp { min: min as i16, max: max as i16, values, strict_align: target.strict_align };
     ((min, max) != values.range()).then(|| shape.on_host().expect("the limits are in order"))
 }
 

@@ -36,7 +36,10 @@ impl OneShift {
 
     /// The same for plain sums, with offsets whose `upper` halves are given. A channel with a single
     /// output has an upper half of its own choosing.
-    pub fn with_upper_halves(channels: &[Requantizer], upper: impl Fn(usize) -> i16) -> Option<Self> {
+    pub fn with_upper_halves(
+        channels: &[Requantizer],
+        upper: impl Fn(usize) -> i16,
+    ) -> Option<Self> {
         Self::search(channels, |index, stairs, shift| stairs.fit(shift, false, Some(upper(index))))
     }
 
@@ -197,8 +200,7 @@ mod tests {
             (-128, -128, 127, true, None),
             (-9, -3, 88, true, None),
             (-128, -128, 127, false, Some(-77)),
-        ]
-        {
+        ] {
             let filters = Filters {
                 weights: [100, -27].repeat(channels.len()),
                 channels: channels.map(channel).to_vec(),
@@ -213,7 +215,7 @@ mod tests {
             let found = found.unwrap();
             let extra = if high { 8 } else { 0 };
             for (index, Shifted { start, line }) in found.channels.into_iter().enumerate() {
-                assert!(upper.is_none_or(|upper| line.offset >> 16 == upper.into()));
+                assert!(upper.is_none_or(|upper| line.offset >> 16 == i32::from(upper)));
                 let (least, greatest) = filters.sum_range(index);
                 for sum in least as i32..=greatest as i32 {
                     let ours = (sum - filters.channels[index].bias + start) << extra;

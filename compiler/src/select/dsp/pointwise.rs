@@ -35,16 +35,19 @@ pub fn candidates(spec: &ConvSpec<Numbers>, target: &Target) -> Option<Vec<Candi
     let packed = stream.pack(0..outputs, &vector_order(channels, values));
     let (pixels, whole) = (spec.window.pixels(), Whole::of(&stream, outputs, steps));
 
-    let mut ways = Vec::from_iter(whole.ways(pixels, target).into_iter().map(|blocks| (blocks, None)));
+    let mut ways =
+        Vec::from_iter(whole.ways(pixels, target).into_iter().map(|blocks| (blocks, None)));
     for strip in STRIP_BYTES.map(|limit| strip(pixels, limit / (4 * steps))) {
-        let staged = STAGED_BYTES.iter().filter_map(|&it| blocks::staged(whole.cut(it), strip, target));
+        let staged =
+            STAGED_BYTES.iter().filter_map(|&it| blocks::staged(whole.cut(it), strip, target));
         for blocks in staged.chain([whole.cut(CACHED_BYTES)]) {
             if blocks.count > 1 && !ways.contains(&(blocks, Some(strip))) {
                 ways.push((blocks, Some(strip)));
             }
         }
     }
-    let candidate = |(blocks, strip)| candidate(spec, shape, &packed, (whole, blocks), strip, target);
+    let candidate =
+        |(blocks, strip)| candidate(spec, shape, &packed, (whole, blocks), strip, target);
     ways.into_iter().map(candidate).collect()
 }
 
@@ -68,7 +71,13 @@ fn candidate(
     // An odd pixel gets a longer loop where there is sure to be one.
     let unroll = if pixels.is_multiple_of(2) { 2 } else { 8 };
     let (format, widened) = (shape.format, values != Values::Int8);
-    let gemv = Gemv { depth: channels, widened, unroll, format, wide_loads: wide_loads(target) && !widened };
+    let gemv = Gemv {
+        depth: channels,
+        widened,
+        unroll,
+        format,
+        wide_loads: wide_loads(target) && !widened,
+    };
     let (input_step, output_step) = (channels * values.size(), shape.distance);
     let im2col = Im2col { channels, input_step, output_step, bytewise: false, values };
     let clamp = clamp(spec.filters.output()?, values, target);

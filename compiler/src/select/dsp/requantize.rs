@@ -62,7 +62,9 @@ impl Requantizer {
     pub fn all(filters: &Filters) -> Vec<Self> {
         let channels = filters.channels.iter().enumerate();
         channels
-            .map(|(index, it)| Self::new(it.bias, it.multiplier, filters.output, filters.sum_range(index)))
+            .map(|(index, it)| {
+                Self::new(it.bias, it.multiplier, filters.output, filters.sum_range(index))
+            })
             .collect()
     }
 

@@ -30,27 +30,41 @@ impl Stream {
     /// Channels pair up within each run of `group_outputs`.
     pub fn new(numbers: &Numbers, group_outputs: usize) -> Option<Self> {
         let [rectified, signed, general] = FORMS;
-        let forms = [(rectified, false), (signed, false), (rectified, true), (signed, true), (general, false)];
+        let forms = [
+            (rectified, false),
+            (signed, false),
+            (rectified, true),
+            (signed, true),
+            (general, false),
+        ];
         match numbers {
-            Numbers::Int8(filters) => {
-                forms.into_iter().find_map(|(form, deep)| Self::in_form(filters, group_outputs, form, deep))
-            }
+            Numbers::Int8(filters) => forms
+                .into_iter()
+                .find_map(|(form, deep)| Self::in_form(filters, group_outputs, form, deep)),
             // A borrow would take a weight of -8 out of its nibble.
             Numbers::Int4(filters) => {
                 let forms = if filters.weights.contains(&-8) { &forms[4..] } else { &forms };
-                let stream = forms.iter().find_map(|&(form, deep)| Self::in_form(filters, group_outputs, form, deep));
+                let stream = forms
+                    .iter()
+                    .find_map(|&(form, deep)| Self::in_form(filters, group_outputs, form, deep));
                 Some(Self { nibbles: true, ..stream? })
             }
             _ => {
                 let (form, channels) = channels::fit_plain(numbers)?;
-                let format = Format { form, deep: false, shift: None, values: channels::values(numbers) };
+                let format =
+                    Format { form, deep: false, shift: None, values: channels::values(numbers) };
                 Some(Self { format, channels, zero_point: 0, nibbles: false })
             }
         }
     }
 
     /// The layer in one form, if that is exact, and with one shift for all channels where that is too.
-    pub fn in_form(filters: &Filters, group_outputs: usize, form: Form, deep: bool) -> Option<Self> {
+    pub fn in_form(
+        filters: &Filters,
+        group_outputs: usize,
+        form: Form,
+        deep: bool,
+    ) -> Option<Self> {
         let requantizers = Requantizer::all(filters);
         let is_high = |index: usize| !deep && (index % group_outputs).is_multiple_of(2);
         let fit = |(index, requantizer): (usize, &Requantizer)| {
@@ -96,7 +110,9 @@ impl Stream {
                     [first[0], first[1], second[0], second[1]]
                 });
                 match self.nibbles {
-                    true => bytes.extend(nibbles::pack(words).expect("the form suits int4 weights")),
+                    true => {
+                        bytes.extend(nibbles::pack(words).expect("the form suits int4 weights"))
+                    }
                     false => bytes.extend(bytemuck::bytes_of(&words)),
                 }
             }
@@ -126,6 +142,7 @@ fn can_share_halfwords([high, low]: &[Fitted; 2]) -> bool {
 
 /// The order of a vector of `depth` inputs that is widened as one pixel.
 pub fn vector_order(depth: usize, values: Values) -> Vec<Option<usize>> {
-    let source = |index: usize| (index < depth).then(|| widen::source(index, depth, values != Values::Int8));
+    let source =
+        |index: usize| (index < depth).then(|| widen::source(index, depth, values != Values::Int8));
     (0..depth.next_multiple_of(2)).map(source).collect()
 }

@@ -62,7 +62,8 @@ fn has_room(channel: &Fitted, zero_point: i32) -> bool {
 
 /// The outputs in even strips that each read at most `widest` columns, or else two.
 fn strip(Axis { output, filter, stride, .. }: Axis, widest: usize) -> usize {
-    let (pairs, longest) = (output.div_ceil(2), (widest.saturating_sub(filter) / stride).div_ceil(2));
+    let (pairs, longest) =
+        (output.div_ceil(2), (widest.saturating_sub(filter) / stride).div_ceil(2));
     2 * pairs.div_ceil(pairs.div_ceil(longest.max(1)))
 }
 
@@ -77,7 +78,8 @@ fn pack(spec: &ConvSpec, stream: &Stream) -> Vec<u8> {
             for step in order.chunks(2) {
                 for Fitted { weights, .. } in group {
                     let [f, g, h] = [0, 1, 2].map(|row| &weights[row * depth..]);
-                    let sum = |&at: &usize| i16::from(f[at]) + sign * i16::from(g[at]) + i16::from(h[at]);
+                    let sum =
+                        |&at: &usize| i16::from(f[at]) + sign * i16::from(g[at]) + i16::from(h[at]);
                     bytes.extend(step.iter().map(sum).flat_map(i16::to_le_bytes));
                 }
             }
@@ -99,11 +101,17 @@ fn candidate(
     target: &Target,
 ) -> Option<Candidate> {
     let ConvSpec { window, input_channels: inputs, ref filters, .. } = *spec;
-    let (Axis { output: width, filter, stride, .. }, outputs) = (window.columns, filters.channels.len());
+    let (Axis { output: width, filter, stride, .. }, outputs) =
+        (window.columns, filters.channels.len());
     let plane = ((strip - 1) * stride + filter) * inputs;
-    let shape =
-        loops::Winograd { steps: filter * inputs / 2, distance: stride * inputs, plane, format: stream.format };
-    let (clamp, whole) = (clamp(filters.output, Values::Int8, target), Whole::plain(outputs, packed.len()));
+    let shape = loops::Winograd {
+        steps: filter * inputs / 2,
+        distance: stride * inputs,
+        plane,
+        format: stream.format,
+    };
+    let (clamp, whole) =
+        (clamp(filters.output, Values::Int8, target), Whole::plain(outputs, packed.len()));
     let kernel = Winograd {
         window,
         channels: [inputs, outputs],
@@ -116,14 +124,14 @@ fn candidate(
     };
 
     let (count, passes) = (blocks.count as f64, (PLANES * shape.steps / shape.body()) as f64);
-    let group = 62.0 * shape.steps as f64 + 5.0 * passes + 150.0 + 16.0 * gemm::output_cycles(shape.format);
-    let pair = (outputs / GROUP) as f64 * group
-        + 22.0 * count
-        + whole.pair_stalls(blocks, target);
+    let group =
+        62.0 * shape.steps as f64 + 5.0 * passes + 150.0 + 16.0 * gemm::output_cycles(shape.format);
+    let pair = (outputs / GROUP) as f64 * group + 22.0 * count + whole.pair_stalls(blocks, target);
     let strips = (width / 2 * 2).div_ceil(strip) + width % 2;
     let columns = width * stride + strips * filter.saturating_sub(stride);
     let edges = if window.columns.padding > 0 { 2.0 * EDGE_CYCLES } else { 0.0 };
-    let gather = TRANSFORM_CYCLES * (columns * inputs) as f64 + STRIP_CYCLES * strips as f64 + edges;
+    let gather =
+        TRANSFORM_CYCLES * (columns * inputs) as f64 + STRIP_CYCLES * strips as f64 + edges;
     Some(Candidate {
         kernel: Rc::new(kernel),
         units: Units::RowRuns(2),

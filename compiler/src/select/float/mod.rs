@@ -3,11 +3,14 @@
 mod dense;
 mod windowed;
 
-use dunnock_kernels::general::weighted::Float;
-use dunnock_kernels::tuned::float::loops::{self, Operation, Side};
-use dunnock_kernels::tuned::float::{Clamp, Unit, Zip};
+use std::rc::Rc;
 
-use super::{Candidate, Numbers, Spec};
+use dunnock_kernels::general::weighted::Float;
+use dunnock_kernels::tuned::float::loops::{self, Operation};
+use dunnock_kernels::tuned::float::{Clamp, Unit, Zip};
+use dunnock_kernels::tuned::zip::Side;
+
+use super::{Candidate, Elementwise, Numbers, Spec};
 use crate::target::{Isa, Target};
 use crate::task::{literal, variants};
 
@@ -16,7 +19,6 @@ literal!(tuned::float::Zip { zip, row });
 literal!(tuned::float::loops::Zip { unit, operation, sides, clamp });
 variants!(tuned::float::Unit);
 variants!(tuned::float::loops::Operation);
-variants!(tuned::float::loops::Side);
 
 pub fn offer(spec: &Spec, target: &Target) -> Vec<Candidate> {
     let candidate = unit(target).and_then(|unit| match spec {
@@ -30,17 +32,18 @@ pub fn offer(spec: &Spec, target: &Target) -> Vec<Candidate> {
     Vec::from_iter(candidate)
 }
 
-/// The layer for arithmetic on two inputs, with the cycles of an element, if the target has one.
+/// The layer for arithmetic on two inputs, if the target has one.
 pub fn zip(
     operation: Operation,
     sides: [Side; 2],
     row: Option<usize>,
     (min, max): (f32, f32),
     target: &Target,
-) -> Option<(Zip, f64)> {
+) -> Option<Elementwise> {
     let unit = unit(target)?;
     let zip = loops::Zip { unit, operation, sides, clamp: Clamp { min, max } }.on_host()?;
-    Some((Zip { zip, row }, if unit == Unit::Fpu { 10.0 } else { 3.5 }))
+    let cycles = if unit == Unit::Fpu { 10.0 } else { 3.5 };
+    Some(Elementwise { kernel: Rc::new(Zip { zip, row }), cycles, per_row: 15.0 })
 }
 
 /// What does the target's float arithmetic, if the loops can use it.
@@ -56,7 +59,9 @@ fn clamp(Float { min, max }: Float) -> Clamp {
 /// Rows of `depth` weights as `[group][input][channel]`, in groups of `width` and a narrower last one.
 fn in_groups(rows: &[f32], depth: usize, width: usize) -> impl Iterator<Item = f32> {
     rows.chunks(width * depth)
-        .flat_map(move |group| (0..depth).flat_map(move |input| group[input..].iter().step_by(depth)))
+        .flat_map(move |group| {
+            (0..depth).flat_map(move |input| group[input..].iter().step_by(depth))
+        })
         .copied()
 }
 

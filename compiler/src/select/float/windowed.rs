@@ -10,7 +10,9 @@ use dunnock_kernels::tuned::float::{Clamp, Stretch, Unit, Windowed};
 
 use super::{clamp, in_groups, padded};
 use crate::ir::reduce::Pooling;
-use crate::select::{Candidate, ConvSpec, DepthwiseSpec, FloatFilters, Numbers, Units, WidePoolSpec, WideRange};
+use crate::select::{
+    Candidate, ConvSpec, DepthwiseSpec, FloatFilters, Numbers, Units, WidePoolSpec, WideRange,
+};
 use crate::task::{Cost, literal, variants};
 
 literal!(tuned::float::Windowed { window, input_channels, steps, part, block, body, tail });
@@ -24,26 +26,40 @@ const CACHED_BYTES: usize = 8192;
 const CALL_CYCLES: f64 = 330.0;
 
 pub fn conv(spec: &ConvSpec<Numbers>, unit: Unit) -> Option<Candidate> {
-    let ConvSpec { window, input_channels, groups, filters: Numbers::Float(ref filters) } = *spec else { return None };
+    let ConvSpec { window, input_channels, groups, filters: Numbers::Float(ref filters) } = *spec
+    else {
+        return None;
+    };
     let adjoin = groups == 1 && window.columns.extent() == window.columns.filter;
     let fold = if adjoin { Fold::Conv } else { Fold::SpacedConv };
-    Layer { window, input_channels, outputs: filters.biases.len(), groups, fold, unit }.weighted(filters)
+    Layer { window, input_channels, outputs: filters.biases.len(), groups, fold, unit }
+        .weighted(filters)
 }
 
 pub fn depthwise(spec: &DepthwiseSpec<Numbers>, unit: Unit) -> Option<Candidate> {
-    let DepthwiseSpec { window, input_channels, multiplier, filters: Numbers::Float(ref filters) } = *spec else { return None };
-    let (fold, groups) = if multiplier == 1 { (Fold::Depthwise, 1) } else { (Fold::SpacedConv, input_channels) };
-    Layer { window, input_channels, outputs: filters.biases.len(), groups, fold, unit }.weighted(filters)
+    let DepthwiseSpec { window, input_channels, multiplier, filters: Numbers::Float(ref filters) } =
+        *spec
+    else {
+        return None;
+    };
+    let (fold, groups) =
+        if multiplier == 1 { (Fold::Depthwise, 1) } else { (Fold::SpacedConv, input_channels) };
+    Layer { window, input_channels, outputs: filters.biases.len(), groups, fold, unit }
+        .weighted(filters)
 }
 
-pub fn pool(&WidePoolSpec { window, channels, pooling, range }: &WidePoolSpec, unit: Unit) -> Option<Candidate> {
+pub fn pool(
+    &WidePoolSpec { window, channels, pooling, range }: &WidePoolSpec,
+    unit: Unit,
+) -> Option<Candidate> {
     let WideRange::Float32(min, max) = range else { return None };
     let fold = match pooling {
         Pooling::Max => Fold::Maximum,
         Pooling::Average => Fold::Mean,
         Pooling::L2 => return None,
     };
-    Layer { window, input_channels: channels, outputs: channels, groups: 1, fold, unit }.candidate(Clamp { min, max })
+    Layer { window, input_channels: channels, outputs: channels, groups: 1, fold, unit }
+        .candidate(Clamp { min, max })
 }
 
 #[derive(Clone, Copy)]
@@ -74,21 +90,37 @@ impl Layer {
         let length = self.window.taps() * self.depth();
         let parts = filters.weights.chunks(self.part() * length);
         let weights = parts.flat_map(|part| in_groups(part, length, self.width()));
-        let constants = vec![padded(weights, self.unit.overread(self.part())), cast_slice(&filters.biases).to_vec()];
+        let constants = vec![
+            padded(weights, self.unit.overread(self.part())),
+            cast_slice(&filters.biases).to_vec(),
+        ];
         Some(Candidate { constants, ..self.candidate(clamp(filters.range))? })
     }
 
     fn candidate(self, clamp: Clamp) -> Option<Candidate> {
-        let Self { window: window @ Window { rows, columns }, input_channels, outputs, fold, unit, .. } = self;
+        let Self {
+            window: window @ Window { rows, columns },
+            input_channels,
+            outputs,
+            fold,
+            unit,
+            ..
+        } = self;
         let stretches = [stretches(&rows)?, stretches(&columns)?];
         let (part, width, depth) = (self.part(), self.width(), self.depth());
         let (row, weighted) = (columns.input * input_channels, usize::from(fold.is_weighted()));
         // A step that is never taken may be too large for the target's `usize`.
         let step = |count: usize, pixels: usize| if count > 1 { pixels } else { 1 };
         let steps = Steps {
-            input: [step(rows.output, rows.stride) * row, step(columns.output, columns.stride) * input_channels],
+            input: [
+                step(rows.output, rows.stride) * row,
+                step(columns.output, columns.stride) * input_channels,
+            ],
             output: [columns.output * outputs, outputs],
-            tap: [step(rows.filter, rows.dilation) * row, step(columns.filter, columns.dilation) * input_channels],
+            tap: [
+                step(rows.filter, rows.dilation) * row,
+                step(columns.filter, columns.dilation) * input_channels,
+            ],
             depth,
             filter_row: weighted * columns.filter * depth,
             filter: weighted * window.taps() * depth,
@@ -97,11 +129,13 @@ impl Layer {
         let routine = |width| Windows { unit, fold, width, clamp }.on_host();
         let (body, tail) = (routine(width)?, routine(part % width));
 
-        let sweeps = (self.groups * ((part / width).div_ceil(block) + usize::from(tail.is_some()))) as f64;
+        let sweeps =
+            (self.groups * ((part / width).div_ceil(block) + usize::from(tail.is_some()))) as f64;
         let calls = CALL_CYCLES * sweeps * stretches[1] as f64;
         let groups = (self.groups * part.div_ceil(width)) as f64;
         let granule = if unit == Unit::Fpu { 4 } else { 3 };
-        let per_unit = groups * self.group_cycles() + calls * (stretches[0] - 1) as f64 / window.pixels() as f64;
+        let per_unit = groups * self.group_cycles()
+            + calls * (stretches[0] - 1) as f64 / window.pixels() as f64;
         Some(Candidate {
             kernel: Rc::new(Windowed { window, input_channels, steps, part, block, body, tail }),
             units: Units::Pixels,

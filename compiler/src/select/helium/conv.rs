@@ -105,8 +105,7 @@ fn by_windows(spec: &Spec) -> Option<Candidate> {
     let reach = footprint.reach()?;
     let Packed { gemm, gemv, limits, constants, per_tile, per_pixel } =
         pack(spec, footprint, reach.depth)?;
-    let per_pixel =
-        per_pixel + im2col_cost(footprint, pixel_bytes(spec), edge_share(spec.window));
+    let per_pixel = per_pixel + im2col_cost(footprint, pixel_bytes(spec), edge_share(spec.window));
     // Enough pixels to hide the tile's overhead, as far as the scratch allows.
     let wanted = ((50.0 * per_tile / per_pixel) as usize).min(spec.window.pixels());
     let tile = wanted.max(1).next_multiple_of(2).min(scratch_limit(spec) / reach.depth / 2 * 2);

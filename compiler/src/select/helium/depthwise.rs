@@ -103,7 +103,8 @@ fn pack(
         form: packer.scales.form,
     };
     let (dw, whole_groups) = (shape.on_host()?, (outputs / width).try_into().ok()?);
-    let stream = channels.chunks(outputs / size).flat_map(|pass| packer.taps(pass, lanes)).collect();
+    let stream =
+        channels.chunks(outputs / size).flat_map(|pass| packer.taps(pass, lanes)).collect();
     let walk = Walk { flat: flat.is_some(), ..walk(window, spec.input_channels * size, filters) };
     let kernel = Depthwise { walk, dw, whole_groups, unit: 1, limits: packer.scales.limits };
     let candidate = Candidate {

@@ -6,18 +6,18 @@ mod depthwise;
 mod literals;
 mod scales;
 mod stream;
+pub mod zip;
 
 use std::rc::Rc;
 
 use dunnock_kernels::base::Window;
 use dunnock_kernels::tuned::helium::loops::{self, Reduction};
-use dunnock_kernels::tuned::helium::{Add, ByteDots, Lstm, Pool, VECTOR, Walk};
+use dunnock_kernels::tuned::helium::{Add, Lstm, Pool, VECTOR, Walk};
 
 use super::{AddSpec, Candidate, LinearAdd, Numbers, PoolSpec, Spec, Units, edge_share, matmul};
 use crate::target::Target;
 use crate::task::{Cost, literal};
 
-literal!(tuned::helium::ByteDots {});
 literal!(tuned::helium::Lstm {});
 
 pub fn offer(spec: &Spec, _: &Target) -> Vec<Candidate> {
@@ -27,7 +27,9 @@ pub fn offer(spec: &Spec, _: &Target) -> Vec<Candidate> {
         Spec::Dense(numbers) => {
             [8, 4].into_iter().filter_map(|width| dense::candidate(numbers, width)).collect()
         }
-        Spec::MatMul(spec) => Vec::from_iter(matmul::candidate::<ByteDots>(spec, [170.0, 0.3, 9.0, 0.17])),
+        Spec::MatMul(spec) => {
+            Vec::from_iter(matmul::candidate(spec, [260.0, 2.5, 7.5, 0.17], zip::byte_dots))
+        }
         Spec::Add(spec, _) => add(spec),
         Spec::Pool(spec) => pool(spec),
         Spec::Lstm(spec) => {

@@ -33,14 +33,22 @@ impl Scales {
         match numbers {
             Numbers::Int8(filters) | Numbers::Int4(filters) => {
                 let channels = (0..filters.channels.len()).map(|channel| int8(filters, channel));
-                Self::rounding_twice(channels.collect::<Option<_>>()?, filters.output, i8::MAX.into())
+                Self::rounding_twice(
+                    channels.collect::<Option<_>>()?,
+                    filters.output,
+                    i8::MAX.into(),
+                )
             }
             Numbers::Int16(filters) if filters.sums_fit_words() => int16(filters),
             _ => None,
         }
     }
 
-    fn rounding_twice(channels: Vec<Constants>, output: OutputRange, greatest: i32) -> Option<Self> {
+    fn rounding_twice(
+        channels: Vec<Constants>,
+        output: OutputRange,
+        greatest: i32,
+    ) -> Option<Self> {
         let saturates = (output.min, output.max) == (!greatest, greatest);
         let form = if !saturates || channels.iter().any(|channel| channel.scale.left > 0) {
             Form::General
@@ -94,8 +102,9 @@ fn int16(filters: &Int16Filters) -> Option<Scales> {
         return Scales::rounding_twice(channels.collect::<Option<_>>()?, output, i16::MAX.into());
     }
     let (form, channels) = match filters.high_word_factors() {
-        Some(factors) if output.max == i16::MAX.into() => {
-            let channels = channels.zip(factors).map(|(it, factor)| Constants::new(it.bias as i32, factor, 0));
+        Some(factors) if output.max == i32::from(i16::MAX) => {
+            let channels =
+                channels.zip(factors).map(|(it, factor)| Constants::new(it.bias as i32, factor, 0));
             (Form::HighWord, channels.collect::<Option<_>>()?)
         }
         _ => {

@@ -70,7 +70,9 @@ impl<'a> Packer<'a> {
             bytes.extend(self.biases(&in_lanes(&group)));
             for tap in 0..self.depth {
                 let weights = group.iter().map(|&channel| i16::from(self.row(channel)[tap]));
-                bytes.extend(weights.flat_map(|it| it.to_le_bytes().into_iter().take(self.types.size())));
+                bytes.extend(
+                    weights.flat_map(|it| it.to_le_bytes().into_iter().take(self.types.size())),
+                );
             }
             bytes.extend(self.scale_vectors(&in_lanes(&group)));
         }

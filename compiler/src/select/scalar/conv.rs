@@ -40,8 +40,12 @@ pub fn candidates(spec: &ConvSpec, nibbles: bool, timing: &Timing) -> Vec<Candid
         return Vec::new();
     }
     let (run, zero_point) = (channels / groups, filters.input_zero_point as i8);
-    let layer =
-        Packer { spec, timing, nibbles, scales: requantize::pack(filters, 0..filters.channels.len(), 0) };
+    let layer = Packer {
+        spec,
+        timing,
+        nibbles,
+        scales: requantize::pack(filters, 0..filters.channels.len(), 0),
+    };
     let edge = edge_share(window);
     let mut candidates = Vec::new();
 
@@ -158,7 +162,8 @@ impl Packer<'_> {
         let tiles = [tile].into_iter().chain((tile == TILE).then_some(TILE - 2));
         let output = filters.output;
         let packed = weights(&filters.weights, filters.depth(), order);
-        let mut constants = vec![if self.nibbles { in_nibbles(packed) } else { packed }, self.scales.clone()];
+        let mut constants =
+            vec![if self.nibbles { in_nibbles(packed) } else { packed }, self.scales.clone()];
         let channel_bytes = constants.iter().map(Vec::len).sum::<usize>() / filters.channels.len();
         constants.extend(table);
         let candidate = |tile: usize| {
@@ -170,7 +175,8 @@ impl Packer<'_> {
             let (words, mut product) = (steps.div_ceil(2), timing.gemm[tile / 2 - 1]);
             let (sweep, block, unpacked) = if self.nibbles {
                 let sweep = sweep.next_multiple_of(2);
-                let block = even_blocks(sweep, most.min(UNPACKED_BYTES / (4 * words))).next_multiple_of(2);
+                let block =
+                    even_blocks(sweep, most.min(UNPACKED_BYTES / (4 * words))).next_multiple_of(2);
                 product += timing.unpack / tile as f64;
                 (sweep, block, block * words)
             } else {
@@ -186,8 +192,17 @@ impl Packer<'_> {
             let filled = needed as f64 / counted as f64;
             let per_unit = ((gathering * sweeps + products) * filled + outputs) * groups as f64;
             let per_band = timing.call * (1.0 + sweeps) * groups as f64;
-            let kernel =
-                Conv { gather, steps, tile, block, sweep, unpacked, group_inputs, group_outputs, output };
+            let kernel = Conv {
+                gather,
+                steps,
+                tile,
+                block,
+                sweep,
+                unpacked,
+                group_inputs,
+                group_outputs,
+                output,
+            };
             fits(&kernel).then(|| Candidate {
                 kernel: Rc::new(kernel),
                 units: Units::Pixels,
@@ -211,9 +226,7 @@ fn sweep(channels: usize, channel_bytes: usize) -> usize {
 pub fn weights(rows: &[i8], depth: usize, order: &[Step]) -> Vec<u8> {
     let channel_bytes = 4 * order.len().div_ceil(2);
     let mut packed = vec![0; channel_bytes * (rows.len() / depth)];
-    for (packed, row) in
-        packed.chunks_mut(channel_bytes).zip(rows.chunks(depth))
-    {
+    for (packed, row) in packed.chunks_mut(channel_bytes).zip(rows.chunks(depth)) {
         for (slot, &[first, second]) in (order.len() % 2..).zip(order) {
             let (word, inner) = (slot / 2 * 4, slot % 2);
             packed[word + inner] = first.map_or(0, |index| row[index] as u8);

@@ -12,6 +12,7 @@ mod wide;
 use std::rc::Rc;
 
 use dunnock_kernels::base::{Axis, Window};
+use dunnock_kernels::general::elementwise::Shrink;
 use dunnock_kernels::tuned::scalar::{Add, ByteDots, HalfwordDots, Lstm, NibbleDots};
 
 use self::timing::Timing;
@@ -20,7 +21,7 @@ use crate::target::{Isa, Target};
 use crate::task::{Cost, literal};
 
 literal!(tuned::scalar::Add { form });
-literal!(tuned::scalar::ByteDots {});
+literal!(tuned::scalar::ByteDots { output });
 literal!(tuned::scalar::HalfwordDots {});
 literal!(tuned::scalar::Lstm {});
 literal!(tuned::scalar::NibbleDots {});
@@ -39,10 +40,18 @@ pub fn offer(spec: &Spec, target: &Target) -> Vec<Candidate> {
     match spec {
         Spec::Conv(spec) if let Some(spec) = &spec.int8() => conv::candidates(spec, false, timing),
         Spec::Conv(spec) if let Some(spec) = &spec.int4() => conv::candidates(spec, true, timing),
-        Spec::Conv(spec) if let Some(spec) = &spec.int16() => Vec::from_iter(wide::conv(spec, timing)),
-        Spec::Depthwise(spec) if let Some(spec) = &spec.int16() => Vec::from_iter(wide::depthwise(spec, timing)),
-        Spec::Dense(Numbers::Int16(filters)) => Vec::from_iter(dots::int16::<HalfwordDots>(filters, timing.dots[0])),
-        Spec::Dense(Numbers::Int4(filters)) => Vec::from_iter(dots::int4::<NibbleDots>(filters, timing.dots[1])),
+        Spec::Conv(spec) if let Some(spec) = &spec.int16() => {
+            Vec::from_iter(wide::conv(spec, timing))
+        }
+        Spec::Depthwise(spec) if let Some(spec) = &spec.int16() => {
+            Vec::from_iter(wide::depthwise(spec, timing))
+        }
+        Spec::Dense(Numbers::Int16(filters)) => {
+            Vec::from_iter(dots::int16::<HalfwordDots>(filters, timing.dots[0]))
+        }
+        Spec::Dense(Numbers::Int4(filters)) => {
+            Vec::from_iter(dots::int4::<NibbleDots>(filters, timing.dots[1]))
+        }
         Spec::Depthwise(spec) if let Some(spec) = &spec.int8() => {
             depthwise::candidates(spec, timing)
         }
@@ -58,12 +67,19 @@ pub fn offer(spec: &Spec, target: &Target) -> Vec<Candidate> {
                 timing,
             )
         }
-        Spec::MatMul(spec) => Vec::from_iter(matmul::candidate::<ByteDots>(spec, timing.matmul)),
+        Spec::MatMul(spec) => {
+            Vec::from_iter(matmul::candidate(spec, timing.matmul, |multiplier, output| {
+                Some(ByteDots { output: Shrink::new(multiplier, output.zero_point)? })
+            }))
+        }
         Spec::Add(spec, _) => add(spec, timing),
         Spec::Pool(spec) => pool::candidate(spec, timing).into_iter().collect(),
         Spec::Lstm(spec) => {
             let gates = |side: &_| dots::gates::<HalfwordDots>(side, timing.dots[0]);
-            Vec::from_iter(spec.tuned::<Lstm>(lstm).or_else(|| spec.projected([lstm[0], 0.7 * lstm[1]], gates)))
+            Vec::from_iter(
+                spec.tuned::<Lstm>(lstm)
+                    .or_else(|| spec.projected([lstm[0], 0.7 * lstm[1]], gates)),
+            )
         }
         _ => Vec::new(),
     }

@@ -35,14 +35,28 @@ pub fn conv(spec: &ConvSpec<Int16Filters>, timing: &Timing) -> Option<Candidate>
     for (channel, row) in filters.channels.iter_mut().zip(spec.filters.weights.chunks(depth)) {
         channel.bias += 128 * row.iter().map(|&weight| i64::from(weight)).sum::<i64>();
     }
-    let (kernel, rescalers) = with_rescalers!(filters, spec.filters.sums_fit_words(), |rescaler| {
-        WideConv { window, input_channels, group_inputs, group_outputs, steps, tile, block, output, rescaler }
-    })?;
+    let (kernel, rescalers) =
+        with_rescalers!(filters, spec.filters.sums_fit_words(), |rescaler| {
+            WideConv {
+                window,
+                input_channels,
+                group_inputs,
+                group_outputs,
+                steps,
+                tile,
+                block,
+                output,
+                rescaler,
+            }
+        })?;
     let [gather, rescale, _] = timing.wide;
     let calls = timing.call * (2 * group_outputs.div_ceil(block)) as f64;
-    let channel = 2.0 * timing.gemm[tile - 1] * (2 * steps) as f64 + rescale + 0.5 * timing.channel / tile as f64;
+    let channel = 2.0 * timing.gemm[tile - 1] * (2 * steps) as f64
+        + rescale
+        + 0.5 * timing.channel / tile as f64;
     let gathering = gather * (depth + 2 * window.taps() + 6) as f64;
-    let per_unit = (gathering + channel * group_outputs as f64 + calls / tile as f64) * groups as f64;
+    let per_unit =
+        (gathering + channel * group_outputs as f64 + calls / tile as f64) * groups as f64;
     Some(Candidate {
         kernel,
         units: Units::Pixels,
@@ -56,11 +70,15 @@ pub fn depthwise(spec: &DepthwiseSpec<Int16Filters>, timing: &Timing) -> Option<
     let DepthwiseSpec { window, input_channels, multiplier, ref filters } = *spec;
     let (taps, output) = (window.taps(), filters.output);
     if multiplier > 1 || input_channels < 4 || !filters.sums_fit_words() {
-        return conv(&ConvSpec { window, input_channels, groups: input_channels, filters: filters.clone() }, timing);
+        return conv(
+            &ConvSpec { window, input_channels, groups: input_channels, filters: filters.clone() },
+            timing,
+        );
     }
     let by_tap = (0..taps).flat_map(|tap| filters.weights[tap..].iter().step_by(taps));
     let weights = Vec::from_iter(by_tap.map(|&weight| i16::from(weight)));
-    let (kernel, rescalers) = with_rescalers!(filters, true, |rescaler| WideDepthwise { window, output, rescaler })?;
+    let (kernel, rescalers) =
+        with_rescalers!(filters, true, |rescaler| WideDepthwise { window, output, rescaler })?;
     let [gather, rescale, product] = timing.wide;
     let channels = input_channels.next_multiple_of(4) as f64;
     let per_unit = 2.0 * gather * taps as f64 + channels * (1.3 * rescale + product * taps as f64);

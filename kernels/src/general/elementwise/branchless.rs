@@ -18,10 +18,17 @@ pub struct Shrink {
 impl Shrink {
     /// `None` unless the multiplier is positive, shifts right and leaves room for the offset.
     pub fn new(multiplier: Multiplier, zero_point: i32) -> Option<Self> {
-        let (bits, right @ 1..=29) = (multiplier.bits(), multiplier.shift().wrapping_neg()) else { return None };
+        let (bits, right @ 1..=29) = (multiplier.bits(), multiplier.shift().wrapping_neg()) else {
+            return None;
+        };
         let offset = (i64::from(zero_point) << 1 | 1).wrapping_shl(right as u32).wrapping_add(1);
-        let fits = bits >= 1 << 30 && i32::try_from(offset.abs().wrapping_add(bits.into()).wrapping_add(4)).is_ok();
-        fits.then_some(Self { fraction: bits << 1, offset: offset as i32, shift: (right as u32).wrapping_add(1) })
+        let fits = bits >= 1 << 30
+            && i32::try_from(offset.abs().wrapping_add(bits.into()).wrapping_add(4)).is_ok();
+        fits.then_some(Self {
+            fraction: bits << 1,
+            offset: offset as i32,
+            shift: (right as u32).wrapping_add(1),
+        })
     }
 
     /// The result, for a `value` below 2^30.
@@ -31,7 +38,10 @@ impl Shrink {
         let doubled = value << 1;
         let high = (i64::from(doubled).wrapping_mul(self.fraction.into()) >> 32) as i32;
         let away_from_zero = value >> 31 << 1;
-        high.wrapping_add(doubled).wrapping_add(self.offset).wrapping_add(away_from_zero).wrapping_shr(self.shift)
+        high.wrapping_add(doubled)
+            .wrapping_add(self.offset)
+            .wrapping_add(away_from_zero)
+            .wrapping_shr(self.shift)
     }
 }
 
@@ -53,7 +63,11 @@ pub struct ShortScale {
 impl ShortScale {
     /// For values of type `T`. `None` unless the multiplier is from 2^-15 to 1.
     pub fn new<T: Integer>(InputScale { zero_point, multiplier }: InputScale) -> Option<Self> {
-        let (fraction @ 1.., right @ 0..=14) = (multiplier.bits(), multiplier.shift().wrapping_neg()) else { return None };
+        let (fraction @ 1.., right @ 0..=14) =
+            (multiplier.bits(), multiplier.shift().wrapping_neg())
+        else {
+            return None;
+        };
         let (low, dropped) = (i32::from(fraction as i16), 15 - headroom::<T>());
         let unit = i32::from(right > 0) << dropped;
         Some(Self {
@@ -173,15 +187,27 @@ mod tests {
 
     #[test]
     fn shrinking_equals_the_multiplier_to_the_ends_of_its_range() {
-        for (fraction, shift) in FRACTIONS.into_iter().flat_map(|it| [(it, -1), (it, -6), (it, -14)]) {
+        for (fraction, shift) in
+            FRACTIONS.into_iter().flat_map(|it| [(it, -1), (it, -6), (it, -14)])
+        {
             let multiplier = Multiplier::from_bits(fraction, shift);
             let shrink = Shrink::new(multiplier, -128).unwrap();
             for value in (-70_000..70_000).chain([-1 << 30, (1 << 30) - 1]) {
-                assert_eq!(shrink.apply(value), multiplier.apply(value) - 128, "{value} by {multiplier:?}");
+                assert_eq!(
+                    shrink.apply(value),
+                    multiplier.apply(value) - 128,
+                    "{value} by {multiplier:?}"
+                );
             }
         }
         let refused = [(i32::MAX, -14), (1 << 30, 0), (1 << 30, -24)];
-        assert!(refused.iter().all(|&(bits, shift)| Shrink::new(Multiplier::from_bits(bits, shift), 99).is_none()));
+        assert!(
+            refused.iter().all(|&(bits, shift)| Shrink::new(
+                Multiplier::from_bits(bits, shift),
+                99
+            )
+            .is_none())
+        );
     }
 
     #[test]
@@ -196,7 +222,10 @@ mod tests {
             for zero_point in [-128, 5, 127] {
                 let narrow = ShortScale::new::<i8>(InputScale { zero_point, multiplier }).unwrap();
                 for value in i8::MIN..=i8::MAX {
-                    assert_eq!(narrow.apply(value), multiplier.apply(value.centre(zero_point) << 7));
+                    assert_eq!(
+                        narrow.apply(value),
+                        multiplier.apply(value.centre(zero_point) << 7)
+                    );
                 }
             }
         }

@@ -35,8 +35,8 @@ pub use quantized_binary::{
     CommonScale, InputScale, Product, QuantizedPrelu, Quotient, Requantized, ScaledCompare,
 };
 pub use quantized_unary::{
-    Dequantize, Interpolate, Logistic16, LongRescale, Magnitude, Quantize, QuantizeByte, QuantizedLeakyRelu,
-    Rescale, Tanh16, WideRescale, interpolate,
+    Dequantize, Interpolate, Logistic16, LongRescale, Magnitude, Quantize, QuantizeByte,
+    QuantizedLeakyRelu, Rescale, Tanh16, WideRescale, interpolate,
 };
 pub use repeated::{Repeated, Reversible};
 pub use roots::{MapFromZero, QuantizedRsqrt, QuantizedSqrt};

@@ -44,7 +44,8 @@ impl QuantizeByte {
     /// `None` for a scale so extreme that its inverse loses bits.
     pub fn new(exact: Quantize) -> Option<Self> {
         let inverse = (1 << Self::BITS) as f32 / exact.output.scale;
-        (inverse.is_normal() && (0.5 * exact.output.scale).is_normal()).then_some(Self { exact, inverse })
+        (inverse.is_normal() && (0.5 * exact.output.scale).is_normal())
+            .then_some(Self { exact, inverse })
     }
 
     #[cold]

@@ -61,7 +61,11 @@ impl<T: Pod, F: Reversible<T>> Copying for Repeated<T, F> {
 }
 
 #[inline(never)]
-fn in_place<T: Pod, F: Reversible<T>>(&function: &F, mut output: &mut [T], others: &[T]) -> Result<(), Fault> {
+fn in_place<T: Pod, F: Reversible<T>>(
+    &function: &F,
+    mut output: &mut [T],
+    others: &[T],
+) -> Result<(), Fault> {
     while let Some(row @ [_, ..]) = output.split_off_mut(..others.len()) {
         for (slot, &other) in row.iter_mut().zip(others) {
             *slot = function.apply(*slot, other)?;

@@ -105,9 +105,14 @@ impl Layer for LongSoftmax {
     fn run(&self, _: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
         let table: &[i32; 256] = operands.input(1)?.first_chunk().ok_or(Fault::Buffer)?;
         for_each_row::<i8, i8>(operands, self.length, |row| {
-            let greatest = row.values().iter().fold(i8::MIN, |greatest, &value| greatest.max(value));
-            let exponential = |value| table.get(usize::from(gap(greatest, value))).copied().unwrap_or(0);
-            let terms = row.values().iter().map(|&value| (exponential(value) as u32).wrapping_add(1 << 11) >> 12);
+            let greatest =
+                row.values().iter().fold(i8::MIN, |greatest, &value| greatest.max(value));
+            let exponential =
+                |value| table.get(usize::from(gap(greatest, value))).copied().unwrap_or(0);
+            let terms = row
+                .values()
+                .iter()
+                .map(|&value| (exponential(value) as u32).wrapping_add(1 << 11) >> 12);
             let (inverse, shift) = reciprocal(terms.fold(0, u32::wrapping_add));
             let shift = shift.wrapping_add(30 - 19 - 8).min(31);
             row.map(|value| {

@@ -7,5 +7,7 @@ mod int16;
 mod int8;
 
 pub use float::{FloatL2Normalization, FloatLogSoftmax, FloatSoftmax};
-pub use int8::{Computed, Exponentials, L2Normalization, LogSoftmax, LongSoftmax, Softmax, Tabulated};
+pub use int8::{
+    Computed, Exponentials, L2Normalization, LogSoftmax, LongSoftmax, Softmax, Tabulated,
+};
 pub use int16::Softmax16;

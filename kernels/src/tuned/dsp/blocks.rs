@@ -85,13 +85,17 @@ impl Blocks {
         [weights, scales]: [usize; 2],
         room: &'a mut [i32],
     ) -> Result<&'a [i32], Fault> {
-        let (groups, group_words) = (self.outputs / GROUP, weights.wrapping_add(scales).wrapping_add(GROUP));
+        let (groups, group_words) =
+            (self.outputs / GROUP, weights.wrapping_add(scales).wrapping_add(GROUP));
         let mut from = from(stream, index.wrapping_mul(groups).wrapping_mul(group_words))?;
         let mut to = &mut *room;
         while !from.is_empty() && !to.is_empty() {
             let mut take = |words| from.split_off(..words).ok_or(Fault::Buffer);
             copy_s32::run(take(GROUP)?, cut(&mut to, GROUP)?);
-            nibbles::unpack(cast_slice(take(weights)?), cast_slice_mut(cut(&mut to, weights << 1)?));
+            nibbles::unpack(
+                cast_slice(take(weights)?),
+                cast_slice_mut(cut(&mut to, weights << 1)?),
+            );
             copy_s32::run(take(scales)?, cut(&mut to, scales)?);
         }
         Ok(room)

@@ -48,11 +48,17 @@ impl Layer for Depthwise3x3 {
             };
             let dw3x3 = dw3x3.as_ref().ok_or(Fault::Shape)?;
             let Dw3x3 { inputs, channels, multiplier, values, .. } = dw3x3.shape;
-            let skipped = top.wrapping_sub(first_row).wrapping_mul(inputs).wrapping_mul(values.size());
+            let skipped =
+                top.wrapping_sub(first_row).wrapping_mul(inputs).wrapping_mul(values.size());
             let input = from(input, skipped.wrapping_mul(channels))?;
             for copy in 0..multiplier {
                 let records = from(records, copy.wrapping_mul(channels))?;
-                dw3x3.run(dw3x3_s8::Job { input, records, output: from_mut(rest, copy.wrapping_mul(values.size()))?, rows })?;
+                dw3x3.run(dw3x3_s8::Job {
+                    input,
+                    records,
+                    output: from_mut(rest, copy.wrapping_mul(values.size()))?,
+                    rows,
+                })?;
             }
             rest = from_mut(rest, rows.wrapping_mul(dw3x3.reach.row))?;
             row = row.wrapping_add(rows);

@@ -66,9 +66,17 @@ pub struct Gates {
 
 impl Projection for Gates {
     #[inline(always)]
-    fn project(&self, first: usize, values: &[i16], constants: &[u32], gates: &mut [[i16; GATES]]) -> Result<(), Fault> {
-        let stream = from(bytemuck::cast_slice(constants), first.wrapping_mul(self.gemv.reach.group))?;
-        let (inputs, output) = (bytemuck::cast_slice(values), bytemuck::cast_slice_mut(gates.as_flattened_mut()));
+    fn project(
+        &self,
+        first: usize,
+        values: &[i16],
+        constants: &[u32],
+        gates: &mut [[i16; GATES]],
+    ) -> Result<(), Fault> {
+        let stream =
+            from(bytemuck::cast_slice(constants), first.wrapping_mul(self.gemv.reach.group))?;
+        let (inputs, output) =
+            (bytemuck::cast_slice(values), bytemuck::cast_slice_mut(gates.as_flattened_mut()));
         self.gemv.run(gemv_s8::Job { inputs, stream, output })
     }
 }

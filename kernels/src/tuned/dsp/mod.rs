@@ -8,8 +8,8 @@ mod conv;
 mod dense;
 mod depthwise;
 mod depthwise_3x3;
-pub mod loops;
 mod dots;
+pub mod loops;
 mod lstm;
 mod pointwise;
 mod pool;
@@ -17,6 +17,7 @@ mod requantize;
 pub mod stream;
 mod values;
 mod winograd;
+mod zip;
 
 pub use blocks::Blocks;
 pub use conv::Conv;
@@ -30,6 +31,7 @@ pub use pool::Pool;
 pub use requantize::{Form, Line, Scale};
 pub use values::Values;
 pub use winograd::Winograd;
+pub use zip::Zip;
 
 use core::ops::Range;
 

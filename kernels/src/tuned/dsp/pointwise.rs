@@ -53,7 +53,8 @@ impl Layer for Pointwise {
                 let block = self.blocks.in_turn(round, nth);
                 let stream = self.blocks.fetch(block, stream, pixels, room)?;
                 let channels = self.blocks.channels(block, self.outputs);
-                let (output, outputs) = (from_mut(output, channels.start.wrapping_mul(size))?, channels.len());
+                let (output, outputs) =
+                    (from_mut(output, channels.start.wrapping_mul(size))?, channels.len());
                 if let pairs @ 1.. = paired / 2 {
                     let job = gemm_s8::Job {
                         bytes,
@@ -69,7 +70,11 @@ impl Layer for Pointwise {
                 if paired < pixels {
                     let last = from(bytes, paired.wrapping_mul(depth))?;
                     let inputs = bytemuck::try_cast_slice(last).map_err(|_| Fault::Buffer)?;
-                    let output = part_mut(output, paired.wrapping_mul(output_step), outputs.wrapping_mul(size))?;
+                    let output = part_mut(
+                        output,
+                        paired.wrapping_mul(output_step),
+                        outputs.wrapping_mul(size),
+                    )?;
                     self.gemv.run(gemv_s8::Job { inputs, stream, output })?;
                 }
             }

@@ -30,7 +30,8 @@ impl Dense {
     ) -> Result<(), Fault> {
         while !output.is_empty() {
             let is_whole = output.len() >= self.body.shape().width;
-            let gemv = if is_whole { &self.body } else { self.tail.as_ref().ok_or(Fault::Shape)? };
+            let gemv =
+                if is_whole { &self.body } else { self.tail.as_ref().ok_or(Fault::Shape)? };
             let groups = output.len().checked_div(gemv.shape().width).ok_or(Fault::Shape)?;
             let channels = groups.wrapping_mul(gemv.shape().width);
             gemv.run(Job {

@@ -151,7 +151,8 @@ mod tests {
             let [input, filter, stride, dilation] =
                 [case % 6, case / 6 % 4, case / 24 % 3, case / 72 % 4].map(|index| index + 1);
             let axis = Axis { input, output: 20, filter, stride, dilation, padding: case / 288 };
-            let taps = |output| (0..filter).filter(move |&tap| axis.position(output, tap).is_some());
+            let taps =
+                |output| (0..filter).filter(move |&tap| axis.position(output, tap).is_some());
             for output in 0..8 {
                 let expected = taps(output).next().map(|first_tap| Stretch {
                     outputs: (output..).take_while(|&next| taps(next).eq(taps(output))).count(),

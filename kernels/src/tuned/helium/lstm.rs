@@ -61,10 +61,12 @@ impl Projection for Gates {
         constants: &[u32],
         gates: &mut [[i16; GATES]],
     ) -> Result<(), Fault> {
-        let (constants, weights) = constants.split_at_checked(self.constants).ok_or(Fault::Buffer)?;
+        let (constants, weights) =
+            constants.split_at_checked(self.constants).ok_or(Fault::Buffer)?;
         let filters = Filters { weights: cast_slice(weights), constants: cast_slice(constants) };
         let limits = Limits { zero_point: 0, min: i16::MIN, max: i16::MAX };
-        let (output, filters) = (cast_slice_mut(gates.as_flattened_mut()), filters.after(first, &self.gemv.reach)?);
+        let (output, filters) =
+            (cast_slice_mut(gates.as_flattened_mut()), filters.after(first, &self.gemv.reach)?);
         self.gemv.run(cast_slice(values), output, filters, (Scale::UNUSED, limits))
     }
 }

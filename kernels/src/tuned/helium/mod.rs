@@ -8,12 +8,15 @@ mod conv;
 mod depthwise;
 mod lookup;
 pub mod loops;
-mod matmul;
 mod lstm;
+mod matmul;
 mod pool;
 mod requantize;
+mod sums;
+mod transpose;
 mod types;
 mod walk;
+mod zip;
 
 pub use add::Add;
 pub use conv::{Conv, Dense, Pointwise, StripConv};
@@ -23,8 +26,11 @@ pub use lstm::{Gates, Lstm};
 pub use matmul::ByteDots;
 pub use pool::Pool;
 pub use requantize::{Form, Limits, Scale, lane_channel};
+pub use sums::ChannelSums;
+pub use transpose::Transpose;
 pub use types::Types;
 pub use walk::Walk;
+pub use zip::Zip;
 
 /// The bytes in a vector register.
 pub const VECTOR: usize = 16;

@@ -52,7 +52,8 @@ impl Form {
             _ => dunnock_core::doubling_high_multiply(sum, fraction).into(),
         };
         let away = high < 0 && (self == Self::Signed || self == Self::General && right > 0);
-        let rounded = (high - i64::from(away) + (1i64.wrapping_shl(right) >> 1)).wrapping_shr(right);
+        let rounded =
+            (high - i64::from(away) + (1i64.wrapping_shl(right) >> 1)).wrapping_shr(right);
         let value = rounded + i64::from(limits.zero_point);
         if is_general { value.max(limits.min.into()).min(limits.max.into()) } else { value }
     }

@@ -121,8 +121,13 @@ impl<G> Conv<G> {
 
 /// Unpacks weights to the last `words` of `scratch`. Returns the rest of that, and the weights.
 #[inline(never)]
-fn unpack<'a>(packed: &[u32], scratch: &'a mut [i32], words: usize) -> Result<(&'a mut [i32], &'a [u32]), Fault> {
-    let (sums, room) = scratch.split_at_mut_checked(scratch.len().wrapping_sub(words)).ok_or(Fault::Buffer)?;
+fn unpack<'a>(
+    packed: &[u32],
+    scratch: &'a mut [i32],
+    words: usize,
+) -> Result<(&'a mut [i32], &'a [u32]), Fault> {
+    let (sums, room) =
+        scratch.split_at_mut_checked(scratch.len().wrapping_sub(words)).ok_or(Fault::Buffer)?;
     let room = bytemuck::cast_slice_mut(room);
     nibbles::unpack(packed, room);
     Ok((sums, room))

@@ -4,6 +4,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use dunnock_core::Fault;
 
 use crate::base::part;
+use crate::general::elementwise::{Integer, Shrink};
 use crate::tuned::dots::{Dots, GROUP};
 use crate::tuned::matmul::RowDots;
 
@@ -32,7 +33,10 @@ impl Dots for HalfwordDots {
         let mut totals = [0i64; GROUP];
         for (values, weights) in values.chunks(Self::RUN).zip(weights.chunks(Self::RUN)) {
             let sums = halfword_sums(values, weights);
-            totals.iter_mut().zip(sums).for_each(|(total, sum)| *total = total.wrapping_add(sum.into()));
+            totals
+                .iter_mut()
+                .zip(sums)
+                .for_each(|(total, sum)| *total = total.wrapping_add(sum.into()));
         }
         Ok(totals)
     }
@@ -67,7 +71,9 @@ impl Dots for NibbleDots {
     #[inline(never)]
     fn sums(values: &[i8], words: &[u32]) -> Result<[i64; GROUP], Fault> {
         let mut sums = [0i32; GROUP];
-        for (&value, &nibbles) in values.iter().zip(part::<u16>(cast_slice(words), 0, values.len())?) {
+        for (&value, &nibbles) in
+            values.iter().zip(part::<u16>(cast_slice(words), 0, values.len())?)
+        {
             let weights = [16, 20, 24, 28].map(|shift| i32::from(nibbles) << shift >> 28);
             accumulate(&mut sums, value.into(), weights);
         }
@@ -84,7 +90,10 @@ fn accumulate([a, b, c, d]: &mut [i32; GROUP], value: i32, weights: [i32; GROUP]
 
 /// For two int8 activations.
 #[derive(Clone, Copy, Debug)]
-pub struct ByteDots {}
+pub struct ByteDots {
+    /// From a sum to an output.
+    pub output: Shrink,
+}
 
 impl RowDots for ByteDots {
     #[inline(never)]
@@ -98,6 +107,19 @@ impl RowDots for ByteDots {
                 accumulate(&mut four, value.into(), [a, b, c, d].map(i32::from));
             }
             *sums = four;
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn rescale(
+        &self,
+        [sums, terms]: [&[i32]; 2],
+        own: i32,
+        output: &mut [i8],
+    ) -> Result<(), Fault> {
+        for ((output, sum), &term) in output.iter_mut().zip(sums).zip(terms) {
+            *output = i8::saturate(self.output.apply(sum.wrapping_sub(term).wrapping_sub(own)));
         }
         Ok(())
     }

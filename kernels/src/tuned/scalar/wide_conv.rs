@@ -40,10 +40,12 @@ impl<R: Rescaler> Layer for WideConv<R> {
         let (input, weights) = (operands.input(0)?, operands.input::<u32>(1)?);
         let (rescalers, output) = (operands.input::<R>(2)?, operands.output::<i16>(0)?);
         let patch_words = self.steps.wrapping_mul(self.tile << 1);
-        let (patches, sums) = operands.output(1)?.split_at_mut_checked(patch_words).ok_or(Fault::Buffer)?;
+        let (patches, sums) =
+            operands.output(1)?.split_at_mut_checked(patch_words).ok_or(Fault::Buffer)?;
         let (outputs, mut first_input) = (rescalers.len(), 0);
         for group in (0..outputs).step_by(self.group_outputs.max(1)) {
-            let mut corners = Corners::new(&self.window, self.input_channels, first_input, band.start);
+            let mut corners =
+                Corners::new(&self.window, self.input_channels, first_input, band.start);
             for pixel in (0..band.len()).step_by(self.tile.max(1)) {
                 let pixels = self.tile.min(band.len().wrapping_sub(pixel));
                 for slot in 0..pixels {
@@ -54,9 +56,15 @@ impl<R: Rescaler> Layer for WideConv<R> {
                 for first in (group..end).step_by(self.block.max(1)) {
                     let channels = self.block.min(end.wrapping_sub(first));
                     let weights = from(weights, first.wrapping_mul(self.steps.div_ceil(2)))?;
-                    Gemm { steps: self.steps, pairs: pixels, channels }.run(patches, weights, sums)?;
+                    Gemm { steps: self.steps, pairs: pixels, channels }
+                        .run(patches, weights, sums)?;
                     let output = from_mut(output, pixel.wrapping_mul(outputs).wrapping_add(first))?;
-                    self.rescale(part(rescalers, first, channels)?, sums, output, [pixels, outputs])?;
+                    self.rescale(
+                        part(rescalers, first, channels)?,
+                        sums,
+                        output,
+                        [pixels, outputs],
+                    )?;
                 }
             }
             first_input = first_input.wrapping_add(self.group_inputs);
@@ -80,14 +88,16 @@ impl<R: Rescaler> WideConv<R> {
         let Window { rows, columns } = &self.window;
         let (mut at, mut step) = (0usize, 1);
         let mut push = |value: i32| {
-            *patches.get_mut(at).ok_or(Fault::Buffer)? = (value >> 8 << 16).wrapping_add((value & 255) - 128);
+            *patches.get_mut(at).ok_or(Fault::Buffer)? =
+                (value >> 8 << 16).wrapping_add((value & 255) - 128);
             (at, step) = (at.wrapping_add(step), pitch.wrapping_sub(step));
             Ok(())
         };
         for row in 0..rows.filter {
             let down = row.wrapping_mul(rows.dilation).wrapping_mul(row_length);
             for column in 0..columns.filter {
-                let across = column.wrapping_mul(columns.dilation).wrapping_mul(self.input_channels);
+                let across =
+                    column.wrapping_mul(columns.dilation).wrapping_mul(self.input_channels);
                 let start = corner.tap(across, row_length).map(|start| start.wrapping_add(down));
                 match start.and_then(|start| part(input, start, self.group_inputs).ok()) {
                     Some(values) => values.iter().try_for_each(|&value| push(value.into()))?,

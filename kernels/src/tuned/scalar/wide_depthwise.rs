@@ -38,7 +38,8 @@ impl<R: Rescaler> Layer for WideDepthwise<R> {
                 let down = row.wrapping_mul(rows.dilation).wrapping_mul(corners.row_bytes);
                 for column in 0..columns.filter {
                     let across = column.wrapping_mul(columns.dilation).wrapping_mul(channels);
-                    let start = corner.tap(across, corners.row_bytes).map(|start| start.wrapping_add(down));
+                    let start =
+                        corner.tap(across, corners.row_bytes).map(|start| start.wrapping_add(down));
                     if let Some(start) = start.filter(|&start| start < input.len()) {
                         *table.get_mut(count).ok_or(Fault::Buffer)? = [start as u32, weight as u32];
                         count = count.wrapping_add(1);
@@ -50,10 +51,13 @@ impl<R: Rescaler> Layer for WideDepthwise<R> {
             for first in (0..channels).step_by(GROUP) {
                 // The last group overlaps the one before.
                 let first = first.min(channels.wrapping_sub(GROUP));
-                let sums = sums(taps, from(input, first)?, from(weights, first)?).ok_or(Fault::Buffer)?;
-                let group = part_mut(pixel, first, GROUP)?.iter_mut().zip(part(rescalers, first, GROUP)?);
+                let sums =
+                    sums(taps, from(input, first)?, from(weights, first)?).ok_or(Fault::Buffer)?;
+                let group =
+                    part_mut(pixel, first, GROUP)?.iter_mut().zip(part(rescalers, first, GROUP)?);
                 for ((output, rescaler), sum) in group.zip(sums) {
-                    *output = rescaler.apply(sum.into()).max(self.output.min).min(self.output.max) as i16;
+                    *output =
+                        rescaler.apply(sum.into()).max(self.output.min).min(self.output.max) as i16;
                 }
             }
         }

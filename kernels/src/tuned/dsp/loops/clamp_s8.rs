@@ -25,7 +25,11 @@ impl Clamp {
     /// `None` if no value lies between the limits.
     pub const fn reach(&self) -> Option<Reach> {
         let (least, greatest) = self.values.range();
-        if least <= self.min as i32 && self.min <= self.max && self.max as i32 <= greatest { Some(Reach {}) } else { None }
+        if least <= self.min as i32 && self.min <= self.max && self.max as i32 <= greatest {
+            Some(Reach {})
+        } else {
+            None
+        }
     }
 }
 
@@ -40,7 +44,8 @@ impl Routine<Clamp> {
     pub fn twin(&self, values: &mut [i8]) {
         let Clamp { min, max, values: kind, .. } = self.shape;
         for bytes in values.chunks_exact_mut(kind.size()) {
-            kind.load(bytes, 0).and_then(|value| kind.store(bytes, 0, value.max(min).min(max).into()));
+            kind.load(bytes, 0)
+                .and_then(|value| kind.store(bytes, 0, value.max(min).min(max).into()));
         }
     }
 

@@ -222,7 +222,10 @@ impl Routine<Dense> {
         }
         let words = if scaling == Scaling::Uniform { common } else { own };
         let [first, second]: &[Scale; 2] = try_cast_slice(words).ok()?.first()?;
-        Some([first.apply(form, self.is_shared(), high), second.apply(form, false, low)].map(saturate))
+        Some(
+            [first.apply(form, self.is_shared(), high), second.apply(form, false, low)]
+                .map(saturate),
+        )
     }
 
     #[cfg(dsp)]

@@ -41,6 +41,11 @@ fn call(values: &[i16], words: &[u32]) -> Result<[i64; 4], Fault> {
 
 #[cfg(dsp)]
 #[unsafe(naked)]
-unsafe extern "C" fn assembly(values: *const i16, words: *const u32, sums: *mut [i64; 4], count: usize) {
+unsafe extern "C" fn assembly(
+    values: *const i16,
+    words: *const u32,
+    sums: *mut [i64; 4],
+    count: usize,
+) {
     crate::tuned::routine::assembly!(["dot_s16.s"],)
 }

@@ -47,6 +47,11 @@ fn call(values: &[i8], words: &[u32], sums: &mut [i32; 4]) -> Result<(), Fault> 
 
 #[cfg(dsp)]
 #[unsafe(naked)]
-unsafe extern "C" fn assembly(values: *const i8, words: *const u32, sums: &mut [i32; 4], count: usize) {
+unsafe extern "C" fn assembly(
+    values: *const i8,
+    words: *const u32,
+    sums: &mut [i32; 4],
+    count: usize,
+) {
     crate::tuned::routine::assembly!(["dot_s4.s"],)
 }

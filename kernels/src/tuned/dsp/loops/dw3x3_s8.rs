@@ -175,7 +175,9 @@ impl Routine<Dw3x3> {
             for (channel, record) in job.records.iter().take(channels).enumerate() {
                 let input = from(job.input, row * row_step + channel * values.size())?;
                 let at = (pixel * channels + channel) * self.shape.channel_step();
-                values.store(job.output, at, self.output(input, record, column)).ok_or(Fault::Buffer)?;
+                values
+                    .store(job.output, at, self.output(input, record, column))
+                    .ok_or(Fault::Buffer)?;
             }
         }
         Ok(())
@@ -189,8 +191,12 @@ impl Routine<Dw3x3> {
         let sum = taps.chain([(5, record.last_weight)]).fold(record.start, |sum, (tap, weight)| {
             let row = tap / 3;
             let column = (pixel * usize::from(stride) + tap % 3).wrapping_sub(padding.into());
-            let value = (place.rows().contains(&row) && column < inputs)
-                .then(|| values.load(input, (row - place.rows().start) * pitch + column * channels * values.size()));
+            let value = (place.rows().contains(&row) && column < inputs).then(|| {
+                values.load(
+                    input,
+                    (row - place.rows().start) * pitch + column * channels * values.size(),
+                )
+            });
             let value = value.flatten().unwrap_or(self.shape.input_zero_point.into());
             sum.wrapping_add(i32::from(value) * i32::from(weight))
         });
@@ -198,7 +204,9 @@ impl Routine<Dw3x3> {
         let offset = i32::from(last_weight) << 16 | i32::from(rounding);
         let zero_point = self.shape.output_zero_point.into();
         match self.shape.shift {
-            _ if values != Values::Int8 => ((i64::from(sum) * i64::from(multiplier) + (1 << 31)) >> 32) as i32,
+            _ if values != Values::Int8 => {
+                ((i64::from(sum) * i64::from(multiplier) + (1 << 31)) >> 32) as i32
+            }
             Some(shift) => Line { multiplier, offset }.apply(shift, sum).into(),
             None => compact::apply(sum, multiplier, rounding as u8, signed, zero_point).into(),
         }

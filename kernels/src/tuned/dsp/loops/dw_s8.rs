@@ -161,7 +161,8 @@ impl Routine<Dw> {
                     for (tap, &weight) in part(weights, row * width, width)?.iter().enumerate() {
                         let position = pixel * stride + tap * dilation;
                         if (first..end).contains(&position) {
-                            let at = index * pitch + ((position - first) * channels + channel) * values.size();
+                            let at = index * pitch
+                                + ((position - first) * channels + channel) * values.size();
                             let value = values.load(job.input, at).ok_or(Fault::Buffer)?;
                             let centred = i32::from(value) - i32::from(self.shape.zero_point);
                             sum = sum.wrapping_add(centred * i32::from(weight));
@@ -169,7 +170,9 @@ impl Routine<Dw> {
                     }
                 }
                 let at = (pixel * channels + channel) * self.shape.multiplier * values.size();
-                values.store(job.output, at, scale.apply(self.shape.form, false, sum)).ok_or(Fault::Buffer)?;
+                values
+                    .store(job.output, at, scale.apply(self.shape.form, false, sum))
+                    .ok_or(Fault::Buffer)?;
             }
         }
         Ok(())

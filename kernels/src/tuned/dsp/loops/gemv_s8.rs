@@ -74,7 +74,10 @@ impl Routine<Gemv> {
         if channels == 0 || channels.wrapping_mul(values.size()) != job.output.len() {
             return Err(Fault::Shape);
         }
-        if self.shape.widened && self.shape.wide_loads && !job.inputs.as_ptr().addr().is_multiple_of(4) {
+        if self.shape.widened
+            && self.shape.wide_loads
+            && !job.inputs.as_ptr().addr().is_multiple_of(4)
+        {
             return Err(Fault::Buffer);
         }
         holds(job.inputs, self.reach.inputs)?;

@@ -86,7 +86,10 @@ impl Routine<Im2col> {
         if rows == 0 || columns == 0 {
             return Err(Fault::Shape);
         }
-        holds(job.input, extent(rows, pitch, extent(columns, input_step, self.shape.pixel_bytes())))?;
+        holds(
+            job.input,
+            extent(rows, pitch, extent(columns, input_step, self.shape.pixel_bytes())),
+        )?;
         holds(job.output, extent(columns, output_step, rows.saturating_mul(channels)))
     }
 
@@ -96,7 +99,11 @@ impl Routine<Im2col> {
         let Im2col { channels, input_step, output_step, bytewise, values } = self.shape;
         for row in 0..job.rows {
             for column in 0..job.columns {
-                let from = part(job.input, row * job.pitch + column * input_step, self.shape.pixel_bytes())?;
+                let from = part(
+                    job.input,
+                    row * job.pitch + column * input_step,
+                    self.shape.pixel_bytes(),
+                )?;
                 let to = part_mut(job.output, column * output_step + row * channels, channels)?;
                 widen::pixel(from, to, bytewise, values);
             }

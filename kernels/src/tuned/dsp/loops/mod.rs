@@ -22,6 +22,7 @@ pub mod pool_s8;
 pub mod transform_s8;
 pub mod widen;
 pub mod winograd_s8;
+pub mod zip_s8;
 
 pub use clamp_s8::Clamp;
 pub use dense_s8::Dense;
@@ -33,6 +34,7 @@ pub use im2col_s8::Im2col;
 pub use pool_s8::Pool;
 pub use transform_s8::Transform;
 pub use winograd_s8::Winograd;
+pub use zip_s8::Zip;
 
 use dunnock_core::Fault;
 

@@ -36,7 +36,11 @@ pub const fn loads(channels: usize, bytewise: bool, values: Values) -> [usize; 2
 
 /// Which of a pixel's `channels` the widened halfword at `index` holds.
 pub const fn source(index: usize, channels: usize, in_order: bool) -> usize {
-    if !in_order && index / 4 < channels / 4 && matches!(index % 4, 1 | 2) { index ^ 3 } else { index }
+    if !in_order && index / 4 < channels / 4 && matches!(index % 4, 1 | 2) {
+        index ^ 3
+    } else {
+        index
+    }
 }
 
 /// The twin of widening one pixel.

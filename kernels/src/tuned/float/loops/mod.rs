@@ -9,7 +9,7 @@ pub mod zip_f32;
 
 pub use gemv_f32::Gemv;
 pub use windows_f32::{Fold, Windows};
-pub use zip_f32::{Operation, Side, Zip};
+pub use zip_f32::{Operation, Zip};
 
 use dunnock_core::Fault;
 

@@ -2,10 +2,10 @@
 
 use dunnock_core::Fault;
 
-use super::{at, holds};
 use crate::tuned::Routine;
 use crate::tuned::float::{Clamp, Unit};
 use crate::tuned::routine::routine;
+use crate::tuned::zip::{Job, Side};
 
 /// A function of the left and the right element.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,17 +18,6 @@ pub enum Operation {
     Multiply,
     /// The square of the difference.
     SquaredDifference,
-}
-
-/// How an input lines up with the output's rows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Side {
-    /// It has an element for each output.
-    Full,
-    /// It is one row, which serves all.
-    Row,
-    /// It has one element for each row.
-    Column,
 }
 
 /// Combines two inputs, element by element.
@@ -52,50 +41,20 @@ impl Zip {
     }
 }
 
-/// The operands of a [`Zip`].
-pub struct Job<'a> {
-    /// A [full](Side::Full) one may be `None`, and then lies in the output.
-    pub inputs: [Option<&'a [f32]>; 2],
-    /// The output.
-    pub output: &'a mut [f32],
-    /// Its rows.
-    pub rows: usize,
-    /// The length of each.
-    pub length: usize,
-}
-
 impl Routine<Zip> {
     /// Computes the job's rows.
     #[inline(always)]
-    pub fn run(&self, job: Job<'_>) -> Result<(), Fault> {
+    pub fn run(&self, job: Job<'_, f32>) -> Result<(), Fault> {
         cfg_select! { dsp => { self.call(job) } _ => { self.twin(job) } }
     }
 
-    #[inline(always)]
-    fn check(&self, job: &Job<'_>) -> Result<(), Fault> {
-        let elements @ 1.. = job.rows.saturating_mul(job.length) else { return Err(Fault::Shape) };
-        let check = |input: Option<&[f32]>, side| match side {
-            Side::Full => holds(input.unwrap_or(job.output), elements),
-            Side::Row => holds(input.unwrap_or_default(), job.length),
-            Side::Column => holds(input.unwrap_or_default(), job.rows),
-        };
-        check(job.inputs[0], self.shape.sides[0])?;
-        check(job.inputs[1], self.shape.sides[1])?;
-        holds(job.output, elements)
-    }
-
     /// What [`run`](Self::run) computes.
-    pub fn twin(&self, job: Job<'_>) -> Result<(), Fault> {
-        self.check(&job)?;
+    pub fn twin(&self, job: Job<'_, f32>) -> Result<(), Fault> {
+        job.check(self.shape.sides, [1; 2])?;
         let Zip { unit, operation, sides, clamp } = self.shape;
-        for (index, slot) in job.output.iter_mut().take(job.rows * job.length).enumerate() {
-            let value = |input: Option<&[f32]>, side| match (input, side) {
-                (None, _) => Ok(*slot),
-                (Some(input), Side::Full) => at(input, index),
-                (Some(input), Side::Row) => at(input, index % job.length),
-                (Some(input), Side::Column) => at(input, index / job.length),
-            };
-            let (left, right) = (value(job.inputs[0], sides[0])?, value(job.inputs[1], sides[1])?);
+        for index in 0..job.rows * job.length {
+            let value = |side| job.element(sides, side, index, 1).and_then(<[f32]>::first).copied();
+            let (left, right) = value(0).zip(value(1)).ok_or(Fault::Buffer)?;
             let difference = unit.subtract(left, right);
             let result = match operation {
                 Operation::Add => unit.add(left, right),
@@ -103,20 +62,19 @@ impl Routine<Zip> {
                 Operation::Multiply => unit.multiply(left, right),
                 Operation::SquaredDifference => unit.multiply(difference, difference),
             };
-            *slot = unit.clamp(result, clamp);
+            *job.output.get_mut(index).ok_or(Fault::Buffer)? = unit.clamp(result, clamp);
         }
         Ok(())
     }
 
     #[cfg(dsp)]
     #[inline(always)]
-    fn call(&self, job: Job<'_>) -> Result<(), Fault> {
-        self.check(&job)?;
-        let Job { inputs: [left, right], output, rows, length } = job;
-        let output = output.as_mut_ptr();
-        let start = |input: Option<&[f32]>| input.map_or(output.cast_const(), <[f32]>::as_ptr);
+    fn call(&self, job: Job<'_, f32>) -> Result<(), Fault> {
+        job.check(self.shape.sides, [1; 2])?;
+        let (length, rows) = (job.length, job.rows);
+        let (left, right, output) = job.pointers();
         // SAFETY: `check` has held each slice to what the code touches, and no count is zero.
-        unsafe { (self.code)(start(left), start(right), output, length, rows) };
+        unsafe { (self.code)(left, right, output, length, rows) };
         Ok(())
     }
 }

@@ -27,6 +27,12 @@ fn call(values: &[i8], rows: &[i8], sums: &mut [i32]) -> Result<(), Fault> {
 
 #[cfg(helium)]
 #[unsafe(naked)]
-unsafe extern "C" fn assembly(values: *const i8, rows: *const i8, sums: *mut i32, depth: usize, groups: usize) {
+unsafe extern "C" fn assembly(
+    values: *const i8,
+    rows: *const i8,
+    sums: *mut i32,
+    depth: usize,
+    groups: usize,
+) {
     crate::tuned::routine::assembly!(["dot_s8.s"],)
 }

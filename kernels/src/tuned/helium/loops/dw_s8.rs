@@ -53,8 +53,14 @@ pub enum Lanes {
 
 impl Lanes {
     /// Every mapping.
-    pub const ALL: [Self; 6] =
-        [Self::Sixteen, Self::Eight, Self::TwoPixels, Self::Doubled, Self::Quadrupled, Self::Halfwords];
+    pub const ALL: [Self; 6] = [
+        Self::Sixteen,
+        Self::Eight,
+        Self::TwoPixels,
+        Self::Doubled,
+        Self::Quadrupled,
+        Self::Halfwords,
+    ];
 
     /// The types of the values.
     pub const fn types(self) -> Types {
@@ -123,7 +129,8 @@ impl Dw {
     /// Whether the taps' addresses are read from a table. Registers hold nine, but a load of fewer
     /// than sixteen bytes can use only the low ones.
     pub const fn is_tabled(&self) -> bool {
-        self.taps() > 9 || !matches!(self.lanes, Lanes::Sixteen | Lanes::TwoPixels | Lanes::Halfwords)
+        self.taps() > 9
+            || !matches!(self.lanes, Lanes::Sixteen | Lanes::TwoPixels | Lanes::Halfwords)
     }
 
     /// The words of the scratch before the taps' offsets.
@@ -135,9 +142,13 @@ impl Dw {
     pub const fn reach(&self) -> Option<Reach> {
         let (taps, lanes) = (checked!(times(self.rows, self.columns)), self.lanes.outputs());
         let two_pixels = matches!(self.lanes, Lanes::TwoPixels);
-        let together = if two_pixels { 2 } else { self.lanes.types().size() << self.lanes.sharing() };
+        let together =
+            if two_pixels { 2 } else { self.lanes.types().size() << self.lanes.sharing() };
         let overlaps_well = self.overlap < lanes && self.overlap.is_multiple_of(together);
-        if !matches!(taps, 1..=Self::MOST_TAPS) || !overlaps_well || !self.lanes.types().takes(self.form) {
+        if !matches!(taps, 1..=Self::MOST_TAPS)
+            || !overlaps_well
+            || !self.lanes.types().takes(self.form)
+        {
             return None;
         }
         let group = (self.lanes.channels() * (1 + self.form.vectors()) + lanes / 4 * taps) as u16;
@@ -241,7 +252,8 @@ impl Windows<'_> {
         limits: Limits,
     ) -> Option<()> {
         let shape @ Dw { rows, columns, form, .. } = self.routine.shape;
-        let (lanes, bytes, types) = (shape.lanes.channels(), shape.lanes.outputs(), shape.lanes.types());
+        let (lanes, bytes, types) =
+            (shape.lanes.channels(), shape.lanes.outputs(), shape.lanes.types());
         let (biases, rest) = group.split_at_checked(lanes)?;
         let (weights, scales) = rest.split_at_checked(bytes / 4 * shape.taps())?;
         let weights: &[i8] = bytemuck::try_cast_slice(weights).ok()?;

@@ -122,7 +122,8 @@ impl Routine<Gemm> {
         filters: Filters<'_>,
         limits: Limits,
     ) -> Result<(), Fault> {
-        let (Gemm { depth, step, channels, pitch, types, .. }, gemv) = (self.shape, self.shape.gemv());
+        let (Gemm { depth, step, channels, pitch, types, .. }, gemv) =
+            (self.shape, self.shape.gemv());
         for (group, first) in group_starts(channels, 4).enumerate() {
             let filters = filters.after(group, &self.reach)?;
             for pixel in 0..pairs.saturating_mul(2) {
@@ -130,7 +131,9 @@ impl Routine<Gemm> {
                 let outputs = from_mut(output, pixel * pitch)?;
                 for lane in 0..gemv.stored {
                     let value = gemv.output(input, filters, lane, (None, limits));
-                    value.and_then(|it| types.store(outputs, first + lane, it)).ok_or(Fault::Buffer)?;
+                    value
+                        .and_then(|it| types.store(outputs, first + lane, it))
+                        .ok_or(Fault::Buffer)?;
                 }
             }
         }

@@ -106,7 +106,8 @@ impl Gemv {
     /// The chunks in a pass of the loop over the rest. With what is left over, the code stays within 1 KB.
     pub const fn unroll(&self) -> usize {
         let (chunks, width) = (in_vectors(self.depth).0 - self.held(), self.width());
-        let most = (if matches!(self.types, Types::Int4Apart) { 72 } else { 100 }) / width - self.held();
+        let most =
+            (if matches!(self.types, Types::Int4Apart) { 72 } else { 100 }) / width - self.held();
         // The longest pass that leaves little over. The loop runs from two passes on.
         let mut unroll = most;
         while (if chunks >= 2 * unroll { unroll + chunks % unroll } else { chunks }) > most {
