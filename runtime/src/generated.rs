@@ -7,7 +7,9 @@ use dunnock_core::{DType, Element, Fault};
 pub use dunnock_kernels as kernels;
 use dunnock_kernels::base::part;
 
-pub use crate::{__format_as as format_as, __format_struct as format_struct};
+pub use crate::{
+    __format_as as format_as, __format_struct as format_struct, __in_section as in_section,
+};
 
 /// Cuts a model's inputs out of the arena, from left to right.
 pub struct Slots<'a> {
@@ -47,10 +49,27 @@ pub fn output<T: Element, const N: usize>(arena: &[u8], offset: usize) -> Result
     try_cast_slice(bytes).ok().and_then(<[T]>::first_chunk).ok_or(Fault::Buffer)
 }
 
+/// The greatest of `sizes`.
+pub const fn largest(sizes: &[usize]) -> usize {
+    let [first, rest @ ..] = sizes else { return 0 };
+    let other = largest(rest);
+    if *first > other { *first } else { other }
+}
+
 /// Copies an array. Plain assignment would take it through the stack in a debug build.
 #[inline]
 pub fn copy<T: Copy, const N: usize>(from: &[T; N], to: &mut [T; N]) {
     to.copy_from_slice(from);
+}
+
+/// Puts a static into a link section of the firmware. A host's linker has other rules for the names.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __in_section {
+    ($section:literal, $item:item) => {
+        #[cfg_attr(target_os = "none", unsafe(link_section = $section))]
+        $item
+    };
 }
 
 // These are macros because generated code cannot see this crate's features.

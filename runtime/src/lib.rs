@@ -1,7 +1,7 @@
 //! Runs `.tflite` models on Cortex-M microcontrollers, without an allocator and without panics.
 //!
 //! `dunnock-compiler` turns a model into a module from `build.rs`, and [`include_model!`] brings
-//! that module in. Its [`Model`] runs in an [`Arena`], either at once or as an [`Inference`] that
+//! that module in. Its [`Model`] runs in an [`Arena`], which [`arena!`] can place, either at once or as an [`Inference`] that
 //! takes bounded steps, yields to other tasks, or is [observed](observe).
 //!
 //! Around the model there are a sliding [`Window`] and sensor [`features`] for the input, [`Units`]
@@ -18,6 +18,7 @@ mod inference;
 mod model;
 pub mod observe;
 mod rank;
+mod static_arena;
 mod units;
 mod window;
 
@@ -31,6 +32,7 @@ pub use heapless;
 pub use inference::{Inference, InferenceFuture};
 pub use model::{LayerInfo, Model};
 pub use rank::{Ranked, best, top_k};
+pub use static_arena::StaticArena;
 pub use units::{Integer, Units};
 pub use window::Window;
 

@@ -121,22 +121,7 @@ impl Check {
         if let Some(question) = model::lstm_question(program) {
             writeln!(text, "Before a build, or a run of several samples: {question}")?;
         }
-        let slow = program.layers_by_operator().into_iter().filter_map(|layers| {
-            layers.into_iter().map(|index| &program.layers[index]).find(|layer| layer.slow)
-        });
-        for LayerInfo { origin, dtype, shape, .. } in slow {
-            let shape = dimensions(shape);
-            writeln!(
-                text,
-                "Slow: {origin}, with {dtype} output {shape}, runs on the general kernel."
-            )?;
-        }
-        if program.layers.iter().any(|layer| layer.slow && layer.dtype != DType::Int8) {
-            writeln!(
-                text,
-                "Convert the model with full int8 quantization to get the tuned kernels."
-            )?;
-        }
+        describe_slow_layers(&mut text, program)?;
         Ok(text)
     }
 
@@ -247,4 +232,30 @@ fn operator_table(counts: &BTreeMap<String, usize>, problems: &[Problem]) -> Str
             vec![name.into(), count.to_string(), if supported { "ok" } else { "refused" }.into()]
         });
     terminal::table(&["Operator", "Count", "Status"], rows, |column| column == 1)
+}
+
+fn describe_slow_layers(text: &mut String, program: &Program) -> Result<()> {
+    let total: f64 = program.layers.iter().map(|layer| layer.estimated_cycles).sum();
+    for layers in program.layers_by_operator() {
+        let layers = Vec::from_iter(layers.into_iter().map(|index| &program.layers[index]));
+        let Some(layer) = layers.iter().find(|layer| layer.slow) else { continue };
+        let LayerInfo { origin, dtype, shape, macs, estimated_cycles, general, .. } = layer;
+        let share = 100.0 * layers.iter().map(|layer| layer.estimated_cycles).sum::<f64>() / total;
+        let (work, unit) = match macs {
+            0 => (shape.iter().product::<usize>() as f64, "output"),
+            _ => (*macs as f64, "multiply-add"),
+        };
+        writeln!(
+            text,
+            "Slow: {origin}, with {dtype} output {}, takes {share:.0}% of the time, at about {:.0} \
+             cycles for each {unit}{}.",
+            dimensions(shape),
+            estimated_cycles / work,
+            if *general { " on the general kernel" } else { "" },
+        )?;
+    }
+    if program.layers.iter().any(|layer| layer.slow && layer.dtype == DType::Float32) {
+        writeln!(text, "With full int8 quantization the model would be faster.")?;
+    }
+    Ok(())
 }

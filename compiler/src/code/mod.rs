@@ -19,7 +19,7 @@ use std::collections::{HashMap, HashSet};
 use dunnock_kernels::tuned::dsp::{Depthwise, TileRun};
 
 use crate::target::{Isa, Target};
-use crate::task::{Kernel, Markers};
+use crate::task::{Declaration, Kernel, Markers};
 use table::{Row, Table};
 
 /// The percentage added to compiled Rust, which is inlined differently in each firmware.
@@ -86,7 +86,7 @@ impl Linker {
     /// What the kernels take with the runtime.
     pub fn size(mut self, target: Target, largest_input: usize, has_state: bool) -> Size {
         let table = Table::of(target);
-        let loops = loops(&mut self.markers, table);
+        let loops = loops(&mut self.markers, target);
         let mut sum = Sum::default();
         sum.add(table, "(run)");
         if largest_input > INLINE_COPY_BYTES {
@@ -144,15 +144,26 @@ impl<'a> Sum<'a> {
 pub fn loop_bytes(kernel: &dyn Kernel, target: Target) -> usize {
     let mut markers = Markers::default();
     kernel.literal(&mut markers);
-    loops(&mut markers, Table::of(target)).code
+    loops(&mut markers, target).code
 }
 
-fn loops(markers: &mut Markers, table: &Table) -> Size {
+/// Each loop that is new in `markers`, with a bound on its code.
+pub fn loop_sizes(
+    markers: &mut Markers,
+    target: Target,
+) -> impl Iterator<Item = (Declaration, usize)> {
+    let table = Table::of(target);
+    markers.take_new().into_iter().zip(markers.all()).map(move |(declaration, shape)| {
+        let bytes = table.row(kernel_type(&declaration.shape)).code + shaped_bytes(shape);
+        (declaration, bytes.next_multiple_of(4))
+    })
+}
+
+fn loops(markers: &mut Markers, target: Target) -> Size {
     let mut size = Size::default();
-    for (declaration, shape) in markers.take_new().iter().zip(markers.all()) {
-        let row = table.row(kernel_type(&declaration.shape));
-        size.code += (row.code + shaped_bytes(shape)).next_multiple_of(4);
-        size.stack = size.stack.max(row.stack);
+    for (declaration, bytes) in loop_sizes(markers, target) {
+        size.code += bytes;
+        size.stack = size.stack.max(Table::of(target).row(kernel_type(&declaration.shape)).stack);
     }
     size
 }

@@ -2,14 +2,21 @@
 
 use std::ops::Range;
 
+use super::slow;
 use crate::base::Origin;
 use crate::ir::Graph;
 use crate::plan::Plan;
 use crate::program::LayerInfo;
+use crate::target::Target;
 use crate::task::Lowered;
 
 /// Describes the nodes that have steps, and numbers the plan's layers after them.
-pub fn describe(graph: &Graph, lowered: &Lowered, plan: &mut Plan) -> Vec<LayerInfo> {
+pub fn describe(
+    graph: &Graph,
+    lowered: &Lowered,
+    plan: &mut Plan,
+    target: Target,
+) -> Vec<LayerInfo> {
     let mut nodes: Vec<_> = plan.steps().map(|step| step.layer).collect();
     nodes.sort_unstable();
     nodes.dedup();
@@ -23,7 +30,8 @@ pub fn describe(graph: &Graph, lowered: &Lowered, plan: &mut Plan) -> Vec<LayerI
             layer.estimated_cycles += step.cycles;
             layer.fused |= fused;
             if let Some(task) = step.task.map(|task| &lowered.tasks[task]) {
-                (layer.macs, layer.slow) = (layer.macs + task.macs, layer.slow || task.slow);
+                layer.macs += task.macs;
+                layer.general |= task.general;
                 let kernel = task.kernel.name().to_owned();
                 if !layer.kernels.contains(&kernel) {
                     layer.kernels.push(kernel);
@@ -41,7 +49,16 @@ pub fn describe(graph: &Graph, lowered: &Lowered, plan: &mut Plan) -> Vec<LayerI
         live[region.layers.clone()].iter_mut().for_each(|spans| spans.push(region.span.clone()));
     }
     layers.iter_mut().zip(live).for_each(|(layer, spans)| layer.live_bytes = covered(spans));
+    slow::mark(&mut layers, |layer| elements(graph, nodes[layer]), target);
     layers
+}
+
+/// The elements of a node's largest tensor that is no constant.
+fn elements(graph: &Graph, node: usize) -> usize {
+    let node = graph.nodes.get(node).into_iter();
+    let tensors = node.flat_map(|node| node.outputs.iter().copied().chain(node.reads()));
+    let varying = tensors.map(|id| &graph[id]).filter(|tensor| !tensor.is_constant());
+    varying.map(|tensor| tensor.elements()).max().unwrap_or(0)
 }
 
 /// The bytes that lie in any of `spans`.
@@ -68,6 +85,7 @@ fn layer(graph: &Graph, node: usize) -> LayerInfo {
         dtype: tensor.dtype,
         shape: tensor.shape.clone(),
         kernels: Vec::new(),
+        general: false,
         slow: false,
         macs: 0,
         estimated_cycles: 0.0,

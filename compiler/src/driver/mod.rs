@@ -6,6 +6,7 @@ mod layers;
 mod options;
 mod pipeline;
 mod plans;
+mod slow;
 
 pub use build::Build;
 pub use options::Options;

@@ -35,7 +35,7 @@ fn compile_graph(model: Imported, options: &Options) -> Result<Program, Error> {
         Imported { graph, operators, notes, differences, undecided_lstm, .. },
         Planned { mut plan, inputs, outputs, cycles, .. },
     ) = (model, planned);
-    let layers = layers::describe(&graph, &lowered, &mut plan);
+    let layers = layers::describe(&graph, &lowered, &mut plan, options.target);
     let (inputs, outputs) =
         (ports(&graph, &graph.inputs, inputs), ports(&graph, &graph.outputs, outputs));
     Ok(Program {

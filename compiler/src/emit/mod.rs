@@ -3,11 +3,13 @@
 mod labels;
 mod model;
 mod names;
+mod placement;
 mod ports;
 mod schedule;
 mod wrap;
 
 pub use labels::Labels;
+pub(crate) use placement::{PlacedLoops, Placement, Section};
 
 use crate::program::Program;
 use ports::Ports;
@@ -24,7 +26,7 @@ pub struct GeneratedFile {
 /// The files of the module `name`. The first is `<name>.rs`, which `dunnock::include_model!` looks
 /// for in `$OUT_DIR/dunnock/`.
 pub fn emit(program: &Program, name: &str) -> Vec<GeneratedFile> {
-    emit_labelled(program, name, None)
+    emit_with(program, name, None, &Placement::default())
 }
 
 /// The name of each input's field in the generated structs, which exist if there are several.
@@ -37,11 +39,12 @@ pub fn output_fields(program: &Program) -> Vec<String> {
     Ports::outputs(&program.outputs).field_names().map(str::to_owned).collect()
 }
 
-/// [`emit`], with an enum of the model's classes.
-pub(crate) fn emit_labelled(
+/// [`emit`], with an enum of the model's classes and with link sections.
+pub(crate) fn emit_with(
     program: &Program,
     name: &str,
     labels: Option<&Labels>,
+    placement: &Placement,
 ) -> Vec<GeneratedFile> {
     let plan = &program.plan;
     let file = |extension, bytes| GeneratedFile { name: format!("{name}.{extension}"), bytes };
@@ -59,8 +62,8 @@ pub(crate) fn emit_labelled(
         labels.map(Labels::source).unwrap_or_default(),
         model::source(plan, &inputs, &outputs, state.as_ref()),
         schedule::layers(program),
-        constants.as_ref().map(schedule::constants).unwrap_or_default(),
-        schedule::source(program, &offsets),
+        constants.as_ref().map(|file| schedule::constants(file, placement)).unwrap_or_default(),
+        schedule::source(program, &offsets, placement),
     ];
     let sections: Vec<_> = sections.into_iter().filter(|section| !section.is_empty()).collect();
     let source = file("rs", sections.join("\n").into_bytes());

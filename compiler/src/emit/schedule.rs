@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 use dunnock_kernels::schedule::Access;
 
-use super::GeneratedFile;
 use super::names::{Scope, upper_case};
 use super::ports::tensor_info;
 use super::wrap::wrap;
+use super::{GeneratedFile, PlacedLoops, Placement};
 use crate::plan::{Location, Plan, PlannedGroup, PlannedOperand, PlannedStep};
 use crate::program::{LayerInfo, Program};
 use crate::task::{Declaration, Markers, plain};
@@ -25,8 +25,16 @@ pub fn pack_constants(plan: &Plan) -> (Vec<u8>, Vec<usize>) {
 }
 
 /// The static that holds the packed constants.
-pub fn constants(GeneratedFile { name, .. }: &GeneratedFile) -> String {
-    format!("static CONSTANTS: Aligned<CONSTANT_BYTES> = Aligned(*include_bytes!({name:?}));\n")
+pub fn constants(GeneratedFile { name, .. }: &GeneratedFile, placement: &Placement) -> String {
+    let item = format!(
+        "static CONSTANTS: Aligned<CONSTANT_BYTES> = Aligned(*include_bytes!({name:?}));\n"
+    );
+    match &placement.weights {
+        Some(section) => {
+            format!("generated::in_section! {{\n    {:?},\n    {item}}}\n", section.name())
+        }
+        None => item,
+    }
 }
 
 /// The table that observers look a layer up in.
@@ -44,11 +52,10 @@ pub fn layers(program: &Program) -> String {
 }
 
 /// A static for each distinct kernel, and the schedule that runs them.
-pub fn source(program: &Program, constant_offsets: &[usize]) -> String {
-    let (groups, mut kernels) = (
-        &program.plan.groups,
-        Kernels { aligned: program.target.strict_align, ..Kernels::default() },
-    );
+pub fn source(program: &Program, constant_offsets: &[usize], placement: &Placement) -> String {
+    let (aligned, placed) = (program.target.strict_align, placement.loops.as_ref());
+    let (groups, mut kernels) =
+        (&program.plan.groups, Kernels { aligned, placed, ..Kernels::default() });
     let steps = |group| steps_literal(program, group, &mut kernels, constant_offsets);
     let lists: Vec<_> = groups.iter().map(steps).collect();
     // The passes of an unrolled loop repeat their steps, which then stand once, in a static.
@@ -82,7 +89,7 @@ pub fn source(program: &Program, constant_offsets: &[usize]) -> String {
 fn steps_literal(
     program: &Program,
     group: &PlannedGroup,
-    kernels: &mut Kernels,
+    kernels: &mut Kernels<'_>,
     constant_offsets: &[usize],
 ) -> String {
     let (mut list, first_layer) = (String::new(), group.first_layer());
@@ -100,9 +107,10 @@ fn steps_literal(
 
 /// The kernels that have been written out so far.
 #[derive(Default)]
-struct Kernels {
+struct Kernels<'a> {
     /// Whether their byte copies must be aligned.
     aligned: bool,
+    placed: Option<&'a PlacedLoops>,
     by_address: HashMap<*const (), String>,
     by_literal: HashMap<String, String>,
     markers: Markers,
@@ -110,14 +118,14 @@ struct Kernels {
     source: String,
 }
 
-impl Kernels {
+impl Kernels<'_> {
     /// The name of the static that holds the step's kernel. Equal kernels share one.
     fn name(&mut self, step: &PlannedStep, operator: &str) -> String {
-        let Self { aligned, by_address, by_literal, markers, scope, source } = self;
+        let Self { aligned, placed, by_address, by_literal, markers, scope, source } = self;
         let print = || {
             let (literal, suffix) =
                 (step.kernel.literal(markers), format!("_{}", by_literal.len()));
-            source.extend(markers.take_new().iter().map(marker));
+            source.extend(markers.take_new().iter().map(|it| marker(it, *placed)));
             let define = |literal: &String| {
                 let name = upper_case(&format!("layer {} {operator}", step.layer));
                 let [name] = scope.claim(name, &suffix, |name| [name.to_owned()]);
@@ -134,8 +142,14 @@ impl Kernels {
     }
 }
 
-fn marker(Declaration { name, shape, value }: &Declaration) -> String {
-    let constant = wrap(&format!("const SHAPE: {shape} = {value};"), 1);
+fn marker(
+    Declaration { name, shape, value }: &Declaration,
+    placed: Option<&PlacedLoops>,
+) -> String {
+    let mut constant = wrap(&format!("const SHAPE: {shape} = {value};"), 1);
+    if let Some(placed) = placed.filter(|placed| placed.shapes.contains(value)) {
+        constant += &format!("    const SECTION: &str = {:?};\n", placed.section.name());
+    }
     format!("struct {name};\nimpl kernels::tuned::Marker<{shape}> for {name} {{\n{constant}}}\n\n")
 }
 

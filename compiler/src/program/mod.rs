@@ -109,10 +109,12 @@ pub struct LayerInfo {
     /// The kernels that compute it, such as `weighted::Conv`.
     pub kernels: Vec<String>,
     /// Whether it takes a general kernel on a core that has tuned ones for the operator.
+    pub general: bool,
+    /// Whether it takes a notable share of the time, and over twice what is usual for its work.
     pub slow: bool,
     /// Its multiply-accumulates.
     pub macs: u64,
-    /// The planner's estimate of its time, in cycles (instructions for Helium).
+    /// The planner's estimate of its time, in cycles.
     pub estimated_cycles: f64,
     /// The bytes of its constants that no earlier layer uses.
     pub constant_bytes: usize,

@@ -113,7 +113,7 @@ impl Offered {
 }
 
 impl Candidates {
-    /// The cheapest candidate, and whether it is slow for this target.
+    /// The cheapest candidate, and whether it is a general one although the target has tuned ones.
     pub fn choose(
         &self,
         spec: &Spec,
@@ -152,7 +152,7 @@ impl Candidates {
     /// Pushes a task for each image, with the cheapest candidate.
     pub fn lower(&self, spec: Spec, mut operands: Operands, lowering: &mut Lowering) {
         let spec = spec.normalized(&mut operands.batch);
-        let (candidate, slow) = self.choose(&spec, &operands, lowering);
+        let (candidate, general) = self.choose(&spec, &operands, lowering);
         let constants: Vec<_> =
             candidate.constants.iter().map(|bytes| lowering.constant(bytes).whole()).collect();
         let (window, batch, in_place) =
@@ -182,7 +182,7 @@ impl Candidates {
             if candidate.scratch_bytes > 0 {
                 task.outputs.push(lowering.scratch(candidate.scratch_bytes).whole());
             }
-            lowering.push(Task { slow, in_place, weight_bytes, ..task });
+            lowering.push(Task { general, in_place, weight_bytes, ..task });
             if lowering.is_full() {
                 break;
             }

@@ -156,7 +156,7 @@ pub struct Task {
     /// Whether the bands must run first to last, because each builds on the one before.
     pub ordered: bool,
     /// Whether this is a general kernel on a core that has tuned ones for the operator.
-    pub slow: bool,
+    pub general: bool,
     /// Whether this only moves input 0 to output 0, which the planner avoids where it can.
     pub transfer: bool,
     /// A byte that must be non-zero for the task to run.
@@ -195,7 +195,7 @@ impl Task {
             outputs: Vec::new(),
             in_place: false,
             ordered: false,
-            slow: false,
+            general: false,
             transfer: false,
             guard: None,
             id: None,

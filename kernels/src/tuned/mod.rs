@@ -15,4 +15,4 @@ pub mod scalar;
 pub mod zip;
 
 pub use linear::LinearForm;
-pub use routine::{Marker, Routine, Shape};
+pub use routine::{Marker, Routine, SECTION_LETTERS, Shape};

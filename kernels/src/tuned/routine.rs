@@ -36,6 +36,20 @@ pub trait Shape: Copy + Debug + PartialEq + Sync + 'static {
 pub trait Marker<S> {
     /// The shape.
     const SHAPE: S;
+    /// The link section of the loop's code, if that is not `.text`: up to [`SECTION_LETTERS`] ASCII
+    /// letters, digits, dots and underscores.
+    const SECTION: &str = "";
+}
+
+/// The longest name of a loop's section.
+pub const SECTION_LETTERS: usize = 32;
+
+/// Eight letters of a section's name, as `section.s` takes them.
+#[cfg(dsp)]
+pub(super) const fn section_word(name: &str, index: usize) -> i64 {
+    let mut letters = [0; SECTION_LETTERS];
+    letters.split_at_mut(name.len()).0.copy_from_slice(name.as_bytes());
+    i64::from_le_bytes(letters.as_chunks().0[index])
 }
 
 /// A shape with its reach and its code. The fields are private because the checks that guard the
@@ -150,6 +164,7 @@ macro_rules! routine {
                 $($argument: $type),*
             ) $(-> $result)? {
                 $crate::tuned::routine::assembly!(
+                    in M::SECTION,
                     [$($file),+],
                     $($symbol = { #[allow(unused_variables)] let $name = M::SHAPE; $value }),*
                 )
@@ -165,13 +180,32 @@ pub(super) use routine;
 #[cfg(thumb1)]
 macro_rules! assembly {
     ([$($file:literal),+], $($symbol:ident = $value:expr),* $(,)?) => {
+        $crate::tuned::routine::assembly!(@ ["", ""], [$($file),+], $($symbol = $value),*)
+    };
+    (in $section:expr, [$($file:literal),+], $($symbol:ident = $value:expr),* $(,)?) => {
+        $crate::tuned::routine::assembly!(
+            @ [
+                concat!(".if .Lname0\n", include_str!("../../section.s"), ".endif"),
+                ".if .Lname0; .popsection; .endif"
+            ],
+            [$($file),+],
+            name0 = $crate::tuned::routine::section_word($section, 0),
+            name1 = $crate::tuned::routine::section_word($section, 1),
+            name2 = $crate::tuned::routine::section_word($section, 2),
+            name3 = $crate::tuned::routine::section_word($section, 3),
+            $($symbol = $value),*
+        )
+    };
+    (@ [$before:expr, $after:expr], [$($file:literal),+], $($symbol:ident = $value:expr),* $(,)?) => {
         core::arch::naked_asm!(
             ".set .Larmv8m, {}",
             $(concat!(".set .L", stringify!($symbol), ", {}"),)*
+            $before,
             include_str!("../../common.s"),
             include_str!("common.s"),
             $(include_str!($file),)+
             "purge_set; .purgem purge_set; purge_common; .purgem purge_common",
+            $after,
             const cfg!(armv8m) as u8,
             $(const $value as i64,)*
         )

@@ -26,7 +26,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     let digits = "../../../board-examples/models/digits";
     let digits = Build::new(format!("{digits}.tflite")).labels(format!("{digits}_labels.txt"));
     digits.compile()?;
-    Build::new(format!("{CASES}/nets/mobilenet-v2/model.tflite")).name("mobilenet").compile()?;
+    let mobilenet = Build::new(format!("{CASES}/nets/mobilenet-v2/model.tflite"));
+    mobilenet.clone().name("mobilenet").compile()?;
+    let placed = mobilenet.name("placed").weights_section(".far_flash");
+    placed.loops_section(".Far_code.of_the_2_hottest.loops", 4096).compile()?;
     Build::new(format!("{CASES}/nets/two-inputs-two-outputs/model.tflite"))
         .name("pair")
         .compile()?;

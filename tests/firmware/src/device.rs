@@ -90,6 +90,19 @@ fn the_stack_stays_small_however_large_the_tensors_and_the_state() -> Result<()>
 
 #[test]
 #[ignore = "needs QEMU"]
+fn weights_loops_and_arena_work_from_the_sections_that_they_are_given() -> Result<()> {
+    let log = log("placed", &["--release"])?;
+    let elf = fs::read(Project::for_tests().build("placed", &["--release"])?)?;
+    let file = object::File::parse(&*elf)?;
+    let size = |name| file.section_by_name(name).map_or(0, |section| section.size() as usize);
+    assert_eq!(figure(&log, "arena")?, 0x2100_0000);
+    assert_eq!(size(".far_flash"), figure(&log, "constants")?);
+    assert!((2048..=4096).contains(&size(".far_code")), "{} bytes of loops", size(".far_code"));
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs QEMU"]
 fn bounded_steps_are_short_and_cost_little() -> Result<()> {
     let log = log("steps", &["--release"])?;
     // Instructions, which QEMU counts exactly. The kernels average under 1.5 cycles for each.

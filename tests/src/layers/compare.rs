@@ -87,7 +87,7 @@ pub fn slow(layers: &[Layer], isa: Isa) -> Vec<Layer> {
     let is_slow = |layer: &Layer| {
         let mut graph = Graph::default();
         layer.add_to(&mut graph, &mut Default::default());
-        run::compile(&graph.to_model(), isa).layers.iter().any(|layer| layer.slow)
+        run::compile(&graph.to_model(), isa).layers.iter().any(|layer| layer.general)
     };
     layers.iter().copied().filter(is_slow).collect()
 }

@@ -15,7 +15,7 @@ fn int16_and_float_lstms_are_slow() {
     let layers = programs.flat_map(|program| program.layers);
     let wide = layers
         .filter(|layer| layer.origin.operator.ends_with("LSTM") && layer.dtype != DType::Int8);
-    let mut found = Vec::from_iter(wide.map(|layer| (layer.dtype, layer.slow)));
+    let mut found = Vec::from_iter(wide.map(|layer| (layer.dtype, layer.general)));
     found.sort();
     found.dedup();
     assert_eq!(found, [(DType::Int16, true), (DType::Float32, true)]);

@@ -262,7 +262,7 @@ fn tuned_lstm_cells_equal_the_general_ones_in_any_bands() {
 #[test]
 fn only_lstms_with_extreme_sums_are_reported_as_slow() {
     let program = run::compile(&int8_lstms().graph.to_model(), Isa::Dsp);
-    let slow = program.layers.iter().filter(|layer| layer.slow);
+    let slow = program.layers.iter().filter(|layer| layer.general);
     assert_eq!(slow.map(|layer| layer.origin.index).collect::<Vec<_>>(), [8, 11]);
 }
 

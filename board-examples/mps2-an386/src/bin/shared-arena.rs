@@ -2,32 +2,20 @@
 #![no_std]
 #![no_main]
 
-use core::mem::MaybeUninit;
-
 use app::{digits, thermal};
-use dunnock::Fault;
+use dunnock::{Arena, Fault};
 
-const LARGER: usize = match digits::ARENA_BYTES > thermal::ARENA_BYTES {
-    true => digits::ARENA_BYTES,
-    false => thermal::ARENA_BYTES,
-};
-
-type Arena = dunnock::Arena<LARGER>;
-
-/// memory.x puts this section in PSRAM, where start-up code initialises nothing.
-#[unsafe(link_section = ".psram")]
-static mut SLOT: MaybeUninit<Arena> = MaybeUninit::uninit();
+// memory.x puts this section in PSRAM, where start-up code initialises nothing.
+dunnock::arena!(static ARENA: [digits, thermal] in ".psram");
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
-    let slot = &raw mut SLOT;
-    // SAFETY: `main` runs once, and nothing else names the static.
-    let arena = Arena::init(unsafe { &mut *slot });
+    let arena = defmt::unwrap!(ARENA.take());
     defmt::info!("the arena is at {=usize:#x}", arena.as_bytes_mut().as_ptr().addr());
     qemu_support::exit(take_turns(arena))
 }
 
-fn take_turns(arena: &mut Arena) -> Result<bool, Fault> {
+fn take_turns<const N: usize>(arena: &mut Arena<N>) -> Result<bool, Fault> {
     let (mut reader, mut thermometer) = (digits::Model::new(), thermal::Model::new());
     let warming = core::array::from_fn(|second| thermal::INPUT_UNITS.quantize(second as f32));
     let mut right = true;

@@ -9,9 +9,9 @@ use std::{env, fs};
 
 use super::{Options, compile};
 use crate::base::{Cause, Error, limits};
-use crate::emit::{GeneratedFile, Labels, emit_labelled};
+use crate::emit::{GeneratedFile, Labels, PlacedLoops, Placement, Section, emit_with};
 use crate::import::{Choices, InputShape, LstmState};
-use crate::program::Program;
+use crate::program::{LayerInfo, Program};
 use crate::target::{Cpu, Isa, Target, Toolchain};
 
 /// The most slow layers that a warning names.
@@ -45,6 +45,8 @@ pub struct Build {
     strict_align: bool,
     ram_budget: Option<usize>,
     flash_budget: Option<usize>,
+    weights_section: Option<String>,
+    loops_section: Option<(String, usize)>,
     choices: Choices,
 }
 
@@ -59,6 +61,8 @@ impl Build {
             strict_align: false,
             ram_budget: None,
             flash_budget: None,
+            weights_section: None,
+            loops_section: None,
             choices: Choices::default(),
         }
     }
@@ -137,6 +141,20 @@ impl Build {
         self
     }
 
+    /// Puts the weights and other constants in this link section, such as `".qspi"` for external flash.
+    pub fn weights_section(mut self, section: impl Into<String>) -> Self {
+        self.weights_section = Some(section.into());
+        self
+    }
+
+    /// Puts the assembly loops that take the most time, up to so many `bytes`, in this link section.
+    /// `".data"` is RAM that start-up code fills; for any other, such as ITCM, that is up to you.
+    /// Each call then takes a jump of about 10 cycles, which has 12 bytes of flash.
+    pub fn loops_section(mut self, section: impl Into<String>, bytes: usize) -> Self {
+        self.loops_section = Some((section.into(), bytes));
+        self
+    }
+
     /// Runs the custom operator `name` by calling the function at a path such as
     /// `"crate::ops::noise_gate"`.
     ///
@@ -211,11 +229,23 @@ impl Build {
             Labels::parse(&read(path, Labels::FILE_BYTES)?, &program)
                 .map_err(|reason| about(path, reason))
         });
-        let files = emit_labelled(&program, name, labels.transpose()?.as_ref());
+        let placement = self.placement(&program).map_err(|reason| about(&self.model, reason))?;
+        unplaced_loops(&placement, target.isa).inspect(|text| warn(text));
+        let files = emit_with(&program, name, labels.transpose()?.as_ref(), &placement);
         self.claim(folder, name)?;
         // The source goes last, so that it never refers to constants that are not there yet.
         let written = files.iter().rev().try_for_each(|file| write_if_changed(folder, file));
         written.map_err(|error| about(folder, format!("cannot write here: {error}")))
+    }
+
+    fn placement(&self, program: &Program) -> Result<Placement, String> {
+        let hottest = |(name, bytes): &(String, usize)| {
+            Section::new(name).map(|section| PlacedLoops::hottest(program, section, *bytes))
+        };
+        Ok(Placement {
+            weights: self.weights_section.as_deref().map(Section::new).transpose()?,
+            loops: self.loops_section.as_ref().map(hottest).transpose()?,
+        })
     }
 
     fn module_name(&self) -> Result<&str, Error> {
@@ -246,12 +276,26 @@ impl Build {
     }
 }
 
-/// One warning for all layers that take a general kernel, as a float model has dozens.
+/// Why a section for loops stays empty on a device.
+fn unplaced_loops(placement: &Placement, isa: Isa) -> Option<String> {
+    let section = placement.loops.as_ref().filter(|loops| loops.shapes.is_empty())?.section.name();
+    let reason = match isa {
+        Isa::Portable => return None,
+        Isa::Thumb1 | Isa::Thumb2 => {
+            "on this core all models share their loops, so none can be moved"
+        }
+        Isa::Dsp | Isa::Helium => "the model has no loop that fits. Most take 0.5 to 2 KB",
+    };
+    Some(format!("nothing goes into the section {section}: {reason}"))
+}
+
+/// One warning for all slow layers that lack a tuned kernel, as a model can have dozens.
 fn slow_layers(program: &Program) -> Option<String> {
+    let is_slow = |layer: &LayerInfo| layer.slow && layer.general;
     let slow = program
         .layers_by_operator()
         .into_iter()
-        .filter(|layers| layers.iter().any(|&layer| program.layers[layer].slow));
+        .filter(|layers| layers.iter().any(|&layer| is_slow(&program.layers[layer])));
     let mut names: Vec<_> =
         slow.map(|layers| program.layers[layers[0]].origin.to_string()).collect();
     let rest = names.split_off(names.len().min(NAMED_LAYERS)).len();

@@ -42,13 +42,26 @@ fn armv8m_warns_until_its_core_is_named() {
 #[test]
 fn slow_layers_share_one_warning() {
     let build = Build::new("../tests/conformance/control/keras3-gru/model.tflite");
-    let told = run(build, &tempdir().unwrap(), "thumbv7em-none-eabi").unwrap();
+    let told = run(build, &tempdir().unwrap(), "thumbv7m-none-eabi").unwrap();
     assert_eq!(told.len(), 2);
     assert_eq!(
         told[1].matches("FULLY_CONNECTED (operator 1 of subgraph 2)").count(),
         1,
         "{told:?}"
     );
+}
+
+#[test]
+fn a_section_for_loops_that_stays_empty_gets_a_warning() {
+    let warnings = |bytes, triple| {
+        let build = Build::new(DIGITS).loops_section(".itcm", bytes);
+        run(build, &tempdir().unwrap(), triple).unwrap().split_off(1).concat()
+    };
+    assert_eq!(warnings(4096, "thumbv7em-none-eabihf") + &warnings(4096, ""), "");
+    assert!(
+        warnings(8, "thumbv7em-none-eabihf").contains(".itcm: the model has no loop that fits")
+    );
+    assert!(warnings(4096, "thumbv6m-none-eabi").contains("all models share their loops"));
 }
 
 #[test]
@@ -80,6 +93,10 @@ fn each_refusal_names_its_cause() {
     assert!(refusal(Build::new("absent.tflite")).starts_with("absent.tflite: cannot read this"));
     assert!(refusal(Build::new("a\ncargo::warning=b")).starts_with("Cargo cannot watch the path"));
     assert!(refusal(Build::new(THERMAL).name("../up")).contains("cannot name a module's files"));
+    for name in ["", "itcm", ".a b", ".a\"]", &".a".repeat(17)] {
+        assert!(refusal(Build::new(THERMAL).weights_section(name)).contains("a link section"));
+        assert!(refusal(Build::new(THERMAL).loops_section(name, 99)).contains("a link section"));
+    }
     assert!(refusal(Build::new(THERMAL).flash_budget(8)).contains("flash budget of 8 bytes"));
     assert!(refusal(Build::new(THERMAL).labels(DIGITS)).contains("not UTF-8"));
 }

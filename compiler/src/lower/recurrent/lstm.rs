@@ -29,7 +29,7 @@ pub fn lower(op: &Lstm, site: Site<'_>, candidates: &Candidates, lowering: &mut 
     let (units, size) = (batch * steps * cells, site.output(0).dtype.bytes(1));
     let (input, output, macs) =
         (lowering.view(site.input(0)), lowering.view(site.output(0)), spec.macs());
-    let (candidate, slow) =
+    let (candidate, general) =
         candidates.choose(&Spec::Lstm(spec.into()), &Operands::new(&[input], output), lowering);
     let rows = Access { units_per_row: cells, ..Access::linear(input.bytes, inputs * size) };
     let mut task = Task::shared(candidate.kernel.clone(), units, candidate.cost)
@@ -44,7 +44,7 @@ pub fn lower(op: &Lstm, site: Site<'_>, candidates: &Candidates, lowering: &mut 
     if candidate.scratch_bytes > 0 {
         task.outputs.push(lowering.scratch(candidate.scratch_bytes).whole());
     }
-    lowering.push(Task { slow, ..task });
+    lowering.push(Task { general, ..task });
     Ok(())
 }
 

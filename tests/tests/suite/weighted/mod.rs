@@ -197,7 +197,7 @@ fn batch_matmul_is_near_the_reference() {
 fn layers_without_a_tuned_kernel_are_marked_slow_on_a_core() {
     for name in ["types/float-depthwise", "ops/batch-matmul"] {
         let model = Case::named(name).model;
-        let slow = |isa| run::compile(&model, isa).layers.iter().any(|layer| layer.slow);
+        let slow = |isa| run::compile(&model, isa).layers.iter().any(|layer| layer.general);
         assert_eq!((slow(Isa::Thumb1), slow(Isa::Portable)), (true, false), "{name}");
     }
 }
