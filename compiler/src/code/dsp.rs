@@ -6,7 +6,7 @@ use dunnock_kernels::tuned::dsp::loops::dense_s8::Scaling;
 use dunnock_kernels::tuned::dsp::loops::dw3x3_s8::{self, Place};
 use dunnock_kernels::tuned::dsp::loops::widen::{BLOCK, Blocks, loads};
 use dunnock_kernels::tuned::dsp::loops::{
-    Clamp, Dense, Dw, Dw3x3, Gemm, Gemv, Im2col, Pool, Transform, Winograd, Zip, gemm_s8, gemv_s8,
+    Clamp, Dense, Dw, Dw3x3, Gemm, Gemv, Im2col, Kronecker, Pool, Transform, Winograd, Zip, gemm_s8, gemv_s8,
 };
 use dunnock_kernels::tuned::dsp::stream::Format;
 use dunnock_kernels::tuned::dsp::{Form, Values};
@@ -25,6 +25,7 @@ pub fn bytes(shape: &dyn Any) -> Option<usize> {
         .or(shape.downcast_ref().map(dw3x3))
         .or(shape.downcast_ref().map(dw))
         .or(shape.downcast_ref().map(im2col))
+        .or(shape.downcast_ref().map(kronecker))
         .or(shape.downcast_ref().map(pool))
         .or(shape.downcast_ref().map(winograd))
         .or(shape.downcast_ref().map(zip))
@@ -102,6 +103,14 @@ fn gemm(shape @ &Gemm { distance, channels, remainder, format, .. }: &Gemm) -> u
         + when(skip > 0, 14 + when(shape.interleaved, 8))
         + when(remainder == 3, 10)
         + when(matches!(remainder, 1 | 2), narrow)
+}
+
+fn kronecker(shape @ &Kronecker { columns, steps, pitch, .. }: &Kronecker) -> usize {
+    let step = |index: usize| {
+        let last = 4 * (index / steps * pitch + index % steps * 2 + columns);
+        4 + (1 + columns) * access(last) + 8 * columns
+    };
+    (0..shape.body() * steps).map(step).sum::<usize>() + 54 * columns
 }
 
 fn winograd(shape: &Winograd) -> usize {

@@ -16,7 +16,7 @@ const CLUSTER_TICKS: usize = 1024;
 /// The steps from the least RAM to the most in which a plan without a budget is sought.
 const LIMITS: usize = 32;
 /// Without a budget, 1% of time is worth this many percent of RAM.
-const TIME_WEIGHT: f64 = 8.0;
+const TIME_WEIGHT: f64 = 5.0;
 
 /// The tasks `first..=last` as one stage, with the last in bands of `width`.
 #[derive(Clone, Copy, Debug)]

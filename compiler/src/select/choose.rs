@@ -49,7 +49,7 @@ impl Operands {
     /// A candidate's time in the room that a plan has left. Before there is one, scratch counts as
     /// time where it is likely to add to the model's RAM.
     fn cycles(&self, candidate: &Candidate, window: Option<Window>, lowering: &Lowering) -> f64 {
-        let (units, _) = self.divide(candidate.units, window);
+        let (units, unit_bytes) = self.divide(candidate.units, window);
         let in_bands = |bands: usize| {
             candidate.cost.total(units, units.div_ceil(bands.max(1))) * self.batch as f64
         };
@@ -59,7 +59,8 @@ impl Operands {
             (Some(room), _) => in_bands(room.bands),
             // Fused layers run about a row at a time, and their scratch competes with the rows.
             (None, Some(window)) if lowering.goal.streaming => {
-                let share = scratch as f64 / (2 * self.output.bytes + 1024) as f64;
+                let further_rows = unit_bytes.saturating_sub(self.output.bytes / window.rows.output);
+                let share = (scratch + further_rows) as f64 / (2 * self.output.bytes + 1024) as f64;
                 in_bands(window.rows.output) * (1.0 + share)
             }
             // The largest tensor sets the least RAM that the model needs.

@@ -9,6 +9,7 @@ mod depthwise;
 mod depthwise_3x3;
 mod gates;
 mod gemm;
+mod kronecker;
 mod one_shift;
 mod pointwise;
 mod pool;
@@ -37,8 +38,12 @@ const NIBBLE_CYCLES: [f64; 2] = [200.0, 5.9];
 pub fn offer(spec: &Spec, target: &Target) -> Vec<Candidate> {
     match spec {
         Spec::Conv(spec) => pointwise::candidates(spec, target).unwrap_or_else(|| {
-            let faster = spec.int8().map(|spec| winograd::candidates(&spec, target));
-            conv::candidates(spec, target).into_iter().chain(faster.unwrap_or_default()).collect()
+            let mut candidates = conv::candidates(spec, target);
+            if let Some(spec) = spec.int8() {
+                candidates.extend(winograd::candidates(&spec, target));
+                candidates.extend(kronecker::candidate(&spec, target));
+            }
+            candidates
         }),
         Spec::Depthwise(spec) => {
             let three = depthwise_3x3::candidate(spec, target);
@@ -139,6 +144,7 @@ literal!(tuned::dsp::Blocks { count, outputs, words, staged, nibbles });
 literal!(tuned::dsp::Dense { dense, clamp });
 literal!(tuned::dsp::Gates { gemv });
 literal!(tuned::dsp::Depthwise3x3 { rows, middle_end, depth, top, middle, bottom, clamp });
+literal!(tuned::dsp::Kronecker { window, channels, zero_point, tiles, body, last, clamp });
 literal!(tuned::dsp::Pointwise { outputs, blocks, strip, im2col, gemm, gemv, clamp });
 literal!(tuned::dsp::Pool { window, pool, clamp });
 literal!(tuned::dsp::TileRun { end, dw });
@@ -191,6 +197,7 @@ literal!(tuned::dsp::loops::Dw3x3 {
 literal!(tuned::dsp::loops::Gemm { steps, distance, channels, remainder, format, interleaved });
 literal!(tuned::dsp::loops::Gemv { depth, widened, unroll, format, wide_loads });
 literal!(tuned::dsp::loops::Im2col { channels, input_step, output_step, bytewise, values });
+literal!(tuned::dsp::loops::Kronecker { columns, lines, steps, pitch, filter, channels, shift });
 literal!(tuned::dsp::loops::Pool { channels, pitch, stride, average });
 literal!(tuned::dsp::loops::Transform { plane });
 literal!(tuned::dsp::loops::Winograd { steps, distance, plane, format });

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use dunnock_kernels::base::{Axis, Window};
 use dunnock_kernels::tuned::Routine;
 use dunnock_kernels::tuned::helium::loops::{Gemm, Gemv, Im2col};
-use dunnock_kernels::tuned::helium::{Conv, Limits, Pointwise, StripConv, Types, VECTOR, Walk};
+use dunnock_kernels::tuned::helium::{ColumnConv, Conv, Limits, Pointwise, StripConv, Types, VECTOR, Walk};
 
 use super::stream::Packer;
 use super::walk;
@@ -14,6 +14,8 @@ use crate::task::Cost;
 
 /// The most input channels at which groups are also tried as one convolution with zero weights.
 const MOST_MERGED_CHANNELS: usize = 16;
+/// The most output that a run of rows may have. No band is shorter, so all of it needs RAM at once.
+const RUN_BYTES: usize = 4096;
 /// What it takes to start on a tile, besides the groups of channels.
 const TILE_OVERHEAD: f64 = 100.0;
 /// The part of that which a pointwise layer saves, as it gathers nothing.
@@ -30,7 +32,7 @@ pub fn candidates(spec: &Spec) -> Vec<Candidate> {
     let merge = spec.groups > 1 && spec.input_channels <= MOST_MERGED_CHANNELS;
     let merged = merge.then(|| merge_groups(spec)).flatten();
     let specs = [spec].into_iter().chain(&merged);
-    specs.flat_map(|spec| [by_windows(spec), by_strips(spec)]).flatten().collect()
+    specs.flat_map(|spec| [by_windows(spec), by_strips(spec), by_columns(spec)]).flatten().collect()
 }
 
 /// The same convolution as one group, whose filters are zero for the other groups' inputs.
@@ -166,6 +168,36 @@ fn by_strips(spec: &Spec) -> Option<Candidate> {
         },
         constants,
         scratch_bytes: reach.scratch(tile * stride + shared),
+    })
+}
+
+fn by_columns(spec: &Spec) -> Option<Candidate> {
+    let Window { rows: down @ Axis { output: height, filter, stride, .. }, columns } = spec.window;
+    let run = columns.filter * pixel_bytes(spec);
+    let pitch = columns.output * spec.filters.size().0 * spec.filters.element_bytes();
+    let is_dilated = down.extent() > filter || columns.extent() > columns.filter;
+    let most = (RUN_BYTES / pitch).min((scratch_limit(spec) / run).checked_sub(filter)? / stride + 1);
+    if spec.groups > 1 || is_dilated || 2 * stride > filter || run >= VECTOR || most.min(height) < 4 {
+        return None;
+    }
+    let runs = height.div_ceil(most);
+    let rows = height.div_ceil(runs);
+    let Packed { gemm, gemv, limits, constants, per_tile, per_pixel } =
+        pack(spec, Im2col { rows: filter, columns: 1, run }, stride * run)?;
+    let tall = Axis { output: runs, filter: (rows - 1) * stride + filter, stride: rows * stride, ..down };
+    let (window, column) = (Window { rows: tall, columns }, Im2col { rows: tall.filter, columns: 1, run });
+    let copy = im2col_cost(column, pixel_bytes(spec), edge_share(window));
+    let odd_pixel = (rows % 2) as f64 * (per_pixel / 3.0 + 40.0);
+    let per_column = copy + per_tile + rows as f64 * per_pixel + odd_pixel;
+    let (walk, im2col) = (walk(window, pixel_bytes(spec), &spec.filters), column.on_host()?);
+    let gemm = Gemm { pitch, ..*gemm.shape() }.on_host()?;
+    let per_unit = per_column * columns.output as f64 * height as f64 / (runs * rows) as f64;
+    Some(Candidate {
+        kernel: Rc::new(ColumnConv { walk, im2col, gemm, gemv, rows, limits }),
+        units: Units::RowRuns(rows),
+        cost: Cost { per_band: 90.0, per_unit, granule: 1 },
+        constants,
+        scratch_bytes: column.reach()?.scratch(1),
     })
 }
 

@@ -15,6 +15,7 @@ literal!(tuned::helium::Walk {
     top,
     zero_point,
 });
+literal!(tuned::helium::ColumnConv { walk, im2col, gemm, gemv, rows, limits });
 literal!(tuned::helium::Conv { walk, im2col, gemm, gemv, tile, groups, limits });
 literal!(tuned::helium::StripConv {
     walk,

@@ -104,6 +104,43 @@ impl Layer for StripConv {
     }
 }
 
+/// A convolution that copies the input under a column of windows once, row by row. A window is then
+/// consecutive rows, which suits tall filters with short rows. Units are runs of output rows, and
+/// output 1 is scratch for a column of one.
+#[derive(Clone, Copy, Debug)]
+pub struct ColumnConv {
+    /// The geometry of a window that covers a whole run of rows.
+    pub walk: Walk,
+    /// Gathers such a window.
+    pub im2col: Routine<Im2col>,
+    /// Multiplies the windows in it by the filters. Its pitch is an output row.
+    pub gemm: Routine<Gemm>,
+    /// Does the same for an odd row.
+    pub gemv: Routine<Gemv>,
+    /// The output rows of a run.
+    pub rows: usize,
+    /// The output's zero point and clamp.
+    pub limits: Limits,
+}
+
+impl Layer for ColumnConv {
+    fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
+        let (input, filters) = (operands.input(0)?, filters(operands)?);
+        let (output, scratch) = (operands.output::<i8>(0)?, operands.output(1)?);
+        let (pitch, first) = (self.gemm.shape.pitch, band.start.wrapping_mul(self.walk.columns));
+        let mut windows = self.im2col.start(&self.walk, input, (first, 0));
+        for mut output in output.chunks_mut(self.rows.wrapping_mul(pitch).max(1)) {
+            let rows = output.len().checked_div(pitch).ok_or(Fault::Shape)?;
+            for _ in 0..self.walk.columns {
+                windows.run(1, scratch)?;
+                multiply((&self.gemm, &self.gemv), rows, scratch, output, filters, self.limits)?;
+                output = from_mut(output, self.gemm.shape.output_bytes())?;
+            }
+        }
+        Ok(())
+    }
+}
+
 /// A convolution whose windows are the input's own pixels. Units are pixels.
 #[derive(Clone, Copy, Debug)]
 pub struct Pointwise {

@@ -19,7 +19,7 @@ mod walk;
 mod zip;
 
 pub use add::Add;
-pub use conv::{Conv, Dense, Pointwise, StripConv};
+pub use conv::{ColumnConv, Conv, Dense, Pointwise, StripConv};
 pub use depthwise::{Depthwise, MultipliedDepthwise};
 pub use lookup::Lookup;
 pub use lstm::{Gates, Lstm};

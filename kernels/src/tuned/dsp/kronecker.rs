@@ -1,0 +1,107 @@
+//! Convolutions of a few channels with wide filters, such as the first layer over a spectrogram.
+
+use core::ops::Range;
+
+use bytemuck::{cast_slice, cast_slice_mut, try_cast_slice_mut};
+use dunnock_core::Fault;
+
+use super::clamp;
+use super::loops::kronecker_s8::{Channel, Job, pair};
+use super::loops::{self, Clamp, copy_s32};
+use crate::base::{Layer, Operands, Window, copy, cut, from, from_mut, part, part_mut};
+use crate::tuned::Routine;
+
+/// A convolution by [Kronecker substitution](loops::Kronecker). Its inputs are the values, the weights
+/// and the channels, its outputs the result and the scratch, and its units output rows.
+///
+/// A row of the input falls into *phases*: the values that lie a stride apart. Each phase is a line,
+/// with the taps that meet it. The scratch holds the channels, a ring of lines with room for the
+/// filter's rows, and a row of outputs with a pixel to spare at each end. So that the ring need not
+/// move, each filter holds its rows and then all but the last again.
+#[derive(Clone, Copy, Debug)]
+pub struct Kronecker {
+    /// The geometry, without dilation.
+    pub window: Window,
+    /// The channels of an input pixel.
+    pub channels: usize,
+    /// The input's zero point.
+    pub zero_point: i8,
+    /// How many tiles take `body`, before one takes `last`.
+    pub tiles: usize,
+    /// Computes a whole tile.
+    pub body: Routine<loops::Kronecker>,
+    /// Computes the rest of a row.
+    pub last: Routine<loops::Kronecker>,
+    /// The activation, if it clamps more than saturation does.
+    pub clamp: Option<Routine<Clamp>>,
+}
+
+impl Layer for Kronecker {
+    fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
+        let (input, weights) = (operands.input(0)?, operands.input(1)?);
+        let (output, mut scratch) = (operands.output::<i8>(0)?, operands.output(1)?);
+        let (Window { rows, columns }, shape) = (&self.window, &self.body.shape);
+        let constants = operands.input(2)?;
+        let channels = cut(&mut scratch, constants.len())?;
+        copy_s32::run(constants, channels);
+        let channels = try_cast_slice_mut(channels).map_err(|_| Fault::Buffer)?;
+        let ring = cut(&mut scratch, shape.lines.wrapping_mul(shape.pitch))?;
+        let results = cast_slice_mut(scratch);
+
+        let phases = columns.stride.wrapping_mul(self.channels);
+        let (pitch, top) = (columns.input.wrapping_mul(self.channels), rows.covered(band.start).start);
+        let (mut rest, mut slot, mut held) = (&mut *output, 0usize, 0);
+        for row in band {
+            for tap in held..rows.filter {
+                let start = |position: usize| position.wrapping_sub(top).wrapping_mul(pitch);
+                let values = rows.position(row, tap).map_or(Ok(&[][..]), |at| part(input, start(at), pitch))?;
+                let words = phases.wrapping_mul(shape.pitch);
+                self.fill(values, phases, part_mut(ring, slot.wrapping_mul(words), words)?)?;
+                slot = Some(slot.wrapping_add(1)).filter(|&slot| slot < rows.filter).unwrap_or(0);
+            }
+            held = rows.filter.saturating_sub(rows.stride);
+            // The oldest row is the next to be replaced, and takes the filter's first.
+            let turned = if slot == 0 { 0 } else { rows.filter.wrapping_sub(slot) };
+            let weights = from(weights, turned.wrapping_mul(phases).wrapping_mul(shape.steps << 1))?;
+            self.multiply(ring, weights, channels, results)?;
+            let outputs = cut(&mut rest, columns.output.wrapping_mul(shape.channels))?;
+            copy::copy::<true>(cast_slice(part(results, shape.channels, outputs.len())?), cast_slice_mut(outputs))?;
+        }
+        clamp(&self.clamp, output);
+        Ok(())
+    }
+}
+
+impl Kronecker {
+    /// Makes the lines of one row. What `values` lack is padding.
+    #[inline(never)]
+    fn fill(&self, values: &[i8], phases: usize, mut lines: &mut [i32]) -> Result<(), Fault> {
+        let (padding, zero_point) = (self.window.columns.padding.wrapping_mul(self.channels), self.zero_point);
+        let value = |at: usize| values.get(at).copied().unwrap_or(zero_point);
+        for phase in 0..phases {
+            let mut at = phase.wrapping_sub(padding);
+            for word in cut(&mut lines, self.body.shape.pitch)? {
+                *word = pair(value(at), value(at.wrapping_add(phases)));
+                at = at.wrapping_add(phases << 1);
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn multiply(
+        &self,
+        mut inputs: &[i32],
+        weights: &[i32],
+        channels: &mut [Channel],
+        mut output: &mut [i8],
+    ) -> Result<(), Fault> {
+        let loops::Kronecker { columns, channels: outputs, .. } = self.body.shape;
+        for _ in 0..self.tiles {
+            self.body.run(Job { inputs, weights, channels, output })?;
+            inputs = from(inputs, columns)?;
+            output = from_mut(output, columns.wrapping_mul(outputs) << 1)?;
+        }
+        self.last.run(Job { inputs, weights, channels, output })
+    }
+}
