@@ -9,10 +9,11 @@
 //! 3. `files`: reading within a limit, and writing whole or not at all.
 //! 4. `terminal`: results, notes, errors and progress.
 //! 5. `model`: the model's file and options, and compiling it.
-//! 6. `input`: samples, from the files that users have.
-//! 7. `emulate`: firmware in QEMU, with progress shown.
-//! 8. `measure`: what a model costs as firmware.
-//! 9. `commands`: one module for each command.
+//! 6. `device`: the core or the chip that a command is about.
+//! 7. `input`: samples, from the files that users have.
+//! 8. `emulate`: firmware in QEMU, with progress shown.
+//! 9. `measure`: what a model costs as firmware.
+//! 10. `commands`: one module for each command.
 #![forbid(unsafe_code)]
 
 mod commands;

@@ -48,7 +48,7 @@ pub use target::{Cpu, UnknownCpu};
 #[doc(hidden)]
 pub mod tooling {
     pub use crate::base::{Cause, Origin, Problem};
-    pub use crate::code::{kernel_type, shaped_bytes};
+    pub use crate::code::{kernel_type, row_name, shaped_bytes};
     pub use crate::driver::{Options, compile, dump, trade_offs};
     pub use crate::emit::{GeneratedFile, Labels, emit, input_fields, output_fields};
     pub use crate::import::tflite::{operator_table, schema};

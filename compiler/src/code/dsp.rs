@@ -6,7 +6,8 @@ use dunnock_kernels::tuned::dsp::loops::dense_s8::Scaling;
 use dunnock_kernels::tuned::dsp::loops::dw3x3_s8::{self, Place};
 use dunnock_kernels::tuned::dsp::loops::widen::{BLOCK, Blocks, loads};
 use dunnock_kernels::tuned::dsp::loops::{
-    Clamp, Dense, Dw, Dw3x3, Gemm, Gemv, Im2col, Kronecker, Pool, Transform, Winograd, Zip, gemm_s8, gemv_s8,
+    Clamp, Dense, Dw, Dw3x3, Gemm, Gemv, Im2col, Kronecker, Pairs, Pool, Transform, Winograd, Zip,
+    gemm_s8, gemv_s8,
 };
 use dunnock_kernels::tuned::dsp::stream::Format;
 use dunnock_kernels::tuned::dsp::{Form, Values};
@@ -26,6 +27,7 @@ pub fn bytes(shape: &dyn Any) -> Option<usize> {
         .or(shape.downcast_ref().map(dw))
         .or(shape.downcast_ref().map(im2col))
         .or(shape.downcast_ref().map(kronecker))
+        .or(shape.downcast_ref().map(pairs))
         .or(shape.downcast_ref().map(pool))
         .or(shape.downcast_ref().map(winograd))
         .or(shape.downcast_ref().map(zip))
@@ -106,11 +108,13 @@ fn gemm(shape @ &Gemm { distance, channels, remainder, format, .. }: &Gemm) -> u
 }
 
 fn kronecker(shape @ &Kronecker { columns, steps, pitch, .. }: &Kronecker) -> usize {
-    let step = |index: usize| {
-        let last = 4 * (index / steps * pitch + index % steps * 2 + columns);
-        4 + (1 + columns) * access(last) + 8 * columns
-    };
+    let inputs = if pitch <= 60 { 3 + 2 * columns } else { 4 + 4 * columns };
+    let step = |index: usize| inputs + 2 * access(8 * index + 4) + 8 * columns;
     (0..shape.body() * steps).map(step).sum::<usize>() + 54 * columns
+}
+
+fn pairs(&Pairs { phases, pitch, .. }: &Pairs) -> usize {
+    (0..phases * pitch).map(|word| 12 + access(4 * word)).sum()
 }
 
 fn winograd(shape: &Winograd) -> usize {
@@ -140,6 +144,7 @@ fn dense(shape @ &Dense { depth, whole, remainder, scaling, signed, deep, .. }: 
         let pairs = channels.div_ceil(2);
         let step = pairs * (14 + when(general, 4));
         let finish = match scaling {
+            _ if shape.partial => 0,
             Scaling::Compact => 20 + 2 * (14 + when(signed, 4)),
             _ => 4 + 2 * requantize(shape.form(), 1) + when(general, 8),
         };

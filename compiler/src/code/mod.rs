@@ -37,6 +37,9 @@ const CALLER_STACK_BYTES: usize = 96;
 /// The code and the stack that pass one tensor to a custom operator's function.
 const CUSTOM_OPERAND: Size = Size { code: 256, statics: 0, stack: 48 };
 
+/// A comment, so that a row's name is still a type.
+const INT4_SUFFIX: &str = "/* int4 */";
+
 /// What a set of kernels takes, in bytes.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Size {
@@ -76,7 +79,7 @@ impl Linker {
             let statics = size_of_val(kernel)
                 + runs.map_or(0, |kernel| size_of_val(&kernel.runs[..]))
                 + if custom_operands > 0 { 2 * literal.len() } else { 0 };
-            let (path, has_loops) = (kernel_type(literal).into(), literal.contains("::routine::<"));
+            let (path, has_loops) = (row_name(literal), literal.contains("::routine::<"));
             self.kernels.push(Linked { path, has_loops, statics, custom_operands });
             self.kernels.len() - 1
         };
@@ -180,6 +183,12 @@ pub fn shaped_bytes(shape: &dyn Any) -> usize {
 pub fn kernel_type(literal: &str) -> &str {
     let path = literal.split_once(" {").map_or(literal, |(path, _)| path);
     path.trim_start_matches("kernels::")
+}
+
+/// The row of a kernel in the tables. One that unpacks int4 weights links more than others of its type.
+pub fn row_name(literal: &str) -> String {
+    let suffix = if literal.contains("::Nibbles::new(") { INT4_SUFFIX } else { "" };
+    format!("{}{suffix}", kernel_type(literal))
 }
 
 /// `bytes` if there is such code, and otherwise none.

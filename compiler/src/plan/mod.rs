@@ -64,7 +64,7 @@ impl Solution {
 
     /// The better of two plans when no budget is given.
     pub fn or_cheaper(self, other: Self) -> Self {
-        let price = |it: &Self| search::price(it.ram_bytes(), it.planned.cycles);
+        let price = |it: &Self| search::price(&it.lowered, it.ram_bytes(), it.planned.cycles);
         if price(&other) < price(&self) { other } else { self }
     }
 

@@ -15,8 +15,6 @@ const CLUSTER_TASKS: usize = 40;
 const CLUSTER_TICKS: usize = 1024;
 /// The steps from the least RAM to the most in which a plan without a budget is sought.
 const LIMITS: usize = 32;
-/// Without a budget, 1% of time is worth this many percent of RAM.
-const TIME_WEIGHT: f64 = 5.0;
 
 /// The tasks `first..=last` as one stage, with the last in bands of `width`.
 #[derive(Clone, Copy, Debug)]
@@ -39,9 +37,9 @@ pub struct Planner {
 }
 
 /// What a plan costs when no budget is given.
-pub fn price(ram_bytes: usize, cycles: f64) -> f64 {
+pub fn price(lowered: &Lowered, ram_bytes: usize, cycles: f64) -> f64 {
     // The stack is there whatever the plan, so the last few bytes are worth little.
-    libm::log(ram_bytes as f64 + 512.0) + TIME_WEIGHT * libm::log(cycles + 1.0)
+    libm::log(ram_bytes as f64 + 512.0) + lowered.time_weight * libm::log(cycles + 1.0)
 }
 
 impl Planner {
@@ -147,7 +145,14 @@ impl Planner {
         let (least, most) = (self.least_need(), self.peak(&self.fastest(usize::MAX)));
         let limits = (0..=LIMITS).map(|step| least + (most - least) * step.pow(2) / LIMITS.pow(2));
         let priced = limits.map(|limit| self.fastest(limit)).map(|choices| {
-            (price(self.peak(&choices), choices.iter().map(|choice| choice.cycles).sum()), choices)
+            (
+                price(
+                    &self.lowered,
+                    self.peak(&choices),
+                    choices.iter().map(|choice| choice.cycles).sum(),
+                ),
+                choices,
+            )
         });
         self.lay_out(&priced.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default().1)
     }

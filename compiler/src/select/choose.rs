@@ -36,6 +36,9 @@ impl Operands {
         let bytes = self.output.bytes / self.batch;
         let count = match (units, window) {
             (Units::Runs(length), _) => return (bytes.div_ceil(length), length),
+            (Units::Pieces(length), _) => {
+                return (self.inputs[0].bytes / self.batch / length, bytes);
+            }
             (Units::RowRuns(length), Some(Window { rows, .. })) => {
                 return (rows.output.div_ceil(length), bytes / rows.output * length);
             }
@@ -54,12 +57,18 @@ impl Operands {
             candidate.cost.total(units, units.div_ceil(bands.max(1))) * self.batch as f64
         };
         let scratch = candidate.scratch_bytes;
+        // Pieces cost a little time, which pays only where the input is likely to set the model's RAM.
+        if let Units::Pieces(_) = candidate.units {
+            let is_large = 2 * self.inputs[0].bytes / self.batch > lowering.largest_tensor_bytes;
+            return if lowering.goal.streaming && is_large { 0.0 } else { f64::INFINITY };
+        }
         match (lowering.room, window) {
             (Some(room), _) if scratch > room.scratch_bytes => f64::INFINITY,
             (Some(room), _) => in_bands(room.bands),
             // Fused layers run about a row at a time, and their scratch competes with the rows.
             (None, Some(window)) if lowering.goal.streaming => {
-                let further_rows = unit_bytes.saturating_sub(self.output.bytes / window.rows.output);
+                let further_rows =
+                    unit_bytes.saturating_sub(self.output.bytes / window.rows.output);
                 let share = (scratch + further_rows) as f64 / (2 * self.output.bytes + 1024) as f64;
                 in_bands(window.rows.output) * (1.0 + share)
             }
@@ -167,23 +176,29 @@ impl Candidates {
                 input.with(input.windowed(window, 1).access.in_runs(rows))
             }
             (_, Units::Pointwise, _) => input.linear(input.bytes / units),
+            (_, Units::Pieces(length), _) => input.linear(length),
             _ if in_place => input.linear(unit_bytes),
             _ => input.whole(),
         };
-        // Each run of a dense layer has weights of its own.
+        // Each run or piece of a dense layer has weights of its own.
         let weights = operands.stored.iter().chain(&constants).map(|used| used.view.bytes);
-        let weight_bytes = if let Units::Runs(_) = candidate.units { 0 } else { weights.sum() };
+        let ordered = matches!(candidate.units, Units::Pieces(_));
+        let weight_bytes =
+            if ordered || matches!(candidate.units, Units::Runs(_)) { 0 } else { weights.sum() };
         for image in 0..batch {
+            let output = operands.output.share(image, batch);
             let mut task = Task::shared(candidate.kernel.clone(), units, candidate.cost)
                 .macs(operands.macs / batch as u64)
-                .write(operands.output.share(image, batch).linear(unit_bytes));
+                .write(if ordered { output.whole() } else { output.linear(unit_bytes) });
             task.inputs
                 .extend(operands.inputs.iter().map(|input| access(input.share(image, batch))));
             task.inputs.extend(operands.stored.iter().chain(&constants));
-            if candidate.scratch_bytes > 0 {
+            if ordered {
+                task.outputs.push(lowering.temporary(candidate.scratch_bytes, 4).whole());
+            } else if candidate.scratch_bytes > 0 {
                 task.outputs.push(lowering.scratch(candidate.scratch_bytes).whole());
             }
-            lowering.push(Task { general, in_place, weight_bytes, ..task });
+            lowering.push(Task { general, in_place, ordered, weight_bytes, ..task });
             if lowering.is_full() {
                 break;
             }

@@ -73,4 +73,6 @@ pub enum Units {
     /// Runs of this many bytes of output, of which the last may be short. A dense layer is given its whole
     /// input, and an elementwise one the matching runs.
     Runs(usize),
+    /// Pieces of this many bytes of a dense layer's input, in order. Its scratch lasts from band to band.
+    Pieces(usize),
 }

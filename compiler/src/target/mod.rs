@@ -64,6 +64,12 @@ impl Target {
         strict_align: false,
     };
 
+    /// Without a budget, 1% of time is worth this many percent of RAM. Chips with an M33 mostly have
+    /// 256 KB or more, and many run from serial flash, where short bands cost most.
+    pub(crate) fn time_weight(self) -> f64 {
+        if self.timing == Timing::M33 { 24.0 } else { 5.0 }
+    }
+
     /// What it takes to find the next band and bind its operands.
     pub(crate) fn call_cycles(&self) -> f64 {
         match self.isa {

@@ -24,6 +24,8 @@ pub struct Lowered {
     pub outputs: Vec<View>,
     /// What it takes to find the next band and bind its operands.
     pub call_cycles: f64,
+    /// The target's [`time_weight`](Target::time_weight).
+    pub time_weight: f64,
     /// Whether it was lowered for [streaming](Goal::streaming).
     pub streaming: bool,
 }
@@ -76,7 +78,12 @@ pub struct Lowering {
 impl Lowering {
     pub fn new(goal: Goal, largest_tensor_bytes: usize) -> Self {
         let (call_cycles, streaming) = (goal.target.call_cycles(), goal.streaming);
-        let lowered = Lowered { call_cycles, streaming, ..Lowered::default() };
+        let lowered = Lowered {
+            call_cycles,
+            time_weight: goal.target.time_weight(),
+            streaming,
+            ..Lowered::default()
+        };
         let (views, constants, constant_bytes, changing, generations) = Default::default();
         Self {
             goal,

@@ -2,6 +2,7 @@
 
 use bytemuck::Pod;
 
+use super::routine::in_order;
 use crate::general::weighted::Channel;
 
 /// The constants that turn one channel's sum into an output.
@@ -31,6 +32,8 @@ pub struct WideLine {
 }
 dunnock_core::pod!(WideLine { offset, factor, shift });
 
+const _: () = assert!(in_order!(WideLine: offset, factor, shift));
+
 impl Rescaler for WideLine {
     #[inline(always)]
     fn apply(&self, sum: i64) -> i32 {
@@ -54,6 +57,8 @@ pub struct Line {
     pub shift: u32,
 }
 dunnock_core::pod!(Line { bias, factor, offset, shift });
+
+const _: () = assert!(in_order!(Line: bias, factor, offset, shift));
 
 impl Rescaler for Line {
     #[inline(always)]

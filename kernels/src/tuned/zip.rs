@@ -7,6 +7,8 @@ use crate::base::Operands;
 
 /// How an input lines up with the output's rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+// As bytes, two of them would be loaded as one halfword, which may be unaligned.
+#[repr(u32)]
 pub enum Side {
     /// It has an element for each output.
     Full,

@@ -9,6 +9,7 @@ use dunnock_kernels::tuned::dsp::{Depthwise, TileRun};
 use dunnock_tests::case::Case;
 use dunnock_tests::layers::{self, Layer, Selection, Types};
 use dunnock_tests::measured::Network;
+use dunnock_tests::{networks, run};
 
 /// The seeded layers for each core.
 const SEEDS: u64 = 250;
@@ -31,6 +32,7 @@ impl Corpus {
         let (target, mut all) = (Target::from(cpu), self.general.clone());
         all.extend(of_cases(&self.cases, target));
         all.extend(kernels(&Network::smallest(Case::named("nets/mobilenet-v2")).compile(cpu)));
+        all.extend(kernels(&run::compile(&networks::flattened(true), cpu)));
         let layers = layers::edge_cases().into_iter().chain((0..SEEDS).map(layers::random));
         let layers = Vec::from_iter(layers.chain(far_apart()).chain(large_images()));
         all.extend(Selection::new(&layers, target).into_kernels());
@@ -73,10 +75,12 @@ fn far_apart() -> [Layer; 8] {
     ]
 }
 
-/// Layers that take Winograd's products, with each length of a pass.
+/// Layers that take Winograd's products, with each length of a pass, and wide filters.
 fn large_images() -> impl Iterator<Item = Layer> {
     let layers = [8, 12, 16, 20, 28].map(|inputs| Layer::conv([12, 12, inputs], [3, 3], 8));
-    layers.into_iter().flat_map(|layer| [layer, layer.linear()])
+    let wide = [37, 40, 50].map(|width| Layer::conv([19, width, 1], [10, 8], 8).stride(2, 2));
+    let rectified = |layer| Layer { zero_points: [None, Some(-128)], ..layer };
+    layers.into_iter().chain(wide).flat_map(move |layer| [rectified(layer), layer.linear()])
 }
 
 fn of_cases(cases: &[Case], target: Target) -> Vec<Rc<dyn Kernel>> {

@@ -15,7 +15,9 @@ use std::{env, fs};
 
 use dunnock_cli::harness::Toolchain;
 use dunnock_compiler::Cpu;
-use dunnock_compiler::tooling::{Declaration, Kernel, Markers, kernel_type, shaped_bytes};
+use dunnock_compiler::tooling::{
+    Declaration, Kernel, Markers, kernel_type, row_name, shaped_bytes,
+};
 use sections::Sections;
 
 const CORES: [Cpu; 6] = [
@@ -66,7 +68,7 @@ impl Subjects {
     fn new(all: &[Rc<dyn Kernel>]) -> Self {
         let (mut markers, mut kernels) = (Markers::default(), BTreeMap::new());
         for literal in all.iter().map(|kernel| kernel.literal(&mut markers)) {
-            kernels.entry(kernel_type(&literal).to_owned()).or_insert(literal);
+            kernels.entry(row_name(&literal)).or_insert(literal);
         }
         let loops = markers.take_new().into_iter().zip(markers.all().map(shaped_bytes)).collect();
         Self { kernels, loops }

@@ -2,6 +2,7 @@
 
 mod dense;
 mod dots;
+mod kronecker;
 mod winograd;
 
 use bytemuck::{cast, cast_slice_mut};
@@ -38,6 +39,7 @@ pub fn cases(suite: &mut Suite<'_>) {
     gemv(suite);
     dense::cases(suite);
     dots::cases(suite);
+    kronecker::cases(suite);
     winograd::cases(suite);
     zip(suite);
     im2col(suite);

@@ -11,6 +11,8 @@ use xtask::command::root;
 use xtask::project::Project;
 use xtask::qemu::Qemu;
 
+/// The assembly files that are no loops.
+const SHARED: [&str; 2] = ["common.s", "section.s"];
 const MACHINE: &str = "mps3-an547";
 
 #[derive(Default)]
@@ -49,7 +51,9 @@ fn assembly_files(folder: &Path) -> Result<Vec<PathBuf>> {
         let path = entry?.path();
         if path.is_dir() {
             files.extend(assembly_files(&path)?);
-        } else if path.extension().is_some_and(|it| it == "s") && !path.ends_with("common.s") {
+        } else if path.extension().is_some_and(|it| it == "s")
+            && !SHARED.iter().any(|name| path.ends_with(name))
+        {
             files.push(path);
         }
     }

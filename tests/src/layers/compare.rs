@@ -1,7 +1,7 @@
 //! Runs layers under an instruction set, and compares them with the portable kernels.
 
 use dunnock_compiler::Cpu;
-use dunnock_compiler::tooling::{Isa, Program, Target, compile};
+use dunnock_compiler::tooling::{self, Isa, Program, Target};
 
 use super::Layer;
 use super::build::SAMPLES;
@@ -21,7 +21,8 @@ impl<'a> Packed<'a> {
         let (mut graph, mut samples) = (Graph::default(), <[Sample; SAMPLES]>::default());
         layers.iter().for_each(|layer| layer.add_to(&mut graph, &mut samples));
         let model = graph.to_model();
-        let expected = run::on_host(&compile(&model, &run::plain()).unwrap(), &samples).unwrap();
+        let expected =
+            run::on_host(&tooling::compile(&model, &run::plain()).unwrap(), &samples).unwrap();
         Self { layers, model, samples, expected }
     }
 
@@ -82,12 +83,15 @@ pub fn assert_exact_in_qemu_for(layers: &[Layer], cpu: Cpu, target: Target) {
     packed.assert_same(&run::in_qemu(&program, cpu, &packed.samples), &format!("on {cpu}"));
 }
 
+/// Compiles all `layers` as one model.
+pub fn compile(layers: &[Layer], target: impl Into<Target>) -> Program {
+    let mut graph = Graph::default();
+    layers.iter().for_each(|layer| layer.add_to(&mut graph, &mut Default::default()));
+    run::compile(&graph.to_model(), target)
+}
+
 /// The layers that take the general kernel although `isa` has tuned ones.
-pub fn slow(layers: &[Layer], isa: Isa) -> Vec<Layer> {
-    let is_slow = |layer: &Layer| {
-        let mut graph = Graph::default();
-        layer.add_to(&mut graph, &mut Default::default());
-        run::compile(&graph.to_model(), isa).layers.iter().any(|layer| layer.general)
-    };
-    layers.iter().copied().filter(is_slow).collect()
+pub fn general(layers: &[Layer], isa: Isa) -> Vec<Layer> {
+    let is_general = |&layer: &Layer| compile(&[layer], isa).layers.iter().any(|it| it.general);
+    layers.iter().copied().filter(is_general).collect()
 }

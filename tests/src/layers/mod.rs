@@ -24,7 +24,9 @@ mod selection;
 
 pub use build::SAMPLES;
 pub use catalogue::{edge_cases, random};
-pub use compare::{assert_exact_in_qemu, assert_exact_in_qemu_for, assert_exact_on_host, slow};
+pub use compare::{
+    assert_exact_in_qemu, assert_exact_in_qemu_for, assert_exact_on_host, compile, general,
+};
 use dunnock_kernels::base::{Axis, Window};
 pub use selection::Selection;
 

@@ -5,9 +5,7 @@ use std::rc::Rc;
 
 use dunnock_compiler::tooling::{Kernel, Markers, Target};
 
-use super::Layer;
-use crate::model::Graph;
-use crate::run;
+use super::{Layer, compile};
 
 /// What the compiler selects for a model that holds some layers.
 pub struct Selection {
@@ -23,11 +21,7 @@ impl Selection {
 
     /// Compiles all `layers` as one model.
     pub fn new(layers: &[Layer], target: impl Into<Target>) -> Self {
-        let mut graph = Graph::default();
-        for layer in layers {
-            layer.add_to(&mut graph, &mut Default::default());
-        }
-        let groups = run::compile(&graph.to_model(), target).plan.groups;
+        let groups = compile(layers, target).plan.groups;
         let kernels: Vec<_> =
             groups.into_iter().flat_map(|group| group.steps).map(|step| step.kernel).collect();
         let mut markers = Markers::default();

@@ -1,10 +1,12 @@
 //! Int8 networks with seeded weights, built layer by layer or [at random](Network::random).
 
+mod flattened;
 mod random;
 mod state;
 
 use dunnock_core::DType;
 use fastrand::Rng;
+pub use flattened::flattened;
 
 use crate::model::{self, Field, Graph, Op, Tensor, TensorId, op};
 use crate::run::Sample;

@@ -4,7 +4,7 @@ use dunnock_cli::harness::{Firmware, Settings};
 use dunnock_compiler::Cpu;
 use dunnock_compiler::tooling::{Program, Target};
 use dunnock_tests::case::Case;
-use dunnock_tests::layers;
+use dunnock_tests::layers::{self, Layer, Types};
 use dunnock_tests::run;
 
 fn strict(cpu: Cpu) -> Target {
@@ -22,6 +22,11 @@ fn check_trapping(case: &Case, program: &Program, cpu: Cpu) -> Result<(), String
 fn assert_aligned(cpu: Cpu) {
     let mut cases = layers::edge_cases();
     cases.extend((0..40).map(layers::random));
+    let types = [Types::Int4, Types::Int16, Types::Float].into_iter().cycle();
+    cases.extend((40..70).map(layers::random).zip(types).map(|(layer, types)| layer.types(types)));
+    let faster =
+        [Layer::conv([12, 12, 8], [3, 3], 8), Layer::conv([19, 40, 1], [10, 8], 7).stride(2, 2)];
+    cases.extend(faster.map(|layer| Layer { zero_points: [None, Some(-128)], ..layer }));
     layers::assert_exact_in_qemu_for(&cases, cpu, strict(cpu));
 
     // An RGB network in its own plan and fused, then byte copies of every length, and an LSTM.

@@ -9,8 +9,9 @@ use dunnock_kernels::tuned::dsp::loops::{
     Clamp, Dense, Dw, Dw3x3, Gemm, Gemv, Im2col, Pool, dw_s8, dw3x3_s8, gemm_s8, im2col_s8, pool_s8,
 };
 use dunnock_kernels::tuned::dsp::stream::Format;
-use dunnock_kernels::tuned::dsp::{Conv, Form, Pointwise, Values};
+use dunnock_kernels::tuned::dsp::{Conv, Form, Kronecker, Pointwise, Values};
 use dunnock_tests::layers::{self, Activation, Kind, Layer, Selection, Weights};
+use dunnock_tests::{networks, run};
 
 fn convolutions() -> Vec<Layer> {
     let pointwise = |inputs, outputs| Layer::conv([1, 5, inputs], [1, 1], outputs);
@@ -72,13 +73,30 @@ fn large_images() -> Vec<Layer> {
     ]
 }
 
+/// Wide filters over few channels: each last tile, strides, padding, and rings that turn or not.
+fn wide_filters() -> Vec<Layer> {
+    let layers = [
+        Layer::depthwise([19, 40, 1], [10, 8], 8).stride(2, 2),
+        Layer::conv([9, 37, 1], [5, 7], 5).stride(3, 2),
+        Layer::conv([12, 50, 1], [7, 8], 6).valid(),
+        Layer::conv([9, 33, 2], [3, 8], 7).stride(4, 1),
+        Layer::conv([8, 60, 1], [4, 16], 8).stride(1, 2).weights(Weights::DeadChannels),
+        Layer::conv([8, 41, 1], [8, 8], 8).weights(Weights::Extreme),
+        Layer { activation: Activation::Relu6, ..Layer::conv([7, 48, 1], [6, 12], 4) },
+    ];
+    layers.map(|layer| Layer { zero_points: [None, Some(-128)], ..layer }).into()
+}
+
 fn dense_layers() -> Vec<Layer> {
     let depths = [2, 3, 4, 5, 64, 66, 68, 135, 640];
     let layers = depths.into_iter().zip(1..).map(|(inputs, outputs)| Layer::dense(inputs, outputs));
     // Sums beyond 24 bits, with the longest passes and with shorter ones.
     let deep = [1024, 1080, 2111].map(|depth| Layer::dense(depth, 7).weights(Weights::Extreme));
-    let both = |layer: Layer| [layer, layer.weights(Weights::PerTensor).linear()];
-    layers.chain(deep).flat_map(both).chain([Layer::dense(2500, 6)]).collect()
+    let scalings = |layer: Layer| {
+        let uniform = layer.weights(Weights::PerTensor);
+        [layer, uniform.linear(), Layer { zero_points: [None, Some(-128)], ..uniform }]
+    };
+    layers.chain(deep).flat_map(scalings).chain([Layer::dense(2500, 6)]).collect()
 }
 
 fn depthwise_layers() -> Vec<Layer> {
@@ -142,8 +160,16 @@ fn requantizations() -> Vec<Layer> {
 }
 
 fn all() -> Vec<Layer> {
-    [convolutions(), large_images(), dense_layers(), depthwise_layers(), pools(), requantizations()]
-        .concat()
+    [
+        convolutions(),
+        large_images(),
+        wide_filters(),
+        dense_layers(),
+        depthwise_layers(),
+        pools(),
+        requantizations(),
+    ]
+    .concat()
 }
 
 fn strict() -> Target {
@@ -165,7 +191,7 @@ fn every_path_is_exact_with_single_loads() {
 #[ignore = "needs QEMU"]
 fn a_third_of_the_paths_are_exact_with_wide_loads() {
     let some: Vec<_> = all().into_iter().step_by(3).collect();
-    layers::assert_exact_in_qemu(&some, Cpu::CortexM33);
+    layers::assert_exact_in_qemu(&some, Cpu::CortexM7);
 }
 
 #[test]
@@ -184,6 +210,7 @@ fn the_cases_reach_every_kernel() {
         "dsp::Conv",
         "dsp::Pointwise",
         "dsp::Winograd",
+        "dsp::Kronecker",
         "dsp::Dense",
         "dsp::Depthwise",
         "dsp::Depthwise3x3",
@@ -205,13 +232,27 @@ fn long_sums_still_share_halfwords() {
 }
 
 #[test]
+fn a_dense_layer_takes_a_long_input_as_it_is_made() {
+    let mut rng = fastrand::Rng::with_seed(0);
+    for per_channel in [false, true] {
+        let model = networks::flattened(per_channel);
+        let program = run::compile(&model, Cpu::CortexM4);
+        assert_eq!(program.layers[1].kernels, ["dsp::PiecewiseDense"]);
+        assert!(program.plan.arena_bytes < 5760 / 2, "{} bytes", program.plan.arena_bytes);
+        let samples = [(); 3].map(|()| vec![Vec::from_iter((0..480).map(|_| rng.u8(..)))]);
+        let expected = run::on_host(&run::compile(&model, Isa::Portable), &samples);
+        assert_eq!(run::on_host(&program, &samples), expected);
+    }
+}
+
+#[test]
 fn each_core_gets_the_loads_and_the_order_that_suit_it() {
     let layers = [
-        Layer::conv([3, 5, 4], [3, 3], 4),
+        Layer::conv([3, 5, 4], [3, 3], 4).linear(),
         Layer::depthwise([4, 4, 8], [3, 3], 1).valid(),
         Layer::depthwise([5, 5, 8], [5, 5], 1).valid(),
     ];
-    for (cpu, wide) in [(Cpu::CortexM4, false), (Cpu::CortexM7, true), (Cpu::CortexM33, true)] {
+    for (cpu, wide) in [(Cpu::CortexM4, false), (Cpu::CortexM7, true), (Cpu::CortexM33, false)] {
         let selection = Selection::new(&layers, cpu);
         let loads = [
             selection.shapes::<Gemv>().next().map(|shape| shape.wide_loads),
@@ -227,15 +268,17 @@ fn each_core_gets_the_loads_and_the_order_that_suit_it() {
 #[test]
 fn strict_alignment_keeps_convolutions_on_these_kernels() {
     let selection = Selection::new(&convolutions(), strict());
-    let kernels = selection.kernels::<Conv>().count() + selection.kernels::<Pointwise>().count();
+    let kernels = selection.kernels::<Conv>().count()
+        + selection.kernels::<Pointwise>().count()
+        + selection.kernels::<Kronecker>().count();
     assert_eq!(kernels, convolutions().len());
     assert!(selection.shapes::<Im2col>().any(|shape| shape.bytewise));
 }
 
 #[test]
 fn no_ordinary_layer_takes_the_general_kernel() {
-    let slow = layers::slow(&all(), Isa::Dsp);
-    assert!(slow.is_empty(), "{slow:#?}");
+    let general = layers::general(&all(), Isa::Dsp);
+    assert!(general.is_empty(), "{general:#?}");
 }
 
 const FORMAT: Format =

@@ -52,6 +52,10 @@ fn windows() -> Vec<Layer> {
         Layer::conv([5, 24, 15], [3, 5], 4).stride(2, 2),
         Layer::conv([4, 12, 44], [3, 3], 4).valid(),
         Layer::conv([3, 20, 32], [2, 7], 4),
+        // Columns: one run of rows and several, odd and even, with a short last one.
+        Layer::depthwise([19, 20, 1], [10, 8], 8).stride(2, 2),
+        Layer::conv([47, 18, 2], [7, 3], 13),
+        Layer::conv([30, 6, 3], [9, 4], 3).valid(),
         // Whole runs at an edge: two vectors, a loop over rows, and a loop over vectors.
         Layer::conv([3, 4, 17], [2, 2], 4).dilation(2, 5),
         Layer::conv([6, 3, 32], [5, 2], 4).dilation(1, 2),
@@ -130,6 +134,7 @@ fn the_cases_reach_every_kernel() {
     let kernels = [
         "helium::Conv",
         "helium::StripConv",
+        "helium::ColumnConv",
         "helium::Pointwise",
         "helium::Dense",
         "helium::Depthwise",
@@ -181,8 +186,8 @@ fn a_shape_that_overflows_has_no_reach() {
 fn no_layer_takes_the_general_kernel() {
     let mut all = [boundaries(), layers::edge_cases()].concat();
     all.extend((0..100).map(layers::random));
-    let slow = layers::slow(&all, Isa::Helium);
-    assert!(slow.is_empty(), "{slow:#?}");
+    let general = layers::general(&all, Isa::Helium);
+    assert!(general.is_empty(), "{general:#?}");
 }
 
 #[test]

@@ -4,21 +4,30 @@ use dunnock_compiler::tooling::Isa;
 use dunnock_compiler::tooling::schema::options::transpose_conv;
 use dunnock_core::DType;
 use dunnock_tests::case::Case;
+use dunnock_tests::layers::{self, Layer, Types};
 use dunnock_tests::model::{Field, Graph, Tensor, op};
 use dunnock_tests::run;
 
 #[test]
-fn int16_and_float_lstms_are_slow() {
-    let programs = Case::below(&Case::root().join("state"))
-        .into_iter()
-        .map(|case| run::compile(&case.model, Isa::Dsp));
-    let layers = programs.flat_map(|program| program.layers);
-    let wide = layers
-        .filter(|layer| layer.origin.operator.ends_with("LSTM") && layer.dtype != DType::Int8);
-    let mut found = Vec::from_iter(wide.map(|layer| (layer.dtype, layer.general)));
-    found.sort();
-    found.dedup();
-    assert_eq!(found, [(DType::Int16, true), (DType::Float32, true)]);
+fn a_layer_is_slow_by_its_cost_and_its_share() {
+    let slow = |name: &str, isa| {
+        let layers = run::compile(&Case::named(name).model, isa).layers.into_iter();
+        Vec::from_iter(layers.filter(|layer| layer.slow).map(|layer| layer.dtype))
+    };
+    for isa in [Isa::Portable, Isa::Thumb1, Isa::Thumb2, Isa::Dsp] {
+        assert_eq!(slow("nets/ds-cnn", isa), [], "{isa:?}");
+        let lacks_fpu = matches!(isa, Isa::Thumb1 | Isa::Thumb2);
+        assert_eq!(
+            slow("types/float-depthwise", isa).contains(&DType::Float32),
+            lacks_fpu,
+            "{isa:?}"
+        );
+    }
+
+    // A tiny float layer beside a large int8 one has no tuned kernel, and does not matter.
+    let layers = [Layer::dense(2, 2).types(Types::Float), Layer::conv([32, 32, 16], [3, 3], 16)];
+    let layers = layers::compile(&layers, Isa::Thumb1).layers;
+    assert!(layers.iter().any(|layer| layer.general) && !layers.iter().any(|layer| layer.slow));
 }
 
 #[test]

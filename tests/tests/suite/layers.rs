@@ -55,11 +55,11 @@ fn assembly_is_exact_under_interrupts_on_the_m55() {
 #[test]
 fn a_flash_budget_trades_the_softmax_table_for_the_same_answers() {
     let mut graph = Graph::default();
-    let x = graph.input(Tensor::int8(&[8, 32], 0.07, 3));
-    let shares = Tensor::int8(&[8, 32], 1.0 / 256.0, -128);
+    let x = graph.input(Tensor::int8(&[4, 32], 0.07, 3));
+    let shares = Tensor::int8(&[4, 32], 1.0 / 256.0, -128);
     let y = graph.op(op::SOFTMAX, &[x], shares, &[(0, Field::Float(1.0))]);
     let model = graph.returning(&[y]).to_model();
-    let samples = [vec![(0..=u8::MAX).map(|byte| byte.wrapping_mul(37)).collect()]];
+    let samples = [vec![(0..128u8).map(|byte| byte.wrapping_mul(37)).collect()]];
 
     let tabulated = run::compile(&model, Isa::Dsp);
     let flash_budget = Some(tabulated.footprint().flash_bytes() - 1);

@@ -151,8 +151,8 @@ fn weights_are_swept_in_parts_that_the_rp2040_caches() {
 
 #[test]
 fn no_layer_takes_the_general_kernel() {
-    let slow = layers::slow(&[boundaries(), layers::edge_cases()].concat(), Isa::Thumb1);
-    assert!(slow.is_empty(), "{slow:#?}");
+    let general = layers::general(&[boundaries(), layers::edge_cases()].concat(), Isa::Thumb1);
+    assert!(general.is_empty(), "{general:#?}");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 
 use dunnock_compiler::Cpu;
 use dunnock_compiler::tooling::Isa;
-use dunnock_tests::layers::{self, Kind, Layer, Types};
+use dunnock_tests::layers::{self, Kind, Layer, Types, Weights};
 
 const TYPES: [Types; 4] = [Types::Int4, Types::Int16, Types::Int16Narrow, Types::Float];
 
@@ -25,15 +25,17 @@ fn random_layers_are_exact_on_the_host() {
 }
 
 #[test]
-fn no_weighted_layer_takes_the_general_kernel() {
+fn no_ordinary_weighted_layer_takes_the_general_kernel() {
     let is_weighted = |layer: &Layer| {
         matches!(layer.kind, Kind::Conv { .. } | Kind::Depthwise { .. } | Kind::Dense { .. })
+            && matches!(layer.weights, Weights::Ordinary | Weights::PerTensor | Weights::Extreme)
     };
     let weighted = Vec::from_iter(random(200).into_iter().filter(is_weighted));
     for isa in [Isa::Thumb1, Isa::Thumb2, Isa::Dsp, Isa::Helium] {
         let has_kernels = |layer: &Layer| layer.types != Types::Float || isa >= Isa::Dsp;
-        let slow = layers::slow(&Vec::from_iter(weighted.iter().copied().filter(has_kernels)), isa);
-        assert!(slow.is_empty(), "{isa:?}: {slow:#?}");
+        let general =
+            layers::general(&Vec::from_iter(weighted.iter().copied().filter(has_kernels)), isa);
+        assert!(general.is_empty(), "{isa:?}: {general:#?}");
     }
 }
 

@@ -153,8 +153,8 @@ impl Fields {
         let interleaves = code.matches(0xFF80_1000, 0xFC80_1000);
         let d = match (interleaves, code.has(0)) {
             (false, _) => d,
-            (true, false) => d * 0x11 & !(!0 << STATUS),
-            (true, true) => d * 0x1111 & !(!0 << STATUS),
+            (true, false) => (d * 0x11) & !(!0 << STATUS),
+            (true, true) => (d * 0x1111) & !(!0 << STATUS),
         };
         let access = |class, base: Registers, offsets| {
             let (writes, late) = if code.has(20) { (d, 0) } else { (0, d) };

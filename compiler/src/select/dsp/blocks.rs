@@ -1,7 +1,7 @@
 //! Cuts a convolution's stream into blocks, and prices their reading.
 
-use dunnock_kernels::tuned::dsp::Blocks;
 use dunnock_kernels::tuned::dsp::stream::GROUP;
+use dunnock_kernels::tuned::dsp::{Blocks, Nibbles};
 
 use super::gemm::pace;
 use super::stream::Stream;
@@ -29,7 +29,7 @@ pub struct Whole {
     outputs: usize,
     /// As the loops read them.
     pub bytes: usize,
-    nibbles: Option<[usize; 2]>,
+    nibbles: Option<Nibbles>,
 }
 
 impl Whole {
@@ -41,7 +41,7 @@ impl Whole {
     pub fn of(stream: &Stream, outputs: usize, steps: usize) -> Self {
         let scales = stream.format.scale_words();
         let bytes = 4 * outputs.div_ceil(GROUP) * (GROUP + 2 * steps + scales);
-        Self { outputs, bytes, nibbles: stream.nibbles.then_some([steps, scales]) }
+        Self { outputs, bytes, nibbles: stream.nibbles.then_some(Nibbles::new([steps, scales])) }
     }
 
     /// Even blocks of at most `limit` bytes, or of one group.

@@ -1,13 +1,15 @@
 //! Dense layers: the form of their scales, the order of their weights, and their cycles.
 
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
-use bytemuck::{Zeroable, bytes_of, cast_slice};
+use bytemuck::{bytes_of, cast_slice};
 use dunnock_kernels::tuned::dsp::loops::dense_s8::{CompactScales, Scaling};
 use dunnock_kernels::tuned::dsp::loops::{self, widen};
-use dunnock_kernels::tuned::dsp::{Dense, Scale, Values};
+use dunnock_kernels::tuned::dsp::{Dense, Line, PiecewiseDense, Scale, Values};
 
 use super::compact::Compact;
+use super::one_shift::{OneShift, Shifted};
 use super::requantize::{Fitted, Requantizer};
 use super::{clamp, clamp_cycles};
 use crate::select::{Candidate, Filters, Units};
@@ -23,9 +25,57 @@ const FORMATS: [(Scaling, bool); 5] = [
     (Scaling::General, false),
 ];
 
+/// The lengths of a piece. A vector takes the longest that divides it.
+const PIECES: RangeInclusive<usize> = 48..=192;
+/// The shortest vector that is worth taking in pieces, and the most outputs, whose records take RAM.
+const LONG: usize = 1024;
+const FEW: usize = 64;
+
 pub fn candidate(filters: &Filters, target: &Target) -> Option<Candidate> {
+    let ((shape, channels), outputs) = (fitted(filters, &FORMATS, target)?, filters.channels.len());
+    let (clamp, group) = (clamp(filters.output, Values::Int8, target), shape.scaling.group());
+    let cycles = cycles(&shape, outputs) + clamp_cycles(clamp) * outputs as f64;
+    Some(Candidate {
+        kernel: Rc::new(Dense { dense: shape.on_host()?, clamp }),
+        units: Units::Runs(group),
+        cost: Cost { per_band: 100.0, ..Cost::per_unit(cycles / outputs.div_ceil(group) as f64) },
+        constants: vec![weights(&channels, &shape, 0), records(filters, &channels, &shape)],
+        scratch_bytes: 0,
+    })
+}
+
+pub fn piecewise(filters: &Filters, target: &Target) -> Option<Candidate> {
+    let (length, outputs) = (filters.depth(), filters.channels.len());
+    let divides = |piece: &usize| length.is_multiple_of(*piece) && piece.is_multiple_of(4);
+    let depth = PIECES.rev().find(divides).filter(|_| length >= LONG && outputs <= FEW)?;
+    // Only a deep layer's sums are plain.
+    let (shape, channels) = fitted(filters, &FORMATS[2..4], target)?;
+    let last = loops::Dense { depth, ..shape };
+    let (pieces, partial) = (length / depth, loops::Dense { partial: true, ..last });
+    let weights = (0..pieces).flat_map(|piece| weights(&channels, &last, piece * depth));
+    let clamp = clamp(filters.output, Values::Int8, target);
+    Some(Candidate {
+        kernel: Rc::new(PiecewiseDense {
+            pieces,
+            partial: partial.on_host()?,
+            last: last.on_host()?,
+            clamp,
+        }),
+        units: Units::Pieces(depth),
+        cost: Cost { per_band: 100.0, ..Cost::per_unit(120.0 + cycles(&last, outputs)) },
+        constants: vec![weights.collect(), records(filters, &channels, &last)],
+        scratch_bytes: 4 * outputs.div_ceil(2) * last.reach()?.record,
+    })
+}
+
+/// The first of `formats` that is exact, with the channels in it.
+fn fitted(
+    filters: &Filters,
+    formats: &[(Scaling, bool)],
+    target: &Target,
+) -> Option<(loops::Dense, Vec<Fitted>)> {
     let (requantizers, outputs) = (Requantizer::all(filters), filters.channels.len());
-    let (shape, channels) = FORMATS.into_iter().find_map(|(scaling, deep)| {
+    formats.iter().find_map(|&(scaling, deep)| {
         let shape = loops::Dense {
             depth: filters.depth(),
             whole: outputs >= scaling.group(),
@@ -33,23 +83,42 @@ pub fn candidate(filters: &Filters, target: &Target) -> Option<Candidate> {
             scaling,
             signed: !requantizers[0].rectifies(),
             deep,
+            shift: None,
+            partial: false,
             dual_issue: target.timing == Timing::M7,
         };
-        Some((shape, fit(filters, &requantizers, &shape)?))
-    })?;
-
-    let clamp = clamp(filters.output, Values::Int8, target);
-    let group = shape.scaling.group();
-    let cycles = (outputs / group) as f64 * group_cycles(&shape, group, shape.body())
-        + group_cycles(&shape, outputs % group, shape.remainder_body())
-        + clamp_cycles(clamp) * outputs as f64;
-    Some(Candidate {
-        kernel: Rc::new(Dense { dense: shape.on_host()?, clamp }),
-        units: Units::Runs(group),
-        cost: Cost { per_band: 100.0, ..Cost::per_unit(cycles / outputs.div_ceil(group) as f64) },
-        constants: vec![weights(&channels, &shape), records(filters, &channels, &shape)],
-        scratch_bytes: 0,
+        let channels = fit(filters, &requantizers, &shape)?;
+        // Each shift is another copy of the loop, which costs a core with a cache more than it saves.
+        let shifted =
+            (target.timing == Timing::M4).then(|| with_one_shift(&requantizers, shape, &channels));
+        Some(shifted.flatten().unwrap_or((shape, channels)))
     })
+}
+
+/// A uniform layer with its shift in the code, if one line serves all high channels and one all low.
+fn with_one_shift(
+    requantizers: &[Requantizer],
+    shape: loops::Dense,
+    channels: &[Fitted],
+) -> Option<(loops::Dense, Vec<Fitted>)> {
+    let is_high = |index: usize| !shape.deep && index.is_multiple_of(2);
+    let suits = shape.scaling == Scaling::Uniform && !shape.signed && requantizers.len() > 1;
+    let OneShift { shift, channels: lines } =
+        suits.then(|| OneShift::fit(requantizers, is_high))??;
+    let mut channels = channels.to_vec();
+    for (index, (channel, Shifted { start, line })) in channels.iter_mut().zip(&lines).enumerate() {
+        (*line == Line { multiplier: lines[0].line.multiplier, ..lines[index % 2].line })
+            .then_some(())?;
+        (channel.start, channel.scale) =
+            (*start, Scale { multiplier: line.multiplier, offset: line.offset, shifts: 0 });
+    }
+    Some((loops::Dense { shift: Some(shift), ..shape }, channels))
+}
+
+fn cycles(shape: &loops::Dense, outputs: usize) -> f64 {
+    let group = shape.scaling.group();
+    (outputs / group) as f64 * group_cycles(shape, group, shape.body())
+        + group_cycles(shape, outputs % group, shape.remainder_body())
 }
 
 /// The channels in whole pairs, if `shape` is exact for them. A compact scale has no offset.
@@ -70,12 +139,13 @@ fn fit(
     };
     let mut channels: Vec<_> = requantizers.iter().enumerate().map(fit).collect::<Option<_>>()?;
     if !channels.len().is_multiple_of(2) {
-        let scale = channels.get(1).map_or(Scale::zeroed(), |low| low.scale);
+        let scale = channels.get(1).unwrap_or(&channels[0]).scale;
         channels.push(Fitted { weights: vec![0; shape.depth], start: 0, scale });
     }
     let fits = |[high, low]: &[Fitted; 2]| {
         let mut weights = high.weights.iter().zip(&low.weights);
-        let is_uniform = [high.scale, low.scale] == [channels[0].scale, channels[1].scale];
+        let common = [0, usize::from(!shape.signed)].map(|index| channels[index].scale);
+        let is_uniform = [high.scale, low.scale] == common;
         (shape.scaling != Scaling::Uniform || is_uniform)
             && weights.all(|(&high, &low)| high > i8::MIN || low >= 0)
     };
@@ -83,13 +153,15 @@ fn fit(
         .then_some(channels)
 }
 
-fn weights(channels: &[Fitted], shape: &loops::Dense) -> Vec<u8> {
+/// The weights for the inputs from `first` on.
+fn weights(channels: &[Fitted], shape: &loops::Dense, first: usize) -> Vec<u8> {
     let mut bytes = Vec::new();
     for group in channels.chunks(shape.scaling.group()) {
         for step in (0..shape.depth).step_by(2) {
             for [high, low] in group.as_chunks().0 {
                 for index in [step, step + 1].map(|at| widen::source(at, shape.depth, false)) {
-                    let [high, low] = [high, low].map(|it| *it.weights.get(index).unwrap_or(&0));
+                    let [high, low] =
+                        [high, low].map(|it| *it.weights.get(first + index).unwrap_or(&0));
                     // A negative low weight borrows from the high one.
                     let borrow = shape.scaling != Scaling::General && low < 0;
                     bytes.extend([low as u8, (high - i8::from(borrow)) as u8]);

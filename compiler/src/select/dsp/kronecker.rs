@@ -18,18 +18,20 @@ use crate::task::Cost;
 const MAX_WEIGHT_BYTES: usize = 6 << 10;
 /// The cycles of a band, of an output row, of a tile, and of a channel in a tile.
 const BAND_CYCLES: f64 = 160.0;
-const ROW_CYCLES: f64 = 170.0;
-const TILE_CYCLES: f64 = 65.0;
+const ROW_CYCLES: f64 = 330.0;
+const TILE_CYCLES: f64 = 22.0;
 const CHANNEL_CYCLES: f64 = 20.0;
 /// The cycles to make the lines of an input row, and each pair in them.
-const FILL_CYCLES: (f64, f64) = (95.0, 12.0);
+const FILL_CYCLES: (f64, f64) = (65.0, 4.4);
 
 pub fn candidate(spec: &ConvSpec, target: &Target) -> Option<Candidate> {
-    let ConvSpec { window: window @ Window { rows, columns }, input_channels, ref filters, .. } = *spec;
+    let ConvSpec { window: window @ Window { rows, columns }, input_channels, ref filters, .. } =
+        *spec;
     let (channels, phases) = (filters.channels.len(), columns.stride * input_channels);
     let (lines, steps) = (rows.filter * phases, columns.filter.div_ceil(columns.stride * TAPS));
     let filter = (2 * lines - phases) * 2 * steps;
-    let size = |index| filters.row(index).iter().map(|&weight| i32::from(weight).abs()).sum::<i32>();
+    let size =
+        |index| filters.row(index).iter().map(|&weight| i32::from(weight).abs()).sum::<i32>();
     let suits = (spec.groups, rows.dilation, columns.dilation) == (1, 1, 1)
         && columns.filter > 2 * columns.stride
         && 4 * filter * channels <= MAX_WEIGHT_BYTES
@@ -38,13 +40,16 @@ pub fn candidate(spec: &ConvSpec, target: &Target) -> Option<Candidate> {
 
     let (sums, most) = (columns.output / 2 + 1, loops::Kronecker::MAX_COLUMNS);
     let (tiles, pitch, shift) = ((sums - 1) / most, sums + 2 * steps - 1, scales.shift);
-    let body = loops::Kronecker { columns: most.min(sums), lines, steps, pitch, filter, channels, shift };
+    let body =
+        loops::Kronecker { columns: most.min(sums), lines, steps, pitch, filter, channels, shift };
     let last = loops::Kronecker { columns: sums - tiles * most, ..body };
-    let (zero_point, clamp) = (filters.input_zero_point, clamp(filters.output, Values::Int8, target));
+    let (zero_point, clamp) =
+        (filters.input_zero_point, clamp(filters.output, Values::Int8, target));
+    let [length, padding] = [columns.input, columns.padding].map(|pixels| pixels * input_channels);
+    let pairs = loops::Pairs { length, padding, phases, pitch, zero_point: zero_point as i8 };
     let kernel = Kronecker {
         window,
-        channels: input_channels,
-        zero_point: zero_point as i8,
+        pairs: pairs.on_host()?,
         tiles,
         body: body.on_host()?,
         last: last.on_host()?,
@@ -55,15 +60,17 @@ pub fn candidate(spec: &ConvSpec, target: &Target) -> Option<Candidate> {
         Channel { start: start.wrapping_sub(zero_point * sum + BIAS), line, carry: 0 }
     };
     let records = Vec::from_iter(scales.channels.iter().enumerate().map(channel));
-    let weights = Vec::from_iter((0..channels).flat_map(|index| pack(spec, filters.row(index), steps)));
+    let weights =
+        Vec::from_iter((0..channels).flat_map(|index| pack(spec, filters.row(index), steps)));
 
     let (tiles, sums) = ((tiles + 1) as f64, sums as f64);
     let products = (lines * steps) as f64 * (3.0 * sums + 4.0 * tiles);
-    let passes = 7.0 * (lines / body.body()) as f64;
+    let passes = 7.0 * (lines / body.body() - 1) as f64;
     let per_channel = products + 15.0 * sums + tiles * (CHANNEL_CYCLES + passes);
     let fill = FILL_CYCLES.0 + FILL_CYCLES.1 * (phases * pitch) as f64;
     let (fresh, outputs) = (rows.stride.min(rows.filter), (columns.output * channels) as f64);
-    let per_row = ROW_CYCLES + tiles * TILE_CYCLES + channels as f64 * per_channel + fresh as f64 * fill;
+    let per_row =
+        ROW_CYCLES + tiles * TILE_CYCLES + channels as f64 * per_channel + fresh as f64 * fill;
     Some(Candidate {
         kernel: Rc::new(kernel),
         units: Units::Rows,
@@ -81,7 +88,8 @@ pub fn candidate(spec: &ConvSpec, target: &Target) -> Option<Candidate> {
 
 /// One channel's weights: its rows, and all but the last again.
 fn pack(spec: &ConvSpec, weights: &[i8], steps: usize) -> Vec<i32> {
-    let (run, phases) = (weights.len() / spec.window.rows.filter, spec.window.columns.stride * spec.input_channels);
+    let (run, phases) =
+        (weights.len() / spec.window.rows.filter, spec.window.columns.stride * spec.input_channels);
     let mut words = Vec::new();
     for row in weights.chunks(run).cycle().take(2 * spec.window.rows.filter - 1) {
         for phase in 0..phases {

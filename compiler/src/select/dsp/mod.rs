@@ -21,7 +21,9 @@ pub mod zip;
 use dunnock_kernels::base::OutputRange;
 use dunnock_kernels::tuned::Routine;
 use dunnock_kernels::tuned::dsp::loops::Clamp;
-use dunnock_kernels::tuned::dsp::{Depthwise, HalfwordDots, Lstm, NibbleDots, TileRun, Values};
+use dunnock_kernels::tuned::dsp::{
+    Depthwise, HalfwordDots, Lstm, NibbleDots, Nibbles, TileRun, Values,
+};
 
 use super::{Candidate, Numbers, Spec, dots, matmul};
 use crate::target::{Target, Timing};
@@ -49,9 +51,10 @@ pub fn offer(spec: &Spec, target: &Target) -> Vec<Candidate> {
             let three = depthwise_3x3::candidate(spec, target);
             three.into_iter().chain(depthwise::candidate(spec, target)).collect()
         }
-        Spec::Dense(Numbers::Int8(filters)) => {
-            dense::candidate(filters, target).into_iter().collect()
-        }
+        Spec::Dense(Numbers::Int8(filters)) => dense::candidate(filters, target)
+            .into_iter()
+            .chain(dense::piecewise(filters, target))
+            .collect(),
         Spec::Dense(Numbers::Int4(filters)) => {
             dots::int4::<NibbleDots>(filters, NIBBLE_CYCLES).into_iter().collect()
         }
@@ -70,9 +73,10 @@ pub fn offer(spec: &Spec, target: &Target) -> Vec<Candidate> {
     }
 }
 
-/// Whether LDRD is quicker than two LDRs. On the M4 those overlap the loads around them.
+/// Whether LDRD is quicker than two LDRs. On the M4 those overlap the loads around them, and on the M33
+/// they take as long.
 fn wide_loads(target: &Target) -> bool {
-    target.timing != Timing::M4
+    target.timing == Timing::M7
 }
 
 /// Whether loading the whole words of pixels with so many `channels` would fault.
@@ -97,6 +101,12 @@ fn clamp(
 /// The cycles of that pass for each output.
 fn clamp_cycles(clamp: Option<Routine<Clamp>>) -> f64 {
     if clamp.is_some() { 2.5 } else { 0.0 }
+}
+
+impl Literal for Nibbles {
+    fn literal(&self, markers: &mut Markers) -> String {
+        format!("kernels::tuned::dsp::Nibbles::new({})", self.words.literal(markers))
+    }
 }
 
 impl Kernel for Depthwise<Vec<TileRun>> {
@@ -142,9 +152,10 @@ literal!(tuned::dsp::Conv {
 });
 literal!(tuned::dsp::Blocks { count, outputs, words, staged, nibbles });
 literal!(tuned::dsp::Dense { dense, clamp });
+literal!(tuned::dsp::PiecewiseDense { pieces, partial, last, clamp });
 literal!(tuned::dsp::Gates { gemv });
 literal!(tuned::dsp::Depthwise3x3 { rows, middle_end, depth, top, middle, bottom, clamp });
-literal!(tuned::dsp::Kronecker { window, channels, zero_point, tiles, body, last, clamp });
+literal!(tuned::dsp::Kronecker { window, pairs, tiles, body, last, clamp });
 literal!(tuned::dsp::Pointwise { outputs, blocks, strip, im2col, gemm, gemv, clamp });
 literal!(tuned::dsp::Pool { window, pool, clamp });
 literal!(tuned::dsp::TileRun { end, dw });
@@ -160,7 +171,17 @@ literal!(tuned::dsp::Winograd {
 });
 
 literal!(tuned::dsp::loops::Clamp { min, max, values, strict_align });
-literal!(tuned::dsp::loops::Dense { depth, whole, remainder, scaling, signed, deep, dual_issue });
+literal!(tuned::dsp::loops::Dense {
+    depth,
+    whole,
+    remainder,
+    scaling,
+    signed,
+    deep,
+    shift,
+    partial,
+    dual_issue
+});
 literal!(tuned::dsp::loops::Dw {
     pixels,
     first,
@@ -198,6 +219,7 @@ literal!(tuned::dsp::loops::Gemm { steps, distance, channels, remainder, format,
 literal!(tuned::dsp::loops::Gemv { depth, widened, unroll, format, wide_loads });
 literal!(tuned::dsp::loops::Im2col { channels, input_step, output_step, bytewise, values });
 literal!(tuned::dsp::loops::Kronecker { columns, lines, steps, pitch, filter, channels, shift });
+literal!(tuned::dsp::loops::Pairs { length, padding, phases, pitch, zero_point });
 literal!(tuned::dsp::loops::Pool { channels, pitch, stride, average });
 literal!(tuned::dsp::loops::Transform { plane });
 literal!(tuned::dsp::loops::Winograd { steps, distance, plane, format });

@@ -39,6 +39,7 @@ pub struct Requantizer {
 }
 
 /// A channel in one form.
+#[derive(Clone)]
 pub struct Fitted {
     pub weights: Vec<i8>,
     /// The sum to start from, for inputs from which the zero point has been subtracted.

@@ -5,7 +5,9 @@ use std::rc::Rc;
 use dunnock_kernels::base::{Axis, Window};
 use dunnock_kernels::tuned::Routine;
 use dunnock_kernels::tuned::helium::loops::{Gemm, Gemv, Im2col};
-use dunnock_kernels::tuned::helium::{ColumnConv, Conv, Limits, Pointwise, StripConv, Types, VECTOR, Walk};
+use dunnock_kernels::tuned::helium::{
+    ColumnConv, Conv, Limits, Pointwise, StripConv, Types, VECTOR, Walk,
+};
 
 use super::stream::Packer;
 use super::walk;
@@ -176,16 +178,20 @@ fn by_columns(spec: &Spec) -> Option<Candidate> {
     let run = columns.filter * pixel_bytes(spec);
     let pitch = columns.output * spec.filters.size().0 * spec.filters.element_bytes();
     let is_dilated = down.extent() > filter || columns.extent() > columns.filter;
-    let most = (RUN_BYTES / pitch).min((scratch_limit(spec) / run).checked_sub(filter)? / stride + 1);
-    if spec.groups > 1 || is_dilated || 2 * stride > filter || run >= VECTOR || most.min(height) < 4 {
+    let most =
+        (RUN_BYTES / pitch).min((scratch_limit(spec) / run).checked_sub(filter)? / stride + 1);
+    if spec.groups > 1 || is_dilated || 2 * stride > filter || run >= VECTOR || most.min(height) < 4
+    {
         return None;
     }
     let runs = height.div_ceil(most);
     let rows = height.div_ceil(runs);
     let Packed { gemm, gemv, limits, constants, per_tile, per_pixel } =
         pack(spec, Im2col { rows: filter, columns: 1, run }, stride * run)?;
-    let tall = Axis { output: runs, filter: (rows - 1) * stride + filter, stride: rows * stride, ..down };
-    let (window, column) = (Window { rows: tall, columns }, Im2col { rows: tall.filter, columns: 1, run });
+    let tall =
+        Axis { output: runs, filter: (rows - 1) * stride + filter, stride: rows * stride, ..down };
+    let (window, column) =
+        (Window { rows: tall, columns }, Im2col { rows: tall.filter, columns: 1, run });
     let copy = im2col_cost(column, pixel_bytes(spec), edge_share(window));
     let odd_pixel = (rows % 2) as f64 * (per_pixel / 3.0 + 40.0);
     let per_column = copy + per_tile + rows as f64 * per_pixel + odd_pixel;

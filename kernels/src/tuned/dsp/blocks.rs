@@ -12,7 +12,7 @@ use crate::tuned::nibbles;
 
 /// How a convolution's [`stream`](super::stream) is divided. All pixels meet one block before any
 /// meets the next, so the block stays in the cache, or in the scratch where there is no such cache.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Blocks {
     /// How many there are.
     pub count: usize,
@@ -22,9 +22,33 @@ pub struct Blocks {
     pub words: usize,
     /// Whether a block is copied to the first `words` of the scratch.
     pub staged: bool,
-    /// Of a stream of int4 weights, the words in each group that hold nibbles and that hold scales.
-    /// Such blocks are staged, and the copy unpacks them.
-    pub nibbles: Option<[usize; 2]>,
+    /// Blocks of int4 weights are staged, and the copy unpacks them.
+    pub nibbles: Option<Nibbles>,
+}
+
+type Unpack =
+    for<'a> fn(&Blocks, usize, &[i32], [usize; 2], &'a mut [i32]) -> Result<&'a [i32], Fault>;
+
+/// The layout of a stream of int4 weights.
+#[derive(Clone, Copy, Debug)]
+pub struct Nibbles {
+    /// The words in each group that hold nibbles, and those that hold scales.
+    pub words: [usize; 2],
+    /// A pointer, so that only a model with such weights links the code.
+    unpack: Unpack,
+}
+
+impl Nibbles {
+    /// The layout with these [`words`](Self::words).
+    pub const fn new(words: [usize; 2]) -> Self {
+        Self { words, unpack: Blocks::unpack }
+    }
+}
+
+impl PartialEq for Nibbles {
+    fn eq(&self, other: &Self) -> bool {
+        self.words == other.words
+    }
 }
 
 impl Blocks {
@@ -65,8 +89,8 @@ impl Blocks {
         pixels: usize,
         room: &'a mut [i32],
     ) -> Result<&'a [i32], Fault> {
-        if let Some(words) = self.nibbles {
-            return self.unpack(index, stream, words, room);
+        if let Some(Nibbles { words, unpack }) = self.nibbles {
+            return unpack(self, index, stream, words, room);
         }
         let block = from(stream, index.wrapping_mul(self.words))?;
         if !self.staged || pixels < Self::MIN_STAGED_PIXELS {
@@ -77,7 +101,6 @@ impl Blocks {
         Ok(copy)
     }
 
-    #[inline(never)]
     fn unpack<'a>(
         &self,
         index: usize,

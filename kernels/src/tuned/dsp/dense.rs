@@ -5,7 +5,7 @@ use core::ops::Range;
 use dunnock_core::Fault;
 
 use super::clamp;
-use super::loops::{self, Clamp, dense_s8};
+use super::loops::{self, Clamp, copy_s32, dense_s8};
 use crate::base::{Layer, Operands, from};
 use crate::tuned::Routine;
 
@@ -31,6 +31,45 @@ impl Layer for Dense {
         let records = from(records, pairs.wrapping_mul(record))?;
         self.dense.run(dense_s8::Job { inputs, weights, common, records, output })?;
         clamp(&self.clamp, output);
+        Ok(())
+    }
+}
+
+/// The same for a few outputs of a long vector, which is then never needed whole. Its units are pieces of
+/// the vector, in order, and the weights lie piece by piece. Output 1 keeps the records between bands.
+#[derive(Clone, Copy, Debug)]
+pub struct PiecewiseDense {
+    /// How many there are.
+    pub pieces: usize,
+    /// Takes each but the last.
+    pub partial: Routine<loops::Dense>,
+    /// Takes that, and computes the outputs.
+    pub last: Routine<loops::Dense>,
+    /// The activation, if it clamps more than saturation does.
+    pub clamp: Option<Routine<Clamp>>,
+}
+
+impl Layer for PiecewiseDense {
+    fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
+        let (mut inputs, weights) = (operands.input(0)?, operands.input(1)?);
+        let (constants, output) = (operands.input(2)?, operands.output::<i8>(0)?);
+        let (records, dense_s8::Reach { pair, common, .. }) =
+            (operands.output(1)?, self.last.reach);
+        let (common, first) = constants.split_at_checked(common).ok_or(Fault::Buffer)?;
+        if band.start == 0 {
+            copy_s32::run(first, records);
+        }
+        let (outputs, words) = (output.len(), output.len().div_ceil(2).wrapping_mul(pair));
+        for piece in band {
+            let weights = from(weights, piece.wrapping_mul(words))?;
+            if piece.wrapping_add(1) < self.pieces {
+                self.partial.add(dense_s8::Piece { inputs, weights, common, records, outputs })?;
+                inputs = from(inputs, self.partial.shape.depth)?;
+            } else {
+                self.last.run(dense_s8::Job { inputs, weights, common, records, output })?;
+                clamp(&self.clamp, output);
+            }
+        }
         Ok(())
     }
 }

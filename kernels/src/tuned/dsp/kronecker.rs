@@ -6,9 +6,9 @@ use bytemuck::{cast_slice, cast_slice_mut, try_cast_slice_mut};
 use dunnock_core::Fault;
 
 use super::clamp;
-use super::loops::kronecker_s8::{Channel, Job, pair};
-use super::loops::{self, Clamp, copy_s32};
-use crate::base::{Layer, Operands, Window, copy, cut, from, from_mut, part, part_mut};
+use super::loops::kronecker_s8::{Job, pair};
+use super::loops::{self, Clamp, Pairs, copy_s32};
+use crate::base::{Copying, Operands, Window, copy, cut, from, from_mut, part, part_mut};
 use crate::tuned::Routine;
 
 /// A convolution by [Kronecker substitution](loops::Kronecker). Its inputs are the values, the weights
@@ -22,10 +22,8 @@ use crate::tuned::Routine;
 pub struct Kronecker {
     /// The geometry, without dilation.
     pub window: Window,
-    /// The channels of an input pixel.
-    pub channels: usize,
-    /// The input's zero point.
-    pub zero_point: i8,
+    /// Makes the lines of an input row.
+    pub pairs: Routine<Pairs>,
     /// How many tiles take `body`, before one takes `last`.
     pub tiles: usize,
     /// Computes a whole tile.
@@ -36,8 +34,12 @@ pub struct Kronecker {
     pub clamp: Option<Routine<Clamp>>,
 }
 
-impl Layer for Kronecker {
-    fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
+impl Copying for Kronecker {
+    fn run_with<const ALIGNED: bool>(
+        &self,
+        band: Range<usize>,
+        operands: &mut Operands<'_>,
+    ) -> Result<(), Fault> {
         let (input, weights) = (operands.input(0)?, operands.input(1)?);
         let (output, mut scratch) = (operands.output::<i8>(0)?, operands.output(1)?);
         let (Window { rows, columns }, shape) = (&self.window, &self.body.shape);
@@ -48,60 +50,51 @@ impl Layer for Kronecker {
         let ring = cut(&mut scratch, shape.lines.wrapping_mul(shape.pitch))?;
         let results = cast_slice_mut(scratch);
 
-        let phases = columns.stride.wrapping_mul(self.channels);
-        let (pitch, top) = (columns.input.wrapping_mul(self.channels), rows.covered(band.start).start);
+        let (Pairs { length, phases, zero_point, .. }, words) =
+            (self.pairs.shape, self.pairs.reach);
+        let top = rows.covered(band.start).start;
         let (mut rest, mut slot, mut held) = (&mut *output, 0usize, 0);
         for row in band {
             for tap in held..rows.filter {
-                let start = |position: usize| position.wrapping_sub(top).wrapping_mul(pitch);
-                let values = rows.position(row, tap).map_or(Ok(&[][..]), |at| part(input, start(at), pitch))?;
-                let words = phases.wrapping_mul(shape.pitch);
-                self.fill(values, phases, part_mut(ring, slot.wrapping_mul(words), words)?)?;
+                let lines = part_mut(ring, slot.wrapping_mul(words), words)?;
+                match rows.position(row, tap) {
+                    Some(at) => self
+                        .pairs
+                        .run(from(input, at.wrapping_sub(top).wrapping_mul(length))?, lines)?,
+                    None => lines.fill(pair(zero_point, zero_point)),
+                }
                 slot = Some(slot.wrapping_add(1)).filter(|&slot| slot < rows.filter).unwrap_or(0);
             }
             held = rows.filter.saturating_sub(rows.stride);
             // The oldest row is the next to be replaced, and takes the filter's first.
             let turned = if slot == 0 { 0 } else { rows.filter.wrapping_sub(slot) };
-            let weights = from(weights, turned.wrapping_mul(phases).wrapping_mul(shape.steps << 1))?;
-            self.multiply(ring, weights, channels, results)?;
+            let weights =
+                from(weights, turned.wrapping_mul(phases).wrapping_mul(shape.steps << 1))?;
+            if self.tiles > 0 {
+                self.body.run(Job {
+                    inputs: ring,
+                    weights,
+                    channels,
+                    output: results,
+                    tiles: self.tiles,
+                })?;
+            }
+            let done = self.tiles.wrapping_mul(shape.columns);
+            let output = from_mut(results, done.wrapping_mul(shape.channels) << 1)?;
+            self.last.run(Job {
+                inputs: from(ring, done)?,
+                weights,
+                channels,
+                output,
+                tiles: 1,
+            })?;
             let outputs = cut(&mut rest, columns.output.wrapping_mul(shape.channels))?;
-            copy::copy::<true>(cast_slice(part(results, shape.channels, outputs.len())?), cast_slice_mut(outputs))?;
+            copy::copy::<ALIGNED>(
+                cast_slice(part(results, shape.channels, outputs.len())?),
+                cast_slice_mut(outputs),
+            )?;
         }
         clamp(&self.clamp, output);
         Ok(())
-    }
-}
-
-impl Kronecker {
-    /// Makes the lines of one row. What `values` lack is padding.
-    #[inline(never)]
-    fn fill(&self, values: &[i8], phases: usize, mut lines: &mut [i32]) -> Result<(), Fault> {
-        let (padding, zero_point) = (self.window.columns.padding.wrapping_mul(self.channels), self.zero_point);
-        let value = |at: usize| values.get(at).copied().unwrap_or(zero_point);
-        for phase in 0..phases {
-            let mut at = phase.wrapping_sub(padding);
-            for word in cut(&mut lines, self.body.shape.pitch)? {
-                *word = pair(value(at), value(at.wrapping_add(phases)));
-                at = at.wrapping_add(phases << 1);
-            }
-        }
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn multiply(
-        &self,
-        mut inputs: &[i32],
-        weights: &[i32],
-        channels: &mut [Channel],
-        mut output: &mut [i8],
-    ) -> Result<(), Fault> {
-        let loops::Kronecker { columns, channels: outputs, .. } = self.body.shape;
-        for _ in 0..self.tiles {
-            self.body.run(Job { inputs, weights, channels, output })?;
-            inputs = from(inputs, columns)?;
-            output = from_mut(output, columns.wrapping_mul(outputs) << 1)?;
-        }
-        self.last.run(Job { inputs, weights, channels, output })
     }
 }

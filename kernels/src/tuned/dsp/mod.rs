@@ -20,9 +20,9 @@ mod values;
 mod winograd;
 mod zip;
 
-pub use blocks::Blocks;
+pub use blocks::{Blocks, Nibbles};
 pub use conv::Conv;
-pub use dense::Dense;
+pub use dense::{Dense, PiecewiseDense};
 pub use depthwise::{Depthwise, TileRun};
 pub use depthwise_3x3::Depthwise3x3;
 pub use dots::{ByteDots, HalfwordDots, NibbleDots};

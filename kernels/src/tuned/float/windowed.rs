@@ -96,7 +96,10 @@ impl Windowed {
                 let pixel = done.wrapping_add(column).wrapping_sub(start);
                 windows.run(Job {
                     input: from(input, corner)?,
-                    weights: from(weights, tap.wrapping_mul(windows.shape().width))?,
+                    // A pool has none.
+                    weights: weights
+                        .get(tap.wrapping_mul(windows.shape().width)..)
+                        .unwrap_or_default(),
                     biases,
                     output: from_mut(output, pixel.wrapping_mul(steps.output[1]))?,
                     steps,

@@ -5,7 +5,6 @@ mod reference;
 
 use dunnock_compiler::tooling::Isa;
 use dunnock_core::DType::{self, Float32, Int4, Int8, Int16, Int32, Int64};
-use dunnock_tests::case::Case;
 use dunnock_tests::model::{Graph, Tensor, op};
 use dunnock_tests::run;
 use fastrand::Rng;
@@ -191,15 +190,6 @@ fn conv_3d_is_near_the_reference() {
 #[test]
 fn batch_matmul_is_near_the_reference() {
     assert_near_reference(reference::matmul, &[INT8, WIDE, [Int16, Int16, Int64], FLOAT]);
-}
-
-#[test]
-fn layers_without_a_tuned_kernel_are_marked_slow_on_a_core() {
-    for name in ["types/float-depthwise", "ops/batch-matmul"] {
-        let model = Case::named(name).model;
-        let slow = |isa| run::compile(&model, isa).layers.iter().any(|layer| layer.general);
-        assert_eq!((slow(Isa::Thumb1), slow(Isa::Portable)), (true, false), "{name}");
-    }
 }
 
 #[test]

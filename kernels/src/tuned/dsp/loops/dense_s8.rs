@@ -10,7 +10,8 @@ use super::{MAX_DISTANCE, holds, widen};
 use crate::base::part;
 use crate::tuned::Routine;
 use crate::tuned::dsp::requantize::saturate;
-use crate::tuned::dsp::{Form, Scale, compact};
+use crate::tuned::dsp::stream::MAX_SHIFT;
+use crate::tuned::dsp::{Form, Line, Scale, compact};
 use crate::tuned::routine::routine;
 
 /// Multiplies a vector of bytes by a matrix, whose weights it reads once and in order.
@@ -32,6 +33,10 @@ pub struct Dense {
     pub signed: bool,
     /// Whether a high sum can need more than 24 bits. The starting sums are then plain.
     pub deep: bool,
+    /// The right shift of a uniform layer that is not signed, if its scales are [`Line`]s of one slope.
+    pub shift: Option<u8>,
+    /// Whether more inputs follow. The sums, which must be plain, then replace those that they started from.
+    pub partial: bool,
     /// Whether to order the instructions for a core that issues two at once.
     pub dual_issue: bool,
 }
@@ -39,7 +44,8 @@ pub struct Dense {
 /// How a layer's sums become outputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scaling {
-    /// The common words are the [`Scale`]s of all high and of all low channels.
+    /// The common words are the [`Scale`]s of all high and of all low channels. In a signed layer the
+    /// first serves both.
     Uniform,
     /// The common word is the output's zero point, and each record ends with [`CompactScales`].
     Compact,
@@ -92,12 +98,17 @@ impl Scaling {
 impl Dense {
     /// `None` if the loop cannot take this shape.
     pub const fn reach(&self) -> Option<Reach> {
-        let Self { depth, whole, remainder, scaling, deep, .. } = *self;
+        let Self { depth, whole, remainder, scaling, deep, partial, .. } = *self;
         let (group, (common, record)) = (scaling.group(), scaling.words());
         let fits = matches!(depth, 1..=MAX_DISTANCE)
             && (remainder as usize) < group
             && (whole || remainder > 0)
-            && !(deep && matches!(scaling, Scaling::General));
+            && !(deep && matches!(scaling, Scaling::General))
+            && (deep || !partial)
+            && match self.shift {
+                Some(1..=MAX_SHIFT) => matches!(scaling, Scaling::Uniform) && !self.signed,
+                shift => shift.is_none(),
+            };
         if fits { Some(Reach { group, pair: depth.div_ceil(2), record, common }) } else { None }
     }
 
@@ -115,7 +126,7 @@ impl Dense {
 
     /// The same for the remainder, whose code is short if there are whole groups to do most of the work.
     pub const fn remainder_body(&self) -> usize {
-        if self.whole { 2 } else { 4 }
+        if self.whole && self.remainder > 2 { 2 } else { 4 }
     }
 
     /// The form of the [`Scale`]s, if there are any.
@@ -142,6 +153,20 @@ pub struct Job<'a> {
     pub output: &'a mut [i8],
 }
 
+/// The operands of a [partial](Dense::partial) one.
+pub struct Piece<'a> {
+    /// A part of the vector.
+    pub inputs: &'a [i8],
+    /// The weights for that part.
+    pub weights: &'a [i32],
+    /// The words that all pairs have in common.
+    pub common: &'a [i32],
+    /// The records, with the sums so far.
+    pub records: &'a mut [i32],
+    /// The number of channels.
+    pub outputs: usize,
+}
+
 impl Routine<Dense> {
     /// Fills the job's output.
     #[inline(always)]
@@ -149,48 +174,87 @@ impl Routine<Dense> {
         cfg_select! { dsp => { self.call(job) } _ => { self.twin(job) } }
     }
 
+    /// Adds a piece's products to its records.
+    #[inline(always)]
+    pub fn add(&self, piece: Piece<'_>) -> Result<(), Fault> {
+        cfg_select! { dsp => { self.call_add(piece) } _ => { self.add_twin(piece) } }
+    }
+
     /// Returns the outputs after the whole groups.
     #[inline(always)]
-    fn check(&self, job: &Job<'_>) -> Result<usize, Fault> {
-        let Reach { group, pair, record, common } = self.reach;
-        let outputs = job.output.len();
-        let rest = outputs.checked_rem(group).ok_or(Fault::Shape)?;
+    fn check(
+        &self,
+        partial: bool,
+        inputs: &[i8],
+        [weights, common, records]: [&[i32]; 3],
+        outputs: usize,
+    ) -> Result<usize, Fault> {
+        let rest = outputs.checked_rem(self.reach.group).ok_or(Fault::Shape)?;
         if (rest != 0 && rest != usize::from(self.shape.remainder))
             || (rest != outputs && !self.shape.whole)
+            || partial != self.shape.partial
         {
             return Err(Fault::Shape);
         }
-        holds(job.inputs, self.shape.depth)?;
-        holds(job.common, common)?;
-        holds(job.weights, outputs.div_ceil(2).saturating_mul(pair))?;
-        holds(job.records, outputs.div_ceil(2).saturating_mul(record))?;
+        holds(inputs, self.shape.depth)?;
+        holds(common, self.reach.common)?;
+        holds(weights, outputs.div_ceil(2).saturating_mul(self.reach.pair))?;
+        holds(records, outputs.div_ceil(2).saturating_mul(self.reach.record))?;
         Ok(rest)
     }
 
     /// What [`run`](Self::run) computes.
-    pub fn twin(&self, job: Job<'_>) -> Result<(), Fault> {
-        self.check(&job)?;
-        let (Reach { group, pair, record, common }, depth) = (self.reach, self.shape.depth);
-        let (inputs, common) = (part(job.inputs, 0, depth)?, part(job.common, 0, common)?);
+    pub fn twin(
+        &self,
+        Job { inputs, weights, common, records, output }: Job<'_>,
+    ) -> Result<(), Fault> {
+        self.check(false, inputs, [weights, common, records], output.len())?;
+        let (common, pairs) = (part(common, 0, self.reach.common)?, output.len().div_ceil(2));
+        for (index, outputs) in output.chunks_mut(2).enumerate() {
+            let record = part(records, index * self.reach.record, self.reach.record)?;
+            let (&starts, scales) = record.split_first_chunk().ok_or(Fault::Buffer)?;
+            let sums = self.pair_sums(starts, inputs, weights, [index, pairs])?;
+            let values = self.scale(sums, common, scales).ok_or(Fault::Buffer)?;
+            outputs.iter_mut().zip(values).for_each(|(output, value)| *output = value);
+        }
+        Ok(())
+    }
+
+    /// What [`add`](Self::add) computes.
+    pub fn add_twin(
+        &self,
+        Piece { inputs, weights, common, records, outputs }: Piece<'_>,
+    ) -> Result<(), Fault> {
+        self.check(true, inputs, [weights, common, records], outputs)?;
+        let pairs = outputs.div_ceil(2);
+        for (index, record) in records.chunks_mut(self.reach.record).take(pairs).enumerate() {
+            let sums = record.first_chunk_mut().ok_or(Fault::Buffer)?;
+            *sums = self.pair_sums(*sums, inputs, weights, [index, pairs])?;
+        }
+        Ok(())
+    }
+
+    /// The sums of pair `index` among so many `pairs`.
+    fn pair_sums(
+        &self,
+        starts: [i32; 2],
+        inputs: &[i8],
+        weights: &[i32],
+        [index, pairs]: [usize; 2],
+    ) -> Result<[i32; 2], Fault> {
+        let (Reach { group, pair, .. }, depth) = (self.reach, self.shape.depth);
+        let inputs = part(inputs, 0, depth)?;
         let input = |index| match inputs.get(widen::source(index, depth, false)) {
             Some(&input) => input,
             // An odd input shares its word with its own sign, whose weight is zero.
             None => inputs.last().map_or(0, |last| last >> 7),
         };
-        for (index, outputs) in job.output.chunks_mut(group).enumerate() {
-            let (first, pairs) = (index * group / 2, outputs.len().div_ceil(2));
-            let weights = part(job.weights, first * pair, pairs * pair)?;
-            for (at, outputs) in outputs.chunks_mut(2).enumerate() {
-                let record = part(job.records, (first + at) * record, record)?;
-                let (&starts, scales) = record.split_first_chunk().ok_or(Fault::Buffer)?;
-                let words = weights.iter().skip(at).step_by(pairs);
-                let halves = words.flat_map(|&word| [word as i16, (word >> 16) as i16]);
-                let sums = self.sums(starts, (0..).map(input).zip(halves));
-                let values = self.scale(sums, common, scales).ok_or(Fault::Buffer)?;
-                outputs.iter_mut().zip(values).for_each(|(output, value)| *output = value);
-            }
-        }
-        Ok(())
+        let first = index - index % (group / 2);
+        let width = (pairs - first).min(group / 2);
+        let words =
+            part(weights, first * pair, width * pair)?.iter().skip(index - first).step_by(width);
+        let halves = words.flat_map(|&word| [word as i16, (word >> 16) as i16]);
+        Ok(self.sums(starts, (0..).map(input).zip(halves)))
     }
 
     /// Whether the high sums are 256 times the accumulators.
@@ -222,6 +286,12 @@ impl Routine<Dense> {
         }
         let words = if scaling == Scaling::Uniform { common } else { own };
         let [first, second]: &[Scale; 2] = try_cast_slice(words).ok()?.first()?;
+        let second = if scaling == Scaling::Uniform && signed { first } else { second };
+        if let Some(shift) = self.shape.shift {
+            let line = |&Scale { offset, .. }| Line { multiplier: first.multiplier, offset };
+            let high_shift = shift + 8 * u8::from(self.is_shared());
+            return Some([line(first).apply(high_shift, high), line(second).apply(shift, low)]);
+        }
         Some(
             [first.apply(form, self.is_shared(), high), second.apply(form, false, low)]
                 .map(saturate),
@@ -231,8 +301,8 @@ impl Routine<Dense> {
     #[cfg(dsp)]
     #[inline(always)]
     fn call(&self, job: Job<'_>) -> Result<(), Fault> {
-        let rest = self.check(&job)?;
         let Job { inputs, weights, common, records, output } = job;
+        let rest = self.check(false, inputs, [weights, common, records], output.len())?;
         let output = output.as_mut_ptr_range();
         // SAFETY: `check` has held each slice to what the code touches for this many outputs, and
         // the outputs to the groups that there is code for.
@@ -247,6 +317,22 @@ impl Routine<Dense> {
                 common.as_ptr(),
             );
         }
+        Ok(())
+    }
+
+    #[cfg(dsp)]
+    #[inline(always)]
+    fn call_add(
+        &self,
+        Piece { inputs, weights, common, records, outputs }: Piece<'_>,
+    ) -> Result<(), Fault> {
+        let rest = self.check(true, inputs, [weights, common, records], outputs)?;
+        let [start, end] = [0, outputs.wrapping_sub(rest)].map(core::ptr::without_provenance_mut);
+        let (inputs, records) = (inputs.as_ptr(), records.as_mut_ptr());
+        // SAFETY: as in `call`. The code for a partial shape only counts with the output's pointers.
+        unsafe {
+            (self.code)(inputs, weights.as_ptr(), start, records, end, rest, common.as_ptr())
+        };
         Ok(())
     }
 }
@@ -273,6 +359,8 @@ routine! {
         rectified = shape.form().is_rectified(),
         bits = 8,
         deep = shape.deep,
+        shift = if let Some(shift) = shape.shift { shift } else { 0 },
+        partial = shape.partial,
         dual_issue = shape.dual_issue,
         common_bytes = 4 * shape.scaling.words().0,
         record_bytes = 4 * shape.scaling.words().1,

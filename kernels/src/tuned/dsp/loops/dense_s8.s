@@ -254,6 +254,14 @@
         ldm lr, {{r2-r7}}
         requantize 0, r2, r3, r4, lr, \high
         requantize 0, r5, r6, r7, lr, \low
+    .elseif .Lshift
+        smmla \high, \high, r2, r6
+        smmla \low, \low, r2, r7
+        saturate .Lshift+8-8*.Ldeep, \high
+        saturate .Lshift, \low
+    .elseif .Lrectified == 0
+        requantize (1-.Ldeep), r2, r6, r7, r3, \high
+        requantize 0, r2, r6, r7, r3, \low
     .else
         requantize (1-.Ldeep), r2, r3, r4, r0, \high
         requantize 0, r5, r6, r7, r0, \low
@@ -261,14 +269,27 @@
 .endm
 
 .macro store pair, high, low, channels
-    strb \high, [r3, #2 * \pair]
-    .if 2 * \pair + 1 < \channels
-        strb \low, [r3, #2 * \pair + 1]
+    .if .Lpartial
+        strd \high, \low, [r4, #\pair * .Lrecord_bytes]
+    .else
+        .if \pair
+            strb \high, [r3, #2 * \pair]
+        .endif
+        .if 2 * \pair + 1 < \channels
+            strb \low, [r3, #2 * \pair + 1]
+        .endif
     .endif
 .endm
 
+.macro next_group
+    ldr r3, [sp, #.Lslot_output]
+    ldr r4, [sp, #.Lslot_records]
+    ldr r5, [sp, #.Lslot_end]
+    ldr r0, [sp, #.Lslot_inputs]
+.endm
+
 // Computes the group whose inputs are at r0 and whose records are at r4. It leaves the same in them,
-// the group's output in r3 and the end of the whole groups in r5. Another can start at `2`.
+// the next group's output in r3 and the end of the whole groups in r5. Another can start at `2`.
 .macro group channels, body
     .set .Lpairs, (\channels + 1) / 2
     .set .Lloops, .Loctets > \body
@@ -279,11 +300,7 @@
     .endif
     .p2align 2
 2:
-    .if .Luniform && .Lpairs == 3
-        ldm r4, {{r8-r12, lr}}
-    .else
-        each_pair start
-    .endif
+    each_pair start
     .if .Lchunks
         limit .Loctets-.Lchunks*.Lchunk
     .endif
@@ -324,20 +341,41 @@
     .if .Ldeep
         each_pair take_up
     .endif
-    .if .Luniform
-        ldm sp, {{r2-r7}}
+    .if .Lpartial
+        next_group
+    .elseif .Lshift
+        ldr r2, [sp]
+        ldr r6, [sp, #4]
+        ldr r7, [sp, #16]
+        next_group
+        each_pair finish
+    .elseif .Luniform && .Lrectified == 0
+        ldr r2, [sp]
+        ldr r6, [sp, #4]
+        ldr r7, [sp, #8]
+        ldr r4, [sp, #.Lslot_records]
+        ldr r5, [sp, #.Lslot_end]
+        ldr r0, [sp, #.Lslot_inputs]
+        each_pair finish
+        ldr r3, [sp, #.Lslot_output]
     .else
-        ldr r0, [sp, #.Lslot_records]
+        .if .Luniform
+            ldm sp, {{r2-r7}}
+        .else
+            ldr r0, [sp, #.Lslot_records]
+        .endif
+        .if .Lcompact
+            ldr r7, [sp]
+        .endif
+        each_pair finish
+        next_group
     .endif
-    .if .Lcompact
-        ldr r7, [sp]
-    .endif
-    each_pair finish
-    ldr r3, [sp, #.Lslot_output]
-    ldr r4, [sp, #.Lslot_records]
-    ldr r5, [sp, #.Lslot_end]
-    ldr r0, [sp, #.Lslot_inputs]
     each_pair store, \channels
+    .if .Lpartial
+        adds r3, #\channels
+    .else
+        strb r8, [r3], #\channels
+    .endif
 .endm
 
     subs r0, #4
@@ -361,7 +399,6 @@
         cmp r2, r5
         beq 6f
         group .Lgroup, .Lwhole_body
-        adds r3, #.Lgroup
         adds r4, #.Lgroup / 2 * .Lrecord_bytes
         str r3, [sp, #.Lslot_output]
         str r4, [sp, #.Lslot_records]
@@ -382,6 +419,9 @@
 .irp name, each_pair, fetch, block, products, fetch_step, step, extend, quad, octet_in_runs, turn
     .purgem \name
 .endr
-.irp name, octet_in_pairs, octet, odd_inputs, start, set_aside, take_up, limit, finish, store, group
+.irp name, octet_in_pairs, octet, odd_inputs, start, set_aside, take_up, limit, finish, store
+    .purgem \name
+.endr
+.irp name, next_group, group
     .purgem \name
 .endr

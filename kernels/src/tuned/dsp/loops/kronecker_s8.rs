@@ -2,7 +2,7 @@
 
 use dunnock_core::Fault;
 
-use super::holds;
+use super::{extent, holds};
 use crate::tuned::Routine;
 use crate::tuned::dsp::Line;
 use crate::tuned::dsp::stream::MAX_SHIFT;
@@ -21,7 +21,7 @@ pub const fn pair(low: i8, high: i8) -> i32 {
     (low as i32).wrapping_add((high as i32) << FIELD)
 }
 
-/// Computes a tile of a row for every channel, by Kronecker substitution.
+/// Computes tiles of a row for every channel, by Kronecker substitution.
 ///
 /// The inputs `a, b` times the weights `v, u`, each as a [`pair`], give the fields `av`, `au + bv` and
 /// `bu`. With `u, v` as neighbouring taps, the middle one belongs to the output at `a`, and the others
@@ -74,14 +74,13 @@ pub struct Reach {
 impl Kronecker {
     /// The registers hold so many long sums.
     pub const MAX_COLUMNS: usize = 3;
-    /// The most steps in a pass, which keeps the code within 1 KB.
-    const MAX_PASS: usize = 16;
+    const MAX_STEPS: usize = 16;
 
     /// `None` if the loop cannot take this shape.
     pub const fn reach(&self) -> Option<Reach> {
         let Self { columns, lines, steps, pitch, filter, channels, shift } = *self;
         // Inputs and outputs are found by immediate offsets of 12 bits.
-        let fits = matches!((columns, steps), (1..=Self::MAX_COLUMNS, 1..=Self::MAX_PASS))
+        let fits = matches!((columns, steps), (1..=Self::MAX_COLUMNS, 1..=Self::MAX_STEPS))
             && matches!((lines, pitch, channels), (1..=256, 1..=960, 1..=512))
             && matches!((filter, shift), (1..=0xFFFF, 1..=MAX_SHIFT));
         if !fits {
@@ -94,9 +93,9 @@ impl Kronecker {
         })
     }
 
-    /// The lines of a pass.
+    /// The lines of a pass, which keep the code within 1 KB. Short lines have short loads.
     pub const fn body(&self) -> usize {
-        let mut body = Self::MAX_PASS / self.steps;
+        let mut body = if self.pitch <= 60 { 20 } else { Self::MAX_STEPS } / self.steps;
         while !self.lines.is_multiple_of(body) || (body - 1) * self.pitch > 960 {
             body -= 1;
         }
@@ -106,7 +105,7 @@ impl Kronecker {
 
 /// The operands of a [`Kronecker`].
 pub struct Job<'a> {
-    /// From the tile's first pair in the first line.
+    /// From the first pair in the first line.
     pub inputs: &'a [i32],
     /// From the first channel's for that line.
     pub weights: &'a [i32],
@@ -114,10 +113,12 @@ pub struct Job<'a> {
     pub channels: &'a mut [Channel],
     /// Two pixels for each column.
     pub output: &'a mut [i8],
+    /// The number of neighbouring tiles.
+    pub tiles: usize,
 }
 
 impl Routine<Kronecker> {
-    /// Computes the tile.
+    /// Computes the job's tiles.
     #[inline(always)]
     pub fn run(&self, job: Job<'_>) -> Result<(), Fault> {
         cfg_select! { dsp => { self.call(job) } _ => { self.twin(job) } }
@@ -125,10 +126,13 @@ impl Routine<Kronecker> {
 
     #[inline(always)]
     fn check(&self, job: &Job<'_>) -> Result<(), Fault> {
-        holds(job.inputs, self.reach.inputs)?;
+        if job.tiles == 0 {
+            return Err(Fault::Shape);
+        }
+        holds(job.inputs, extent(job.tiles, self.shape.columns, self.reach.inputs))?;
         holds(job.weights, self.reach.weights)?;
         holds(job.channels, self.shape.channels)?;
-        holds(job.output, self.reach.outputs)
+        holds(job.output, job.tiles.saturating_mul(self.reach.outputs))
     }
 
     /// What [`run`](Self::run) computes.
@@ -138,11 +142,13 @@ impl Routine<Kronecker> {
         let word = |words: &[i32], at: usize| words.get(at).map_or(0, |&word| i64::from(word));
         for (index, channel) in job.channels.iter_mut().take(channels).enumerate() {
             let mut outputs = job.output.iter_mut().skip(index).step_by(channels);
-            for column in 0..columns {
-                let sum = (0..2 * steps * lines).fold(i64::from(BIAS) * (1 + (1 << FIELD)), |sum, at| {
-                    let input = word(job.inputs, at / (2 * steps) * pitch + at % (2 * steps) + column);
-                    sum.wrapping_add(input * word(job.weights, index * filter + at))
-                });
+            for column in 0..columns * job.tiles {
+                let sum =
+                    (0..2 * steps * lines).fold(i64::from(BIAS) * (1 + (1 << FIELD)), |sum, at| {
+                        let input =
+                            word(job.inputs, at / (2 * steps) * pitch + at % (2 * steps) + column);
+                        sum.wrapping_add(input * word(job.weights, index * filter + at))
+                    });
                 let [low, middle] = [sum, sum >> FIELD].map(|bits| bits as i32 & (2 * BIAS - 1));
                 let sums = [low + (channel.carry >> (2 * FIELD - 32)), middle];
                 for (sum, output) in sums.into_iter().zip(&mut outputs) {
@@ -158,16 +164,24 @@ impl Routine<Kronecker> {
     #[inline(always)]
     fn call(&self, job: Job<'_>) -> Result<(), Fault> {
         self.check(&job)?;
-        let Job { inputs, weights, channels, output } = job;
-        // SAFETY: `check` has held each slice to what the code touches.
-        unsafe { (self.code)(inputs.as_ptr(), weights.as_ptr(), channels.as_mut_ptr(), output.as_mut_ptr()) };
+        let Job { inputs, weights, channels, output, tiles } = job;
+        // SAFETY: `check` has held each slice to what the code touches, and there is a tile.
+        unsafe {
+            (self.code)(
+                inputs.as_ptr(),
+                weights.as_ptr(),
+                channels.as_mut_ptr(),
+                output.as_mut_ptr(),
+                tiles,
+            )
+        };
         Ok(())
     }
 }
 
 routine! {
     dsp: Kronecker -> Reach,
-    fn(inputs: *const i32, weights: *const i32, channels: *mut Channel, output: *mut i8),
+    fn(inputs: *const i32, weights: *const i32, channels: *mut Channel, output: *mut i8, tiles: usize),
     ["kronecker_s8.s"],
     |shape| {
         columns = shape.columns,

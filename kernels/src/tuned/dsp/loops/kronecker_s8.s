@@ -3,10 +3,11 @@
 // r6, r7     pairs of weights
 // r8 to lr   the long sums of three columns
 //
-// The frame holds the next channel's record and output, and the ends of the two loops.
+// The frame holds the next channel's record and output, and the ends of the loops.
 .set .Lslot_output, 4
 .set .Lslot_inputs_end, 8
 .set .Lslot_output_end, 12
+.set .Lslot_tiles, 52
 
 .macro column index, action, arguments:vararg
     .if \index == 0
@@ -52,6 +53,7 @@
 .endm
 
     push {{r4-r11, lr}}
+0:  // Each tile.
     mov r4, r0
     advance r4, 4*.Llines*.Lpitch
     addw r5, r3, #.Lchannels
@@ -63,9 +65,18 @@
     .p2align 2
 2:  // Each pass.
     .set .Lstep, 0
+    .set .Lmoved, 0
     .rept .Lbody * .Lsteps
         .set .Linput, 4 * (.Lstep / .Lsteps * .Lpitch + .Lstep % .Lsteps * 2)
-        ldr r2, [r0, #.Linput]
+        // The pointer follows where it can, so that most loads are short.
+        .set .Linput, .Linput - .Lmoved
+        .if .Linput + 4 * .Lcolumns > 124 && .Linput <= 255
+            ldr r2, [r0, #.Linput]!
+            .set .Lmoved, .Lmoved + .Linput
+            .set .Linput, 0
+        .else
+            ldr r2, [r0, #.Linput]
+        .endif
         ldr r6, [r1, #8 * .Lstep]
         ldr r7, [r1, #8 * .Lstep + 4]
         column 0, fetch, r3
@@ -78,13 +89,14 @@
     .endr
     .if .Lbody < .Llines
         ldr r2, [sp, #.Lslot_inputs_end]
-        advance r0, 4*.Lbody*.Lpitch
+        advance r0, 4*.Lbody*.Lpitch-.Lmoved
         adds r1, #8 * .Lstep
         cmp r0, r2
         bne 2b
         advance r0, -4*.Llines*.Lpitch
         advance r1, 4*.Lfilter-8*.Llines*.Lsteps
     .else
+        advance r0, -.Lmoved
         advance r1, 4*.Lfilter
     .endif
     ldr r2, [sp]
@@ -99,7 +111,15 @@
     str r3, [sp, #.Lslot_output]
     cmp r3, r4
     bne 1b
+    ldr r4, [sp, #.Lslot_tiles]
+    adds r0, #4 * .Lcolumns
+    advance r1, -4*.Lchannels*.Lfilter
+    advance r2, -16*.Lchannels
+    advance r3, (2*.Lcolumns-1)*.Lchannels
+    subs r4, #1
+    str r4, [sp, #.Lslot_tiles]
     add sp, #16
+    bne 0b
     pop {{r4-r11, pc}}
 
 .irp name, column, start, fetch, products, finish
