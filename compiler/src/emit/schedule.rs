@@ -55,10 +55,10 @@ pub fn layers(program: &Program) -> String {
 pub fn source(program: &Program, constant_offsets: &[usize], placement: &Placement) -> String {
     let (aligned, placed) = (program.target.strict_align, placement.loops.as_ref());
     let (groups, mut kernels) =
-        (&program.plan.groups, Kernels { aligned, placed, ..Kernels::default() });
+        (&program.plan.rolled().groups, Kernels { aligned, placed, ..Kernels::default() });
     let steps = |group| steps_literal(program, group, &mut kernels, constant_offsets);
     let lists: Vec<_> = groups.iter().map(steps).collect();
-    // The passes of an unrolled loop repeat their steps, which then stand once, in a static.
+    // Passes of a loop that could not be rolled still repeat steps, which then stand once, in a static.
     let mut uses = HashMap::<&str, (usize, usize)>::new();
     for (index, list) in lists.iter().enumerate() {
         uses.entry(list).or_insert((index, 0)).1 += 1;
@@ -72,9 +72,10 @@ pub fn source(program: &Program, constant_offsets: &[usize], placement: &Placeme
             let list: String = list.lines().map(|line| format!("{}\n", &line[4..])).collect();
             shared += &format!("static {steps}: &[Step<'static>] = &[\n{list}];\n\n");
         }
-        let (first_layer, ticks, guard) = (group.first_layer(), group.ticks, plain(&group.guard));
+        let (first_layer, guard) = (group.first_layer(), plain(&group.guard));
+        let PlannedGroup { ticks, layers_per_tick, .. } = group;
         table += &format!(
-            "    Group {{ first_layer: {first_layer}, ticks: {ticks}, guard: {guard}, steps: {steps} }},\n"
+            "    Group {{ first_layer: {first_layer}, ticks: {ticks}, layers_per_tick: {layers_per_tick}, guard: {guard}, steps: {steps} }},\n"
         );
     }
     format!(

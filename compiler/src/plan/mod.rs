@@ -7,6 +7,7 @@ mod coalesce;
 mod layout;
 mod lifetime;
 mod place;
+mod roll;
 mod schedule;
 mod search;
 mod single;

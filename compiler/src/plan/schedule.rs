@@ -74,7 +74,8 @@ impl Plan {
         });
         let steps: Vec<(usize, Vec<Step<'_>>)> = steps.collect();
         let groups = self.groups.iter().zip(&steps).map(|(group, &(first_layer, ref steps))| {
-            Group { first_layer, ticks: group.ticks, guard: group.guard, steps }
+            let PlannedGroup { ticks, layers_per_tick, guard, .. } = *group;
+            Group { first_layer, ticks, layers_per_tick, guard, steps }
         });
         visit(&groups.collect::<Vec<_>>())
     }
@@ -99,6 +100,8 @@ pub struct Constant {
 pub struct PlannedGroup {
     /// How often the steps run.
     pub ticks: usize,
+    /// How far the layers move on at each tick, in a [rolled](Plan::rolled) loop.
+    pub layers_per_tick: usize,
     /// The offset of a byte in the arena; if that is zero, the group is skipped.
     pub guard: Option<usize>,
     /// The steps, in order.

@@ -66,7 +66,12 @@ pub fn assemble(
         let steps =
             stage.steps.iter().map(|(task, bands)| assembler.step(task, *bands, &stage.lines));
         let steps = steps.collect();
-        assembler.plan.groups.push(PlannedGroup { ticks: stage.ticks, guard, steps });
+        assembler.plan.groups.push(PlannedGroup {
+            ticks: stage.ticks,
+            layers_per_tick: 0,
+            guard,
+            steps,
+        });
     }
     let span = |view: &View| -> Range<usize> {
         let start = if view.bytes == 0 { 0 } else { offsets[view.buffer] + view.offset };

@@ -10,7 +10,7 @@ use crate::plan::{Plan, PlannedStep};
 use crate::target::Target;
 
 /// The sizes of the schedule's structs on a 32-bit core.
-const GROUP_BYTES: usize = 24;
+const GROUP_BYTES: usize = 28;
 const STEP_BYTES: usize = 60;
 const OPERAND_BYTES: usize = 32;
 
@@ -39,6 +39,7 @@ impl Footprint {
         inputs: impl Iterator<Item = &'a Range<usize>>,
         target: Target,
     ) -> Self {
+        let plan = &plan.rolled();
         let (mut linker, mut kernels) = (Linker::default(), HashMap::new());
         let (mut lists, mut tables) = (HashSet::new(), GROUP_BYTES * plan.groups.len());
         for group in &plan.groups {

@@ -23,6 +23,8 @@ pub struct Group<'a> {
     pub first_layer: usize,
     /// How often the steps run.
     pub ticks: usize,
+    /// How far the layers move on at each tick, if the ticks are the passes of a loop.
+    pub layers_per_tick: usize,
     /// The offset of a byte in the arena; if that is zero, the group is skipped.
     pub guard: Option<usize>,
     /// The steps, in order.
@@ -33,7 +35,11 @@ impl<'a> Group<'a> {
     /// What `step` has to do at `tick`, which may be nothing.
     #[inline(always)]
     fn call(&self, step: &'a Step<'a>, tick: usize) -> Call<'a> {
-        let layer = self.first_layer.wrapping_add(step.index);
+        let layer = self
+            .layers_per_tick
+            .wrapping_mul(tick)
+            .wrapping_add(self.first_layer)
+            .wrapping_add(step.index);
         Call { step, layer, tick, band: step.bands.at(tick) }
     }
 

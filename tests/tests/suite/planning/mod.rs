@@ -4,6 +4,7 @@ mod budgets;
 mod checker;
 mod copies;
 mod random;
+mod rolled;
 
 use dunnock_compiler::tooling::{Isa, Program, compile};
 use dunnock_tests::networks::Network;
