@@ -11,7 +11,8 @@ use serde_json::Value;
 use xtask::command::{cargo, read, root};
 
 const BASELINE: &str = include_str!("../baseline.csv");
-const CORES: [&str; 6] = ["m0plus", "m3", "m4", "m7", "m33", "m55"];
+const CHIPS: [&str; 2] = ["stm32f405", "rp2350"];
+const CORES: [&str; 6] = ["m4", "m55", "m33", "m7", "m3", "m0plus"];
 /// The models of the README's table.
 const SEVEN: [&str; 7] = ["kws", "vww", "resnet", "ad", "str_ww", "micro_speech", "person_detect"];
 
@@ -36,23 +37,22 @@ struct Model {
     input: Option<PathBuf>,
 }
 
-/// Prints a table for each of `cores`, or for all that the baseline has. Where the seven
+/// Prints a table for each of `cores`, which may be chips, or for all that the baseline has. Where the seven
 /// benchmark models were measured, it writes the core's row in the README.
 pub fn run(folder: &Path, cores: &[&str]) -> Result<()> {
     let models = models(
         &fs::canonicalize(folder).with_context(|| format!("cannot open {}", folder.display()))?,
     )?;
     ensure!(!models.is_empty(), "{} has no NAME.tflite and no NAME/model.tflite", folder.display());
-    for core in if cores.is_empty() { &CORES } else { cores } {
+    let all = [&CHIPS[..], &CORES].concat();
+    for core in if cores.is_empty() { &all } else { cores } {
         let core = core.trim_start_matches("cortex-");
-        let (mut rows, mut unit) = (Vec::new(), "");
+        let (mut rows, unit) = (Vec::new(), unit(core));
         for model in &models {
-            eprintln!("{} on cortex-{core}", model.name);
-            let ours;
-            (ours, unit) = profile(model, core)?;
-            rows.push((model.name.as_str(), ours, baseline(&model.name, core)?));
+            eprintln!("{} on {}", model.name, title(core));
+            rows.push((model.name.as_str(), profile(model, core)?, baseline(&model.name, core)?));
         }
-        println!("### cortex-{core}\n\n{}", table(&rows, unit));
+        println!("### {}\n\n{}", title(core), table(&rows, unit));
         rows.retain(|(name, _, theirs)| SEVEN.contains(name) && theirs.is_some());
         if rows.len() == SEVEN.len() {
             let readme = root().join("README.md");
@@ -60,6 +60,20 @@ pub fn run(folder: &Path, cores: &[&str]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn title(core: &str) -> String {
+    let name = core.replace("plus", "+").to_uppercase();
+    if CHIPS.contains(&core) { name } else { format!("Cortex-{name}") }
+}
+
+/// Whether the baseline has no cycles for this core, so that instructions are compared.
+fn counts_instructions(core: &str) -> bool {
+    ["m7", "m33", "m55"].contains(&core)
+}
+
+fn unit(core: &str) -> &'static str {
+    if counts_instructions(core) { "Instructions" } else { "Modelled cycles" }
 }
 
 /// Each `NAME.tflite`, and each conformance case `NAME/model.tflite` with its only input.
@@ -80,21 +94,23 @@ fn models(folder: &Path) -> Result<Vec<Model>> {
     Ok(models)
 }
 
-fn profile(model: &Model, core: &str) -> Result<(Figures, &'static str)> {
+fn profile(model: &Model, core: &str) -> Result<Figures> {
     let mut command = cargo(&["run", "--quiet", "--package", "dunnock-cli", "--", "profile"]);
-    command.arg(&model.file).args(["--json", "--cpu", &format!("cortex-{core}")]);
+    command.arg(&model.file).args([
+        "--json",
+        if CHIPS.contains(&core) { "--chip" } else { "--cpu" },
+        core,
+    ]);
+    command.args(["--lstm-state", "keep"]);
     if let Some(input) = &model.input {
         command.arg("--input").arg(input);
     }
     let report: Value = serde_json::from_str(&read(&mut command)?)?;
     let field =
         |name: &str| report[name].as_u64().with_context(|| format!("the profile has no {name}"));
-    let (time, unit) = match report["modelled_cycles"].as_u64() {
-        Some(cycles) => (cycles, "Modelled cycles"),
-        None => (field("instructions")?, "Instructions"),
-    };
+    let time = field(if counts_instructions(core) { "instructions" } else { "modelled_cycles" })?;
     let ram = field("arena_bytes")? + field("state_bytes")? + field("stack_bytes")?;
-    Ok((Figures([time, ram, field("flash_bytes")?]), unit))
+    Ok(Figures([time, ram, field("flash_bytes")?]))
 }
 
 fn baseline(model: &str, core: &str) -> Result<Option<Figures>> {
@@ -104,7 +120,7 @@ fn baseline(model: &str, core: &str) -> Result<Option<Figures>> {
             let sum = |names: &[&str]| {
                 names.iter().map(|&name| row[name].parse::<u64>()).sum::<Result<u64, _>>()
             };
-            let time = sum(&["cycles"]).or_else(|_| sum(&["instructions"]))?;
+            let time = sum(&[if counts_instructions(core) { "instructions" } else { "cycles" }])?;
             let ram = sum(&["arena_bytes", "stack_bytes", "object_bytes"])?;
             return Ok(Some(Figures([time, ram, sum(&["flash_bytes", "model_bytes"])?])));
         }
@@ -145,7 +161,7 @@ fn table(rows: &[Row<'_>], unit: &str) -> String {
 
 /// The README with a new row for `core`.
 fn with_summary(readme: &str, core: &str, rows: &[Row<'_>], unit: &str) -> Result<String> {
-    let start = format!("| Cortex-{} |", core.replace("plus", "+").to_uppercase());
+    let start = format!("| {} |", title(core));
     let old = readme.lines().find(|line| line.starts_with(&start));
     let old = old.with_context(|| format!("README.md has no row that starts with {start}"))?;
     let [speed, ram, flash] = means(rows).context("too few models")?;
@@ -175,7 +191,7 @@ mod tests {
     fn each_core_has_a_row_of_its_own_in_the_readme() {
         let readme = include_str!("../../README.md");
         let rows = [("a", Figures([10, 1, 1]), Some(Figures([123, 4, 5]))); 2];
-        for core in CORES {
+        for core in CHIPS.into_iter().chain(CORES) {
             let written = with_summary(readme, core, &rows, "Instructions").unwrap();
             let changed = written.lines().zip(readme.lines()).filter(|(new, old)| new != old);
             let [(row, _)] = Vec::from_iter(changed)[..] else { panic!("{written}") };

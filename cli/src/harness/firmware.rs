@@ -98,6 +98,11 @@ impl<'p> Firmware<'p> {
         Ok(Self { program, machine, settings, elf })
     }
 
+    /// The linked file.
+    pub fn elf(&self) -> &[u8] {
+        &self.elf
+    }
+
     /// The model's share of the flash.
     pub fn sizes(&self) -> Result<Sizes> {
         Ok(Image::parse(&self.elf)?.sizes())

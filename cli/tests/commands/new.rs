@@ -58,7 +58,7 @@ fn a_new_project_prints_the_hosts_answer_and_its_label() {
 fn the_dev_profile_runs_a_model_that_fills_the_ram_and_an_overflow_faults() {
     let sandbox = Sandbox::of_case("faults/debug-stack-microbit");
     sandbox
-        .run("dunnock new full --board microbit --model model.tflite --input input_0.npy")
+        .run("dunnock new full --board microbit --model model.tflite --input input_0.npy --ram-budget 13KB")
         .exits(0);
     share_builds(&sandbox, "full");
     assert_eq!(cargo(&sandbox, "full", "run").exits(0).stdout, printed(&sandbox, "output_0.npy"));

@@ -19,7 +19,8 @@ fn store(unit: Unit, width: usize, clamp: Clamp) -> usize {
     match unit {
         Unit::Fpu => width * (6 + when(clamp != Clamp::OPEN, 8 + 6 * bounds)),
         Unit::Helium => {
-            width.div_ceil(4) * (4 + when(clamp != Clamp::OPEN, 12)) + when(width % 4 > 0, 10)
+            width.div_ceil(4) * (4 + when(clamp != Clamp::OPEN, 12))
+                + when(!width.is_multiple_of(4), 10)
         }
     }
 }
@@ -34,7 +35,10 @@ fn gemv(&Gemv { unit, width, sparse, clamp }: &Gemv) -> usize {
                     + 28
             }
             Unit::Helium => {
-                72 * width.div_ceil(4) + store(unit, width, clamp) + when(width % 4 > 0, 10) + 44
+                72 * width.div_ceil(4)
+                    + store(unit, width, clamp)
+                    + when(!width.is_multiple_of(4), 10)
+                    + 44
             }
         }
 }
@@ -64,7 +68,10 @@ fn windows(&Windows { unit, fold, width, clamp }: &Windows) -> usize {
                 Fold::Maximum => 12,
                 Fold::Mean => 28,
             };
-            4 * (vector * vectors + store(unit, width, clamp) + 38 + when(width % 4 > 0, 10))
+            4 * (vector * vectors
+                + store(unit, width, clamp)
+                + 38
+                + when(!width.is_multiple_of(4), 10))
                 + when(fold.is_conv(), 48)
                 + when(fold.is_weighted(), 32)
                 + spaced

@@ -50,7 +50,7 @@ impl Elementwise {
     /// The sums of an int8 image's channels, whose rows are pixels.
     pub fn channel_sums(target: &Target) -> Self {
         match target.isa {
-            Isa::Helium => Self::new(tuned::helium::ChannelSums {}, 0.8, 1.0),
+            Isa::Helium => Self::new(tuned::helium::ChannelSums {}, 0.9, 1.0),
             _ => Self::new(general::reduce::ChannelSums {}, 3.0, 0.0),
         }
     }

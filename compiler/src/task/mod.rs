@@ -109,7 +109,7 @@ pub struct Use {
     pub access: Access,
 }
 
-/// An estimate of a kernel's time, in cycles (instructions for Helium). It picks kernels, band
+/// An estimate of a kernel's time, in cycles. It picks kernels, band
 /// sizes and fused plans, so what matters is how it changes with the length of a band.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Cost {

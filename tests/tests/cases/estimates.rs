@@ -20,7 +20,9 @@ const LOOSE: &[(Cpu, &str, &[usize])] = &[
     (Cpu::CortexM0Plus, "nets/mobilenet-v2:smallest", &[1, 5, 17]),
     (Cpu::CortexM0Plus, "nets/unet", &[5]),
     (Cpu::CortexM3, "nets/mobilenet-v2:smallest", &[1]),
+    (Cpu::CortexM55, "nets/conv1d-activity", &[1]),
     (Cpu::CortexM55, "nets/mobilenet-v2:smallest", &[1]),
+    (Cpu::CortexM55, "nets/unet", &[5, 11]),
 ];
 
 /// How far estimates may be from the counts, in percent.

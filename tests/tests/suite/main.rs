@@ -13,6 +13,7 @@ mod dsp;
 mod helium;
 mod layer_info;
 mod layers;
+mod loop_sizes;
 mod movement;
 mod operator_table;
 mod planning;

@@ -18,12 +18,14 @@ use crate::task::Cost;
 const MOST_MERGED_CHANNELS: usize = 16;
 /// The most output that a run of rows may have. No band is shorter, so all of it needs RAM at once.
 const RUN_BYTES: usize = 4096;
+/// The cycles of each instruction of the copies, whose loads and stores share a pipe.
+const COPY_PACE: f64 = 1.4;
 /// What it takes to start on a tile, besides the groups of channels.
-const TILE_OVERHEAD: f64 = 100.0;
+const TILE_OVERHEAD: f64 = 140.0;
 /// The part of that which a pointwise layer saves, as it gathers nothing.
 const GATHER_OVERHEAD: f64 = 80.0;
 /// What it takes to start on a group of channels.
-const GROUP_OVERHEAD: f64 = 13.0;
+const GROUP_OVERHEAD: f64 = 20.0;
 
 type Spec = ConvSpec<Numbers>;
 
@@ -77,7 +79,7 @@ fn pack(spec: &Spec, footprint: Im2col, step: usize) -> Option<Packed> {
         Types::Int4Apart => (9.0, 10.0),
     };
     // The pipes hide less of the finish in a shallow tile.
-    let finish = finish + packer.scales.surcharge() + 4.0 / chunks;
+    let finish = finish + packer.scales.surcharge() * (1.0 + 1.0 / chunks) + 4.5 / chunks;
     Some(Packed {
         gemm: shape.on_host()?,
         gemv: shape.gemv().on_host()?,
@@ -232,7 +234,8 @@ fn im2col_cost(Im2col { rows, columns, run }: Im2col, channels: usize, edges: f6
     let (inside, cut) = (rows * (2 * slices + 1), 8 + slices * (14 + 9 * rows));
     let edge = if slices > 1 && run <= channels { 14 + rows * (2 * slices + 5) } else { cut };
     let column = if columns > 1 { 11.0 } else { 4.0 };
-    4.0 + columns as f64 * (column + (1.0 - edges) * inside as f64 + edges * edge as f64)
+    COPY_PACE
+        * (4.0 + columns as f64 * (column + (1.0 - edges) * inside as f64 + edges * edge as f64))
 }
 
 /// The bytes that a tile may take: little beside the layer's tensors, but two windows at least.

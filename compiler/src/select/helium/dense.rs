@@ -36,7 +36,7 @@ pub fn candidate(numbers: &Numbers, width: usize) -> Option<Candidate> {
             limits: packer.scales.limits,
         }),
         units: Units::Runs(run * packer.types.size()),
-        cost: Cost { per_band: 70.0, ..Cost::per_unit(cycles / channels.div_ceil(run) as f64) },
+        cost: Cost { per_band: 95.0, ..Cost::per_unit(cycles / channels.div_ceil(run) as f64) },
         constants: packer.rows(&shape, channels, &Vec::from_iter(0..depth))?.into(),
         scratch_bytes: 0,
     })

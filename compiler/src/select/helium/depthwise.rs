@@ -15,6 +15,8 @@ use crate::task::Cost;
 const TILE_BYTES: usize = 256;
 /// The most multiply-accumulates in a row that is one unit, so that steps stay bounded.
 const MOST_ROW_MACS: usize = 50_000;
+/// The cycles of each of the loop's instructions, some of which wait for their pipe.
+const PACE: f64 = 1.17;
 
 type Spec = DepthwiseSpec<Numbers>;
 
@@ -131,8 +133,8 @@ fn cost(shape: &Dw, outputs: usize, surcharge: f64, window: Window) -> Cost {
     let half_taps = if lanes == Lanes::TwoPixels { 2 * (20 + 14 * rows) } else { 0 };
     let edge = (5 + columns.div_ceil(4) * (8 + 7 * rows) + half_taps) as f64;
     Cost {
-        per_band: 150.0 + 2.0 * (groups + tabled),
-        per_unit: 24.0 + edge_share(window) * edge + step_back + groups * per_group,
+        per_band: 220.0 + 2.0 * (groups + tabled),
+        per_unit: PACE * (24.0 + edge_share(window) * edge + step_back + groups * per_group),
         granule: 1,
     }
 }

@@ -34,7 +34,7 @@ pub fn offer(spec: &Spec, _: &Target) -> Vec<Candidate> {
         Spec::Pool(spec) => pool(spec),
         Spec::Lstm(spec) => {
             let int16 = || spec.projected([250.0, 170.0], dense::gates);
-            spec.tuned::<Lstm>([250.0, 175.0, 0.30]).or_else(int16).into_iter().collect()
+            spec.tuned::<Lstm>([280.0, 217.0, 0.38]).or_else(int16).into_iter().collect()
         }
         _ => Vec::new(),
     }
@@ -44,7 +44,7 @@ fn add(spec: &AddSpec) -> Vec<Candidate> {
     let candidate = |linear: LinearAdd| Candidate {
         kernel: Rc::new(Add { form: linear.clamped(&spec.output) }),
         units: Units::Runs(VECTOR),
-        cost: Cost { per_band: 50.0, per_unit: 36.0, granule: 1 },
+        cost: Cost { per_band: 50.0, per_unit: 48.0, granule: 1 },
         constants: Vec::new(),
         scratch_bytes: 0,
     };
@@ -62,9 +62,9 @@ fn pool(spec: &PoolSpec) -> Vec<Candidate> {
         let on_host = |unrolled| loops::Pool { channels, reduction, unrolled }.on_host();
         let pool = on_host(unrolled).or_else(|| on_host(None))?;
         let (per_tap, per_group) = match reduction {
-            Reduction::Max => (2, 8),
-            Reduction::Mean => (5, 24),
-            Reduction::WideMean => (2, 12),
+            Reduction::Max => (2, 11),
+            Reduction::Mean => (8, 30),
+            Reduction::WideMean => (4, 16),
         };
         let is_unrolled = pool.shape().unrolled.is_some();
         let loops = if is_unrolled { 0 } else { 3 * window.rows.filter + window.taps() };
@@ -77,7 +77,7 @@ fn pool(spec: &PoolSpec) -> Vec<Candidate> {
         Some(Candidate {
             kernel: Rc::new(Pool { window, pool, min, max }),
             units: Units::Pixels,
-            cost: Cost { per_band: 120.0, per_unit, granule: 1 },
+            cost: Cost { per_band: 190.0, per_unit, granule: 1 },
             constants: Vec::new(),
             scratch_bytes: 0,
         })

@@ -199,12 +199,7 @@ fn int4_weights_stay_packed() {
     let weights = graph.constant(Tensor::new(Int4, &[4, 1000]).quantized(0.1, 0), &[0x2Fu8; 2000]);
     let y = graph.op(op::FULLY_CONNECTED, &[x, weights], Tensor::int8(&[1, 4], 1.0, 0), &[]);
     let model = graph.returning(&[y]).to_model();
-    for isa in [Isa::Portable] {
-        assert!(
-            (2000..2200).contains(&run::compile(&model, isa).layers[0].constant_bytes),
-            "{isa:?}"
-        );
-    }
+    assert!((2000..2200).contains(&run::compile(&model, Isa::Portable).layers[0].constant_bytes));
 }
 
 #[test]
