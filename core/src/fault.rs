@@ -40,3 +40,18 @@ impl fmt::Display for Fault {
 }
 
 impl core::error::Error for Fault {}
+
+/// A fault in descriptors, with the words for a build that fails on it.
+#[derive(Clone, Copy, Debug)]
+pub struct Mismatch(pub Fault, pub &'static str);
+
+impl Mismatch {
+    /// The result without those words, which then do not link.
+    #[inline(always)]
+    pub const fn unexplained<T: Copy>(result: Result<T, Self>) -> Result<T, Fault> {
+        match result {
+            Ok(value) => Ok(value),
+            Err(Self(fault, _)) => Err(fault),
+        }
+    }
+}

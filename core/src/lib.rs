@@ -23,6 +23,8 @@ pub use arena::Arena;
 pub use double::Double;
 pub use dtype::{DType, Element, UnknownDType};
 pub use fault::Fault;
+#[doc(hidden)]
+pub use fault::Mismatch;
 #[cfg(feature = "half")]
 pub use half::{bf16, f16};
 #[cfg(not(feature = "half"))]

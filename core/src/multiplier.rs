@@ -20,7 +20,7 @@ impl Multiplier {
     }
 
     /// The nearest factor with a 31-bit fraction. One below 2^-32 becomes zero.
-    pub fn from_real(real: f64) -> Self {
+    pub const fn from_real(real: f64) -> Self {
         // Arithmetic on `real` would take instructions that many chips lack; see `Double`.
         let (high, low) = ((real.to_bits() >> 32) as u32, real.to_bits() as u32);
         let exponent = (high >> 20 & 0x7FF) as i32 - 1022;

@@ -83,9 +83,9 @@ impl Quantization<'_> {
     }
 
     /// The map at `index` along the quantized axis. A per-tensor map serves every index.
-    pub fn channel(self, index: usize) -> Option<Affine> {
+    pub const fn channel(self, index: usize) -> Option<Affine> {
         match self {
-            Self::PerAxis { channels, .. } => channels.get(index).copied(),
+            Self::PerAxis { channels, .. } if index < channels.len() => Some(channels[index]),
             _ => self.per_tensor(),
         }
     }

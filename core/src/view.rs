@@ -1,4 +1,4 @@
-use crate::{Element, Fault, Quantization, TensorInfo};
+use crate::{Element, Fault, Mismatch, Quantization, TensorInfo};
 
 /// A caller's buffer that has been checked against its [`TensorInfo`].
 ///
@@ -25,14 +25,21 @@ pub struct ViewMut<'a, T> {
     values: &'a mut [T],
 }
 
-fn check<T: Element>(info: &TensorInfo<'_>, values: &[T]) -> Result<(), Fault> {
+const fn check<T: Element>(info: &TensorInfo<'_>, values: &[T]) -> Result<(), Mismatch> {
     match info.quantization {
-        _ if info.dtype != T::DTYPE => Err(Fault::Type),
-        _ if info.elements() != values.len() => Err(Fault::Buffer),
+        _ if info.dtype as u8 != T::DTYPE as u8 => {
+            Err(Mismatch(Fault::Type, "the values are not of the descriptor's type"))
+        }
+        _ if info.elements() != values.len() => {
+            Err(Mismatch(Fault::Buffer, "the number of values is not the product of the shape"))
+        }
         Quantization::PerAxis { axis, channels }
-            if info.shape.get(axis) != Some(&channels.len()) =>
+            if axis >= info.shape.len() || info.shape[axis] != channels.len() =>
         {
-            Err(Fault::Quantization)
+            Err(Mismatch(
+                Fault::Quantization,
+                "the quantized axis is not as long as the list of scales",
+            ))
         }
         _ => Ok(()),
     }
@@ -40,8 +47,16 @@ fn check<T: Element>(info: &TensorInfo<'_>, values: &[T]) -> Result<(), Fault> {
 
 impl<'a, T: Element> View<'a, T> {
     /// Checks the type, the length and the count of per-axis maps.
-    pub fn new(info: &'a TensorInfo<'a>, values: &'a [T]) -> Result<Self, Fault> {
-        check(info, values).map(|()| Self { info, values })
+    pub const fn new(info: &'a TensorInfo<'a>, values: &'a [T]) -> Result<Self, Fault> {
+        Mismatch::unexplained(Self::explain_new(info, values))
+    }
+
+    #[doc(hidden)]
+    pub const fn explain_new(info: &'a TensorInfo<'a>, values: &'a [T]) -> Result<Self, Mismatch> {
+        match check(info, values) {
+            Ok(()) => Ok(Self { info, values }),
+            Err(mismatch) => Err(mismatch),
+        }
     }
 
     /// The descriptor.
@@ -70,7 +85,7 @@ impl<'a, T: Element> View<'a, T> {
 impl<'a, T: Element> ViewMut<'a, T> {
     /// Checks the type, the length and the count of per-axis maps.
     pub fn new(info: &'a TensorInfo<'a>, values: &'a mut [T]) -> Result<Self, Fault> {
-        check(info, values).map(|()| Self { info, values })
+        check(info, values).map(|()| Self { info, values }).map_err(|Mismatch(fault, _)| fault)
     }
 
     /// The descriptor.

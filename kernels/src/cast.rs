@@ -1,4 +1,5 @@
-//! Conversion between element types, which ignores quantization.
+//! Conversion between element types, which ignores quantization. To apply a scale and a zero point, see
+//! [`quantize`](crate::quantize).
 
 use dunnock_core::{Element, Fault, View, ViewMut, bf16, f16};
 
@@ -17,7 +18,8 @@ pub enum Rounding {
     Truncate,
 }
 
-/// Converts each element of `input` to the type of `output`, ignoring quantization.
+/// Converts each element of `input` to the type of `output`, ignoring quantization. For values that
+/// stand for real numbers, see [`quantize`](crate::quantize).
 ///
 /// | From | To | Result |
 /// |---|---|---|

@@ -104,8 +104,7 @@ fn softmax(input: &Tensor, output: &Tensor, beta: f32, rows: &mut Rows<'_>) -> C
 
 /// The exponents of int8 inputs whose step is `scale`.
 fn exponents(scale: f64) -> Computed {
-    let multiplier = Multiplier::from_real((scale * f64::from(1 << 26)).min(i32::MAX.into()));
-    Computed { multiplier, radius: libm::scalbn(31.0, 26 - multiplier.shift()) as u8 }
+    Computed::new(Multiplier::from_real(scale * f64::from(1 << 26)))
 }
 
 /// The exponentials, as far as they reach a row's sum, which has 12 fraction bits fewer.

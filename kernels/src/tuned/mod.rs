@@ -8,11 +8,14 @@ pub mod helium;
 mod linear;
 pub mod matmul;
 pub mod nibbles;
+pub mod plain;
 pub mod pooling;
 pub mod rescale;
 pub mod routine;
 pub mod scalar;
+mod stretch;
 pub mod zip;
 
 pub use linear::LinearForm;
 pub use routine::{Marker, Routine, SECTION_LETTERS, Shape};
+pub use stretch::Stretch;

@@ -62,6 +62,14 @@ fn fixed_point_units_link_no_floating_point_code() -> Result<()> {
 
 #[test]
 #[ignore = "needs QEMU"]
+fn kernels_by_hand_give_the_compiled_models_bytes() -> Result<()> {
+    let lines = start("mps2-an386", "by-hand", &[])?.finish()?;
+    assert_eq!(lines.iter().filter(|line| line.ends_with("the model's bytes: true")).count(), 10);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs QEMU"]
 fn two_models_share_an_arena_in_its_own_link_section() -> Result<()> {
     let lines = start("mps2-an386", "shared-arena", &[])?.finish()?;
     assert_eq!(lines[0], "INFO the arena is at 0x21000000");

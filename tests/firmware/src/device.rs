@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use object::{Object, ObjectSection};
+use object::{Object, ObjectSection, ObjectSymbol};
 use xtask::command::{read, root};
 use xtask::project::Project;
 use xtask::qemu::Qemu;
@@ -53,6 +53,21 @@ fn no_kernel_and_no_helper_can_panic_or_has_an_f64_instruction() -> Result<()> {
 
 #[test]
 #[ignore = "needs the Cortex-M targets"]
+fn constant_layers_link_no_panic_and_no_soft_float() -> Result<()> {
+    let options = ["--release", "--target", "thumbv6m-none-eabi"];
+    let elf = fs::read(Project::for_tests().build("const-layers", &options)?)?;
+    let file = object::File::parse(&*elf)?;
+    let names: Vec<_> = file.symbols().filter_map(|symbol| symbol.name().ok()).collect();
+    assert!(names.iter().any(|name| name.contains("convolve_depthwise")));
+    let is_float = |name: &&&str| {
+        name.contains("5float") || ["__aeabi_f", "__aeabi_d"].iter().any(|it| name.starts_with(it))
+    };
+    assert_eq!(names.iter().find(is_float), None);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs the Cortex-M targets"]
 fn each_misuse_fails_the_build_with_its_message() -> Result<()> {
     let project = Project::for_tests();
     for entry in fs::read_dir(root().join(&project.folder).join("examples"))? {
@@ -84,6 +99,10 @@ fn the_stack_stays_small_however_large_the_tensors_and_the_state() -> Result<()>
             let limit = if options.is_empty() { 7168 } else { bound.min(1024) };
             assert!((100..=limit).contains(&bytes), "{run} takes {bytes} bytes under {options:?}");
         }
+    }
+    for options in [&["--release"][..], &["--release", "--target", "thumbv6m-none-eabi"]] {
+        let bytes = figure(&log("stack", options)?, "by hand")?;
+        assert!(bytes < 2048, "layers by hand take {bytes} bytes under {options:?}");
     }
     Ok(())
 }

@@ -48,5 +48,9 @@ struct MemoryGuide;
 struct CustomOperatorGuide;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../../docs/by-hand.md")]
+struct ByHandGuide;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]
 struct Readme;

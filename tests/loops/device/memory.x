@@ -5,7 +5,7 @@ MEMORY {
   LOOPS : ORIGIN = 0x20000000, LENGTH = 512K
 }
 
-/* Every function named `assembly`, by its mangled name. */
+/* Every function whose name ends in `assembly`, by its mangled name. */
 SECTIONS {
-  .loops : { *(.text.*8assembly*) } > LOOPS
+  .loops : { *(.text.*assembly*) } > LOOPS
 } INSERT BEFORE .vector_table;

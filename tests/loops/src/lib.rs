@@ -13,12 +13,14 @@
 //! ```
 #![no_std]
 
+pub mod by_hand;
 #[cfg(feature = "dsp")]
 mod dsp;
 #[cfg(any(feature = "dsp", feature = "helium"))]
 mod float;
 #[cfg(feature = "helium")]
 mod helium;
+mod plain;
 #[cfg(feature = "scalar")]
 mod scalar;
 mod suite;
@@ -40,6 +42,7 @@ pub const SETS: &[(&str, Cases)] = &[
     ("float", float::cases),
     #[cfg(feature = "helium")]
     ("helium", helium::cases),
+    ("plain", plain::cases),
     #[cfg(feature = "scalar")]
     ("scalar", scalar::cases),
 ];

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use dunnock_loop_tests::{Platform, ROOM_BYTES, ROOMS, SETS, Suite};
+use dunnock_loop_tests::{Platform, ROOM_BYTES, ROOMS, SETS, Suite, by_hand};
 use xtask::command::root;
 use xtask::project::Project;
 use xtask::qemu::Qemu;
@@ -105,6 +105,7 @@ fn assert_passes_in_qemu(set: &str, target: &str) -> Result<()> {
     let firmware = Project::for_loops().build("loops", &options)?;
     let log = Qemu::with_defmt(MACHINE, &firmware, &[])?.finish()?;
     assert!(log.last().is_some_and(|line| line.ends_with("cases passed")));
+    assert_eq!(log[log.len() - 2], format!("INFO by hand: Some({})", by_hand::checksum()?));
 
     let faults = [
         "stray access at 0x80008000",

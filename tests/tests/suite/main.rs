@@ -3,6 +3,7 @@
 mod alignment;
 mod arithmetic;
 mod bad_models;
+mod by_hand;
 mod choices;
 mod cleanup;
 mod counts;

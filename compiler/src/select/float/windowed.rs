@@ -4,9 +4,10 @@ use std::rc::Rc;
 
 use bytemuck::cast_slice;
 use dunnock_kernels::base::{Axis, Window};
+use dunnock_kernels::tuned::Stretch;
 use dunnock_kernels::tuned::float::loops::windows_f32::Steps;
 use dunnock_kernels::tuned::float::loops::{Fold, Windows};
-use dunnock_kernels::tuned::float::{Clamp, Stretch, Unit, Windowed};
+use dunnock_kernels::tuned::float::{Clamp, Unit, Windowed};
 
 use super::{clamp, in_groups, padded};
 use crate::ir::reduce::Pooling;

@@ -42,6 +42,17 @@ pub struct Computed {
 }
 
 impl Computed {
+    /// For inputs whose step is `step / 2^26`.
+    pub const fn new(step: Multiplier) -> Self {
+        let multiplier = if step.shift() > 31 { Multiplier::from_bits(i32::MAX, 31) } else { step };
+        let radius = match 26i32.wrapping_sub(multiplier.shift()) {
+            4.. => u8::MAX,
+            left @ 0.. => 31 << left,
+            right => 31u8.wrapping_shr(right.unsigned_abs()),
+        };
+        Self { multiplier, radius }
+    }
+
     fn exponent(&self, gap: u8) -> I6F26 {
         I6F26::from_bits(self.multiplier.apply(i32::from(gap).wrapping_neg()))
     }

@@ -13,5 +13,5 @@ mod zip;
 pub use arithmetic::{Clamp, Unit};
 pub use dense::Dense;
 pub use lstm::LstmCells;
-pub use windowed::{Stretch, Windowed};
+pub use windowed::Windowed;
 pub use zip::Zip;

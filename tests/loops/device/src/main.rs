@@ -13,7 +13,7 @@ use core::panic::PanicInfo;
 
 use defmt::{Debug2Format, Display2Format};
 use defmt_semihosting as _;
-use dunnock_loop_tests::{Platform, ROOM_BYTES, SETS, Suite};
+use dunnock_loop_tests::{Platform, ROOM_BYTES, SETS, Suite, by_hand};
 use semihosting::process::exit;
 
 /// Where QEMU's loader may put the number of a faulty loop, to be run in place of the cases.
@@ -44,7 +44,10 @@ fn main() -> ! {
     let mut device = Device;
     let mut suite = Suite::new(&mut device, rooms, SPARE);
     match choice {
-        0 => SETS.iter().for_each(|(_, cases)| cases(&mut suite)),
+        0 => {
+ SETS.iter().for_each(|(_, cases)| cases(&mut suite));
+ defmt::info!("by hand: {}", by_hand::checksum().ok());
+ }
         _ => faulty::case(&mut suite, choice),
     }
     defmt::info!("{=u64} cases passed", suite.passed());

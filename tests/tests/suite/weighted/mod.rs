@@ -1,6 +1,5 @@
 //! The convolution family against a float reference, in every combination of types.
 
-mod by_hand;
 mod reference;
 
 use dunnock_compiler::tooling::Isa;

@@ -8,9 +8,14 @@ use core::task::{Context, Waker};
 
 use device_tests::{delay, digits, pair};
 use dunnock::fixed::types::I16F16;
-use dunnock::generated::kernels::convolution::{Conv2d, Options, Padding};
 use dunnock::observe::{Band, Observer, Timer};
 use dunnock::{Affine, DType, Fault, Model, Multiplier, Units, View, ViewMut, Window, features};
+use dunnock_kernels::add::Add;
+use dunnock_kernels::convolution::{Activation, Conv2d, Options, Padding};
+use dunnock_kernels::dense::Dense;
+use dunnock_kernels::pooling::Pool2d;
+use dunnock_kernels::quantize::{Requantize, dequantize, quantize};
+use dunnock_kernels::softmax::Softmax;
 
 device_tests::forbid_panics!();
 
@@ -35,7 +40,7 @@ fn main() -> ! {
         run::<delay::Model>(ARENA);
         run::<pair::Model>(ARENA);
         observe(ARENA);
-        _ = black_box(convolve_by_hand(black_box(&[]), black_box(&mut [])));
+        _ = black_box(run_by_hand(black_box(&[]), black_box(&mut [])));
         prepare_and_read(black_box(&[]), black_box(&[]));
     }
 }
@@ -65,12 +70,21 @@ fn observe(arena: &mut Arena) {
     black_box(timer.total());
 }
 
-fn convolve_by_hand(values: &[i8], output: &mut [i8]) -> Result<(), Fault> {
+fn run_by_hand(values: &[i8], output: &mut [i8]) -> Result<(), Fault> {
     black_box(Multiplier::from_real(black_box(0.0)));
     let (info, options) = black_box((&digits::OUTPUT, Options::new(Padding::Same)));
     let new = if black_box(true) { Conv2d::<4>::new } else { Conv2d::depthwise };
     let conv = new(info, View::new(info, values)?, black_box(&[0; 4]), info, options)?;
-    conv.run(View::new(info, values)?, ViewMut::new(info, output)?)
+    let (input, activation) = (View::new(info, values)?, black_box(Activation::Relu6));
+    conv.run(input, ViewMut::new(info, output)?)?;
+    Dense::new(info, input, &[0; 4], info, activation)?.run(input, ViewMut::new(info, output)?)?;
+    let new = if black_box(true) { Pool2d::max } else { Pool2d::average };
+    new(info, black_box([1; 2]), info, options)?.run(input, ViewMut::new(info, output)?)?;
+    Add::new(black_box([info; 2]), info, activation)?.run([input; 2], ViewMut::new(info, output)?)?;
+    Softmax::new(info, black_box(info))?.run(input, ViewMut::new(info, output)?)?;
+    Requantize::new(info, black_box(info))?.run(input, ViewMut::new(info, output)?)?;
+    quantize(View::new(black_box(info), black_box(&[]))?, ViewMut::new(info, output)?)?;
+    dequantize(input, ViewMut::new(black_box(info), black_box(&mut []))?)
 }
 
 fn prepare_and_read(reals: &[f32], scores: &[i8]) {

@@ -6,7 +6,24 @@ use core::arch::asm;
 use core::hint::black_box;
 
 use device_tests::{delay, digits, mobilenet};
-use dunnock::{Arena, Fault};
+use dunnock::{Affine, Arena, DType, Fault, Quantization, TensorInfo, View, ViewMut};
+use dunnock_kernels::checked;
+use dunnock_kernels::convolution::{Conv2d, Options, Padding};
+
+const IMAGE_INFO: TensorInfo = int8(&[1, 16, 12, 16], 1.0);
+const SAME: Options = Options::new(Padding::Same);
+const FILTER_INFO: TensorInfo = int8(&[16, 3, 3, 16], 0.01);
+const FILTER: View<i8> = checked!(View::new(&FILTER_INFO, &[1; 2304]));
+const TAPS_INFO: TensorInfo = int8(&[1, 3, 3, 16], 0.01);
+const TAPS: View<i8> = checked!(View::new(&TAPS_INFO, &[1; 144]));
+const CONV: Conv2d<16> = checked!(Conv2d::new(&IMAGE_INFO, FILTER, &[0; 16], &IMAGE_INFO, SAME));
+const DEPTHWISE: Conv2d<16> =
+    checked!(Conv2d::depthwise(&IMAGE_INFO, TAPS, &[0; 16], &IMAGE_INFO, SAME));
+// Its windows are too long to gather whole.
+const DEEP_INFO: TensorInfo = int8(&[16, 7, 7, 16], 0.01);
+const DEEP_FILTER: View<i8> = checked!(View::new(&DEEP_INFO, &[1; 12544]));
+const DEEP: Conv2d<16> =
+    checked!(Conv2d::new(&IMAGE_INFO, DEEP_FILTER, &[0; 16], &IMAGE_INFO, SAME));
 
 const PAINT: u32 = 0xA5C3_5A3C;
 const PAINTED_WORDS: usize = 16 * 1024;
@@ -14,9 +31,14 @@ const PAINTED_WORDS: usize = 16 * 1024;
 static IMAGE: [i8; 3072] = [0; 3072];
 static SAMPLES: [i8; 16384] = [0; 16384];
 
+const fn int8(shape: &'static [usize], scale: f32) -> TensorInfo<'static> {
+    TensorInfo::new("", DType::Int8, shape).quantized(Quantization::PerTensor(Affine::new(scale, 0)))
+}
+
 #[cortex_m_rt::entry]
 fn main() -> ! {
     static mut ARENA: Arena<65536> = Arena::new();
+    static mut OUTPUT: [i8; 3072] = [0; _];
     static mut DELAY: delay::Model = delay::Model::new();
 
     let results = [
@@ -28,6 +50,12 @@ fn main() -> ! {
         measure("large state", &mut || {
             DELAY.reset();
             DELAY.run(ARENA, &SAMPLES).map(drop)
+        }),
+        measure("by hand", &mut || {
+            let input = View::new(&IMAGE_INFO, &IMAGE)?;
+            [&CONV, &DEPTHWISE, &DEEP].into_iter().try_for_each(|layer| {
+                black_box(layer).run(input, ViewMut::new(&IMAGE_INFO, OUTPUT)?)
+            })
         }),
     ];
     defmt::info!("bound of digits: {=usize}", digits::STACK_BYTES);

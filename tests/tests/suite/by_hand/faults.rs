@@ -1,9 +1,12 @@
-//! The convolution that is called without a model.
+//! Descriptors that do not fit.
 
 use dunnock_core::{Affine, DType, Fault, Quantization, TensorInfo, View, ViewMut};
+use dunnock_kernels::add::Add;
 use dunnock_kernels::convolution::{Activation, Conv2d, Options, Padding};
-use dunnock_tests::model::{Field, Graph, Tensor, op};
-use dunnock_tests::run;
+use dunnock_kernels::dense::Dense;
+use dunnock_kernels::pooling::Pool2d;
+use dunnock_kernels::quantize::Requantize;
+use dunnock_kernels::softmax::Softmax;
 
 const fn int8(shape: &'static [usize], scale: f32, zero_point: i32) -> TensorInfo<'static> {
     let quantization = Quantization::PerTensor(Affine::new(scale, zero_point));
@@ -14,51 +17,7 @@ const INPUT: TensorInfo = int8(&[2, 6, 5, 2], 0.02, 11);
 const OUTPUT: TensorInfo = int8(&[2, 3, 5, 4], 0.05, -60);
 const OPTIONS: Options =
     Options::new(Padding::Same).stride(2, 1).dilation(1, 2).activation(Activation::Relu6);
-const SCALES: [f32; 4] = [0.01, 0.02, 0.005, 0.015];
 const BIAS: [i32; 4] = [9000, -300, 20000, 0];
-
-#[test]
-fn it_gives_the_answers_of_a_compiled_model() {
-    let mut rng = fastrand::Rng::with_seed(1);
-    let mut draw = |count| (0..count).map(|_| rng.i8(..)).collect::<Vec<_>>();
-    for (shape, axis) in [([4, 3, 2, 2], 0), ([4, 3, 2, 1], 0), ([1, 3, 2, 4], 3)] {
-        let channels = &SCALES.map(|scale| Affine::new(scale, 0));
-        let filter = TensorInfo::new("", DType::Int8, &shape)
-            .quantized(Quantization::PerAxis { axis, channels });
-        let (image, weights) = (draw(INPUT.elements()), draw(filter.elements()));
-        let (build, operator, after): (fn(_, _, _, _, _) -> _, _, _) = match axis {
-            0 => (Conv2d::new, op::CONV_2D, 0),
-            _ => (Conv2d::depthwise, op::DEPTHWISE_CONV_2D, 1),
-        };
-        let conv =
-            build(&INPUT, View::new(&filter, &weights).unwrap(), &BIAS, &OUTPUT, OPTIONS).unwrap();
-        let mut found = vec![0; OUTPUT.elements()];
-        conv.run(View::new(&INPUT, &image).unwrap(), ViewMut::new(&OUTPUT, &mut found).unwrap())
-            .unwrap();
-
-        let mut graph = Graph::default();
-        let inputs = [
-            graph.input(Tensor::int8(INPUT.shape, 0.02, 11)),
-            graph.constant(
-                Tensor::new(DType::Int8, &shape).per_axis(axis as i32, &SCALES),
-                &weights,
-            ),
-            graph.ints(&BIAS),
-        ];
-        let options = [
-            (1, Field::Int(1)),
-            (2, Field::Int(2)),
-            (3 + after, Field::Byte(3)),
-            (4 + after, Field::Int(2)),
-        ];
-        let y = graph.op(operator, &inputs, Tensor::int8(OUTPUT.shape, 0.05, -60), &options);
-        assert_eq!(
-            found,
-            run::once::<i8>(&graph.returning(&[y]).to_model(), &[run::bytes(&image)])
-        );
-        assert!(found.contains(&-60) && found.contains(&60), "both ends of the clamp are met");
-    }
-}
 
 #[test]
 fn descriptors_that_do_not_fit_give_a_fault() {
@@ -95,4 +54,45 @@ fn descriptors_that_do_not_fit_give_a_fault() {
         |input| conv.run(View::new(&input, &[0; 120])?, ViewMut::new(&OUTPUT, &mut [0; 120])?);
     assert_eq!(run(int8(&[2, 5, 6, 2], 0.02, 11)), Err(Fault::Shape));
     assert_eq!(run(int8(INPUT.shape, 0.02, 0)), Err(Fault::Quantization));
+}
+
+#[test]
+fn the_message_for_a_build_names_the_axis() {
+    const FILTER: TensorInfo = int8(&[4, 3, 2, 2], 0.01, 0);
+    let weights = View::new(&FILTER, &[1; 48]).unwrap();
+    let wrong = [&[1, 3, 5, 4], &[2, 6, 5, 4], &[2, 3, 4, 4], &[2, 3, 5, 2]]
+        .map(|shape| int8(shape, 0.05, -60));
+    for (axis, output) in wrong.iter().enumerate() {
+        let mismatches = [
+            Conv2d::explain_new(&INPUT, weights, &BIAS, output, OPTIONS).err(),
+            Pool2d::explain_max(&OUTPUT, [1, 1], output, Options::new(Padding::Same)).err(),
+            Add::explain_new([&OUTPUT; 2], output, Activation::None).err(),
+            Softmax::explain_new(&OUTPUT, output).err(),
+            Requantize::explain_new(&OUTPUT, output).err(),
+        ];
+        for mismatch in mismatches.map(Option::unwrap) {
+            assert!(
+                mismatch.0 == Fault::Shape && mismatch.1.contains(&format!("axis {axis}")),
+                "{mismatch:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_other_layers_refuse_what_they_cannot_compute() {
+    const MATRIX: TensorInfo = int8(&[4, 2], 0.01, 0);
+    let (weights, same) = (View::new(&MATRIX, &[1; 8]).unwrap(), Options::new(Padding::Same));
+    assert_eq!(
+        Dense::new(&INPUT, weights, &BIAS, &OUTPUT, Activation::None).err(),
+        Some(Fault::Shape)
+    );
+    let rescaled = int8(OUTPUT.shape, 0.1, -60);
+    assert_eq!(Pool2d::average(&OUTPUT, [2, 2], &rescaled, same).err(), Some(Fault::Quantization));
+    assert_eq!(
+        Pool2d::max(&OUTPUT, [2, 2], &OUTPUT, same.dilation(2, 1)).err(),
+        Some(Fault::Shape)
+    );
+    assert_eq!(Pool2d::max(&OUTPUT, [0, 2], &OUTPUT, same).err(), Some(Fault::Shape));
+    assert_eq!(Softmax::new(&OUTPUT, &OUTPUT).err(), Some(Fault::Quantization));
 }
