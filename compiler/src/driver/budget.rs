@@ -171,6 +171,8 @@ pub fn trade_offs(graph: &Graph, options: &Options, between: usize) -> Result<Tr
     let goal = chosen.as_ref().map_or(budgets.goal(0.0), |chosen| chosen.goal);
     let plans = Plans::new(&budgets.model, goal, budgets.model.forms(goal, true)?, true)?;
     let (smallest, default) = (plans.smallest().0.clone(), plans.default()?);
+    // Layers that do not hold the peak have room for faster kernels.
+    let smallest = plans.within(smallest.ram_bytes(), smallest)?;
     let fastest = plans.within(usize::MAX, default.clone())?;
     let point = |solution: &Solution| {
         budgets.fits_flash(budgets.flash_bytes(solution)).then(|| TradeOff {

@@ -75,6 +75,8 @@ pub struct Plans<'a> {
     planners: Planners,
     /// The plan with lean kernels and nothing fused, which takes the least flash.
     pub plain: Solution,
+    /// The kernels that suit fusing, if layers may be fused.
+    streaming: Option<Vec<Choice>>,
     smallest: OnceCell<(Solution, Vec<usize>)>,
 }
 
@@ -86,13 +88,14 @@ impl<'a> Plans<'a> {
         mut forms: Vec<Lowered>,
         fuses: bool,
     ) -> Result<Self, Failure> {
+        let streaming = forms.last().filter(|_| fuses).map(choices);
         let mut planners = Planners::new(forms.remove(0))?;
         let plain = planners.balanced();
         if fuses {
             forms.into_iter().try_for_each(|form| planners.add(form))?;
             planners.allow_fusion(plain.ram_bytes(), &|_| true);
         }
-        Ok(Self { model, goal, planners, plain, smallest: OnceCell::new() })
+        Ok(Self { model, goal, planners, plain, streaming, smallest: OnceCell::new() })
     }
 
     /// The plan that saves RAM where that costs next to no time, and time where that costs little RAM.
@@ -115,9 +118,21 @@ impl<'a> Plans<'a> {
     /// refusal names works.
     pub fn smallest(&self) -> &(Solution, Vec<usize>) {
         self.smallest.get_or_init(|| {
-            let (smallest, peak) = self.planners.smallest();
+            let smallest = [Some(self.planners.smallest()), self.smallest_by_single_rows()];
+            let smallest = smallest.into_iter().flatten().min_by_key(|(it, _)| it.ram_bytes());
+            let (smallest, peak) = smallest.expect("there is a first");
             (std::cmp::min_by_key(self.plain.clone(), smallest, Solution::ram_bytes), peak)
         })
+    }
+
+    /// Only the tightest budgets gain from these kernels, so no other plan is sought among them.
+    fn smallest_by_single_rows(&self) -> Option<(Solution, Vec<usize>)> {
+        let streaming = self.streaming.as_ref()?;
+        let goal = Goal { streaming: true, single_rows: true, ..self.goal };
+        let lowered = self.model.lower(goal, &[]).ok().filter(|it| choices(it) != *streaming)?;
+        let mut planners = Planners::new(lowered).ok()?;
+        planners.allow_fusion(self.plain.ram_bytes(), &|_| true);
+        Some(planners.smallest())
     }
 
     /// The fastest plan within `budget`, which `known` fits.

@@ -62,6 +62,9 @@ impl Operands {
             let is_large = 2 * self.inputs[0].bytes / self.batch > lowering.largest_tensor_bytes;
             return if lowering.goal.streaming && is_large { 0.0 } else { f64::INFINITY };
         }
+        if lowering.goal.single_rows && matches!(candidate.units, Units::RowRuns(2..)) {
+            return f64::INFINITY;
+        }
         match (lowering.room, window) {
             (Some(room), _) if scratch > room.scratch_bytes => f64::INFINITY,
             (Some(room), _) => in_bands(room.bands),

@@ -38,13 +38,21 @@ pub struct Goal {
     pub cycles_per_flash_byte: f64,
     /// Whether layers are likely to be fused, so that each should take its input band by band.
     pub streaming: bool,
+    /// Whether to do without kernels that take several rows at a time, whose line buffers are taller.
+    pub single_rows: bool,
     /// Whether an operator's output may be a view of its input.
     pub aliasing: bool,
 }
 
 impl Goal {
     pub fn fastest(target: Target) -> Self {
-        Self { target, cycles_per_flash_byte: 0.0, streaming: false, aliasing: true }
+        Self {
+            target,
+            cycles_per_flash_byte: 0.0,
+            streaming: false,
+            single_rows: false,
+            aliasing: true,
+        }
     }
 }
 
