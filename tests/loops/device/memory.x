@@ -7,5 +7,5 @@ MEMORY {
 
 /* Every function whose name ends in `assembly`, by its mangled name. */
 SECTIONS {
-  .loops : { *(.text.*assembly*) } > LOOPS
+  .loops : { *(.text.*assembly[!_]*) } > LOOPS
 } INSERT BEFORE .vector_table;

@@ -99,8 +99,9 @@ pub fn run(seed: u64, visit: &mut dyn FnMut(Layer<'_>)) -> Result<(), Fault> {
     }
 }
 
+/// It draws no `usize`, as those differ between the host and the device.
 fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
-    choices[rng.usize(..choices.len())]
+    choices[usize::from(rng.u8(..choices.len() as u8))]
 }
 
 /// A scale of up to twice `least`.
@@ -117,7 +118,7 @@ impl Sliding {
     /// A window that suits `kind`, and the rows and columns of its outputs.
     fn new(kind: Kind, image: [usize; 2], rng: &mut Rng) -> (Self, [usize; 2]) {
         let is_dilated = matches!(kind, Kind::Conv | Kind::Depthwise) && rng.u8(..4) == 0;
-        let any = [(); 3].map(|()| [rng.usize(1..4), rng.usize(1..4)]);
+        let any = [(); 3].map(|()| [pick(rng, &[1, 2, 3]), pick(rng, &[1, 2, 3])]);
         let mut sliding = Self {
             filter: pick(rng, &[[1, 1], [3, 3], [3, 3], [2, 5], any[0]]),
             stride: pick(rng, &[[1, 1], [1, 1], [2, 2], any[1]]),
@@ -151,7 +152,8 @@ fn with_channels<const N: usize>(
     rng: &mut Rng,
     visit: &mut dyn FnMut(Layer<'_>),
 ) -> Result<(), Fault> {
-    let (batch, image) = (pick(rng, &[1, 1, 2]), [rng.usize(1..5), pick(rng, &[1, 2, 5, 7, 26])]);
+    let (batch, image) =
+        (pick(rng, &[1, 1, 2]), [pick(rng, &[1, 2, 3, 4]), pick(rng, &[1, 2, 5, 7, 26])]);
     let (sliding @ Sliding { filter, .. }, [rows, columns]) = Sliding::new(kind, image, rng);
     let divisor = if N.is_multiple_of(2) && rng.u8(..4) == 0 { 2 } else { 1 };
     let each = pick(rng, &[1, 3, 4, 9, 23]);

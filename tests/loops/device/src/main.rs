@@ -45,9 +45,9 @@ fn main() -> ! {
     let mut suite = Suite::new(&mut device, rooms, SPARE);
     match choice {
         0 => {
- SETS.iter().for_each(|(_, cases)| cases(&mut suite));
- defmt::info!("by hand: {}", by_hand::checksum().ok());
- }
+            SETS.iter().for_each(|(_, cases)| cases(&mut suite));
+            defmt::info!("by hand: {}", by_hand::checksum().ok());
+        }
         _ => faulty::case(&mut suite, choice),
     }
     defmt::info!("{=u64} cases passed", suite.passed());

@@ -178,7 +178,7 @@ macro_rules! with_fields {
 #[unsafe(naked)]
 unsafe extern "C" fn dsp_assembly<const CLAMPS: bool>(call: Call) {
     with_fields!(
-        ["products_dsp.s", "finish_dsp.s", "conv_s8_dsp.s"],
+        ["gemm_s8_products.s", "requantize_s8_finish.s", "conv_s8_dsp.s"],
         clamps = CLAMPS,
         pixels = 2,
         limit = 32

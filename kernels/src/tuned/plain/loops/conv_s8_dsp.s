@@ -1,4 +1,4 @@
-// The registers are those of `products_dsp.s`. The stack holds what a pair of channels needs:
+// The registers are those of `gemm_s8_products.s`. The stack holds what a pair of channels needs:
 //
 // sp          the next outputs
 // sp + 4      twice the fraction and the right shift less one, of each

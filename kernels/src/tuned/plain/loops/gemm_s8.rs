@@ -155,7 +155,7 @@ macro_rules! with_fields {
 #[cfg(dsp)]
 #[unsafe(naked)]
 unsafe extern "C" fn dsp_assembly<const PIXELS: usize>(call: Call) {
-    with_fields!(["products_dsp.s", "gemm_s8_dsp.s"], pixels = PIXELS, limit = 0)
+    with_fields!(["gemm_s8_products.s", "gemm_s8_dsp.s"], pixels = PIXELS, limit = 0)
 }
 
 #[cfg(helium)]

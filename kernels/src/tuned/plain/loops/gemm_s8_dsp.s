@@ -1,4 +1,4 @@
-// The registers are those of `products_dsp.s`.
+// The registers are those of `gemm_s8_products.s`.
 
     enter
     sub sp, #4

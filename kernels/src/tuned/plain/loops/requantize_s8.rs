@@ -144,7 +144,7 @@ unsafe extern "C" fn scalar_assembly(call: Call) {
 #[cfg(dsp)]
 #[unsafe(naked)]
 unsafe extern "C" fn dsp_assembly<const CLAMPS: bool>(call: Call) {
-    with_fields!(["finish_dsp.s", "requantize_s8_dsp.s"], clamps = CLAMPS)
+    with_fields!(["requantize_s8_finish.s", "requantize_s8_dsp.s"], clamps = CLAMPS)
 }
 
 #[cfg(helium)]

@@ -80,7 +80,8 @@ fn run_by_hand(values: &[i8], output: &mut [i8]) -> Result<(), Fault> {
     Dense::new(info, input, &[0; 4], info, activation)?.run(input, ViewMut::new(info, output)?)?;
     let new = if black_box(true) { Pool2d::max } else { Pool2d::average };
     new(info, black_box([1; 2]), info, options)?.run(input, ViewMut::new(info, output)?)?;
-    Add::new(black_box([info; 2]), info, activation)?.run([input; 2], ViewMut::new(info, output)?)?;
+    Add::new(black_box([info; 2]), info, activation)?
+        .run([input; 2], ViewMut::new(info, output)?)?;
     Softmax::new(info, black_box(info))?.run(input, ViewMut::new(info, output)?)?;
     Requantize::new(info, black_box(info))?.run(input, ViewMut::new(info, output)?)?;
     quantize(View::new(black_box(info), black_box(&[]))?, ViewMut::new(info, output)?)?;

@@ -32,7 +32,8 @@ static IMAGE: [i8; 3072] = [0; 3072];
 static SAMPLES: [i8; 16384] = [0; 16384];
 
 const fn int8(shape: &'static [usize], scale: f32) -> TensorInfo<'static> {
-    TensorInfo::new("", DType::Int8, shape).quantized(Quantization::PerTensor(Affine::new(scale, 0)))
+    TensorInfo::new("", DType::Int8, shape)
+        .quantized(Quantization::PerTensor(Affine::new(scale, 0)))
 }
 
 #[cortex_m_rt::entry]
