@@ -18,17 +18,17 @@ use dunnock_core::{Affine, DType, Double, Fault, Mismatch, Multiplier, Quantizat
 /// ```
 #[macro_export]
 macro_rules! checked {
-    ($type:ident::new $arguments:tt) => { $crate::checked!(@ $type::explain_new $arguments) };
-    ($type:ident::depthwise $arguments:tt) => { $crate::checked!(@ $type::explain_depthwise $arguments) };
-    ($type:ident::max $arguments:tt) => { $crate::checked!(@ $type::explain_max $arguments) };
-    ($type:ident::average $arguments:tt) => { $crate::checked!(@ $type::explain_average $arguments) };
-    (@ $result:expr) => {
-        const {
-            match $result {
-                Ok(value) => value,
-                Err(mismatch) => ::core::panic!("{}", mismatch.1),
-            }
-        }
+    ($type:ident::new $arguments:tt) => {
+        const { match $type::explain_new $arguments { Ok(it) => it, Err(why) => ::core::panic!("{}", why.1) } }
+    };
+    ($type:ident::depthwise $arguments:tt) => {
+        const { match $type::explain_depthwise $arguments { Ok(it) => it, Err(why) => ::core::panic!("{}", why.1) } }
+    };
+    ($type:ident::max $arguments:tt) => {
+        const { match $type::explain_max $arguments { Ok(it) => it, Err(why) => ::core::panic!("{}", why.1) } }
+    };
+    ($type:ident::average $arguments:tt) => {
+        const { match $type::explain_average $arguments { Ok(it) => it, Err(why) => ::core::panic!("{}", why.1) } }
     };
 }
 
