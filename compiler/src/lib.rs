@@ -6,6 +6,7 @@
 //! | Module | Holds |
 //! |---|---|
 //! | `base` | Errors and limits |
+//! | `audio` | Front ends for audio: their files and tables |
 //! | `target` | The cores, and what a model is compiled for |
 //! | `ir` | The graph and its operators, with their shape rules and checks |
 //! | `task` | Kernels bound to buffers, and their literals |
@@ -21,6 +22,7 @@
 //! | `driver` | The pipeline, budgets and [`Build`] |
 #![forbid(unsafe_code)]
 
+mod audio;
 mod base;
 mod code;
 mod driver;
@@ -47,6 +49,7 @@ pub use target::{Cpu, UnknownCpu};
 /// What the command line and the tests use. It changes between releases.
 #[doc(hidden)]
 pub mod tooling {
+    pub use crate::audio::{Features, FrontEnd};
     pub use crate::base::{Cause, Origin, Problem};
     pub use crate::code::{kernel_type, row_name, shaped_bytes};
     pub use crate::driver::{Options, compile, dump, trade_offs};

@@ -17,6 +17,7 @@
 //! | `schedule` | Runs layers band by band over the arena |
 //! | `general` | Portable layers by family |
 //! | `tuned` | Layers around assembly loops, by instruction set |
+//! | `signal` | Audio front ends |
 //! | `descriptors` | Checks of tensors |
 //! | `options` | Padding, strides and activations |
 //! | `weighted` | What convolutions and dense layers share |
@@ -39,6 +40,8 @@ pub mod pooling;
 pub mod quantize;
 #[doc(hidden)]
 pub mod schedule;
+#[doc(hidden)]
+pub mod signal;
 pub mod softmax;
 #[doc(hidden)]
 pub mod tuned;

@@ -55,6 +55,7 @@ pub use window::Window;
 /// | `Inputs`, `InputsMut`, `Outputs` | With several tensors, structs with a field for each |
 /// | `INPUTS`, `OUTPUTS`, `LAYERS` | Every descriptor, in order |
 /// | `Label` | The classes, if `Build::labels` named them |
+/// | `FrontEnd`, `SAMPLE_RATE`, `FRAME_HOP`, `FRAME_LENGTH`, `FRAMES` | From audio samples to frames of the input, with `Build::audio` |
 #[macro_export]
 macro_rules! include_model {
     ($name:literal) => {

@@ -1,5 +1,6 @@
 //! Compiles the models that the tests include, as a user's build script would.
 
+mod ears;
 #[allow(dead_code)]
 #[path = "../src/model/mod.rs"]
 mod model;
@@ -34,7 +35,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     Build::new(written("custom.tflite", &custom())?)
         .custom_op("Offset", "crate::offset")
         .compile()?;
-    Ok(())
+    ears::compile("../audio")
 }
 
 /// Casts to float from inputs of many types, under names that are no identifiers.

@@ -2,6 +2,7 @@
 
 mod check;
 mod export;
+mod features;
 mod new;
 mod profile;
 mod report;
@@ -54,6 +55,11 @@ pub enum Command {
   dunnock report kws.tflite --cpu cortex-m4 --output report.html")]
     Report(report::Report),
 
+    /// Compute the features that an audio front end gives on the device, to train on
+    #[command(after_help = "Example:
+  dunnock features yes.wav --audio frontend.toml --output yes.npy")]
+    Features(features::Features),
+
     /// Build a static library and a header for C and C++ firmware
     #[command(after_help = "Examples:
   dunnock export kws.tflite --cpu cortex-m4 --output-dir lib
@@ -75,6 +81,7 @@ impl Command {
             Self::Profile(command) => command.execute(),
             Self::Verify(command) => command.execute(),
             Self::Report(command) => command.execute(),
+            Self::Features(command) => command.execute(),
             Self::Export(command) => command.execute(),
             Self::New(command) => command.execute(),
         }

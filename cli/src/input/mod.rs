@@ -13,6 +13,7 @@ mod reader;
 mod samples;
 mod seeded;
 mod table;
+pub mod wav;
 
 use std::path::PathBuf;
 

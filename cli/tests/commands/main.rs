@@ -3,6 +3,7 @@
 mod check;
 mod choices;
 mod export;
+mod features;
 mod inputs;
 mod json;
 mod measure;

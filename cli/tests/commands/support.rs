@@ -68,7 +68,7 @@ impl Sandbox {
         Self::with_files_of(&repository().join("tests/conformance").join(name))
     }
 
-    fn with_files_of(folder: &Path) -> Self {
+    pub fn with_files_of(folder: &Path) -> Self {
         let sandbox = Self(TempDir::new().unwrap());
         let entries = fs::read_dir(folder).unwrap().map(Result::unwrap);
         for entry in entries.filter(|entry| entry.path().is_file()) {

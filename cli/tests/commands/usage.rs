@@ -22,7 +22,7 @@ fn cores_and_sizes_are_spelled_as_people_do() {
 }
 
 #[test]
-fn every_command_has_an_example_and_both_budgets() {
+fn every_command_has_an_example_and_each_with_a_model_both_budgets() {
     let sandbox = Sandbox::new();
     let help = sandbox.run("dunnock --help").exits(0).stdout;
     let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
@@ -31,7 +31,10 @@ fn every_command_has_an_example_and_both_budgets() {
     assert!(commands.contains(&"check"), "{help}");
     for command in commands {
         let help = sandbox.run(&format!("dunnock {command} --help")).exits(0);
-        help.says(&format!("\n  dunnock {command} ")).says("--ram-budget").says("--flash-budget");
+        let help = help.says(&format!("\n  dunnock {command} "));
+        if command != "features" {
+            help.says("--ram-budget").says("--flash-budget");
+        }
     }
 }
 

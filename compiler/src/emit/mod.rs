@@ -1,5 +1,6 @@
 //! Writes a program as Rust: its interface first, then its kernels and its schedule as tables.
 
+pub(crate) mod audio;
 mod labels;
 mod model;
 mod names;
@@ -26,7 +27,7 @@ pub struct GeneratedFile {
 /// The files of the module `name`. The first is `<name>.rs`, which `dunnock::include_model!` looks
 /// for in `$OUT_DIR/dunnock/`.
 pub fn emit(program: &Program, name: &str) -> Vec<GeneratedFile> {
-    emit_with(program, name, None, &Placement::default())
+    emit_with(program, name, &[], &Placement::default())
 }
 
 /// The name of each input's field in the generated structs, which exist if there are several.
@@ -39,11 +40,11 @@ pub fn output_fields(program: &Program) -> Vec<String> {
     Ports::outputs(&program.outputs).field_names().map(str::to_owned).collect()
 }
 
-/// [`emit`], with an enum of the model's classes and with link sections.
+/// [`emit`], with `additions` to the module's interface and with link sections.
 pub(crate) fn emit_with(
     program: &Program,
     name: &str,
-    labels: Option<&Labels>,
+    additions: &[String],
     placement: &Placement,
 ) -> Vec<GeneratedFile> {
     let plan = &program.plan;
@@ -59,7 +60,7 @@ pub(crate) fn emit_with(
         outputs.descriptors(),
         inputs.structs(),
         outputs.structs(),
-        labels.map(Labels::source).unwrap_or_default(),
+        additions.join("\n"),
         model::source(plan, &inputs, &outputs, state.as_ref()),
         schedule::layers(program),
         constants.as_ref().map(|file| schedule::constants(file, placement)).unwrap_or_default(),

@@ -1,5 +1,7 @@
 //! Compiles the models of the test firmware.
 
+#[path = "../ears.rs"]
+mod ears;
 #[allow(dead_code)]
 #[path = "../../src/model/mod.rs"]
 mod model;
@@ -33,6 +35,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     Build::new(format!("{CASES}/nets/two-inputs-two-outputs/model.tflite"))
         .name("pair")
         .compile()?;
+    ears::compile("../../audio")?;
     Ok(Build::new(written("delay.tflite", &delay())?).compile()?)
 }
 

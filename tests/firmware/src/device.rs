@@ -138,3 +138,14 @@ fn observers_and_generated_types_log_through_defmt() -> Result<()> {
     insta::assert_snapshot!("logging", log.join("\n"));
     Ok(())
 }
+
+#[test]
+#[ignore = "needs QEMU"]
+fn audio_front_ends_give_the_hosts_features_with_and_without_an_fpu() -> Result<()> {
+    let expected = crate::chirp::hashes().unwrap().map(usize::from);
+    for options in [&["--release"][..], &["--release", "--target", "thumbv6m-none-eabi"]] {
+        let log = log("listen", options)?;
+        assert_eq!([figure(&log, "mel")?, figure(&log, "micro")?], expected, "{options:?}");
+    }
+    Ok(())
+}

@@ -14,7 +14,7 @@ macro_rules! models {
 
 models!(
     awkward: "awkward names", custom: "custom", digits: "digits", fused: "fused", guarded: "guarded",
-    lookup: "lookup", pair: "pair", preset: "preset", streaming: "streaming"
+    lookup: "lookup", mel_ear: "mel_ear", micro_ear: "micro_ear", pair: "pair", preset: "preset", streaming: "streaming"
 );
 
 /// The custom operator: each real value plus the byte of options.
@@ -27,7 +27,11 @@ fn offset(input: View<'_, i8>, mut output: ViewMut<'_, f32>, options: &[u8]) -> 
 }
 
 #[cfg(test)]
+mod audio;
+#[cfg(test)]
 mod boards;
+#[cfg(test)]
+mod chirp;
 #[cfg(test)]
 mod device;
 #[cfg(test)]
@@ -50,6 +54,10 @@ struct CustomOperatorGuide;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/by-hand.md")]
 struct ByHandGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/audio.md")]
+struct AudioGuide;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]

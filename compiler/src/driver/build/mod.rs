@@ -8,8 +8,9 @@ use std::sync::{Mutex, PoisonError};
 use std::{env, fs};
 
 use super::{Options, compile};
+use crate::audio::{FrontEnd, Tables};
 use crate::base::{Cause, Error, limits};
-use crate::emit::{GeneratedFile, Labels, PlacedLoops, Placement, Section, emit_with};
+use crate::emit::{GeneratedFile, Labels, PlacedLoops, Placement, Section, audio, emit_with};
 use crate::import::{Choices, InputShape, LstmState};
 use crate::program::{LayerInfo, Program};
 use crate::target::{Cpu, Isa, Target, Toolchain};
@@ -41,6 +42,7 @@ pub struct Build {
     model: PathBuf,
     name: Option<String>,
     labels: Option<PathBuf>,
+    audio: Option<PathBuf>,
     cpu: Option<Cpu>,
     strict_align: bool,
     ram_budget: Option<usize>,
@@ -57,6 +59,7 @@ impl Build {
             model: model.as_ref().to_owned(),
             name: None,
             labels: None,
+            audio: None,
             cpu: None,
             strict_align: false,
             ram_budget: None,
@@ -77,6 +80,13 @@ impl Build {
     /// scores, or each with its number, as in `3 motorcycle`.
     pub fn labels(mut self, path: impl AsRef<Path>) -> Self {
         self.labels = Some(path.as_ref().to_owned());
+        self
+    }
+
+    /// Makes a `FrontEnd`, which turns audio samples into the model's input, from a TOML file that describes the
+    /// features that it was trained on.
+    pub fn audio(mut self, path: impl AsRef<Path>) -> Self {
+        self.audio = Some(path.as_ref().to_owned());
         self
     }
 
@@ -194,7 +204,7 @@ impl Build {
         toolchain: &Toolchain,
         tell_cargo: &mut dyn FnMut(String),
     ) -> Result<(), Error> {
-        for path in [&self.model].into_iter().chain(&self.labels) {
+        for path in [&self.model].into_iter().chain(&self.labels).chain(&self.audio) {
             tell_cargo(format!("rerun-if-changed={}", one_line(path)?));
         }
         let name = self.module_name()?;
@@ -226,12 +236,24 @@ impl Build {
         slow_layers(&program).inspect(|text| warn(text));
 
         let labels = self.labels.as_deref().map(|path| {
-            Labels::parse(&read(path, Labels::FILE_BYTES)?, &program)
-                .map_err(|reason| about(path, reason))
+            let labels = Labels::parse(&read(path, Labels::FILE_BYTES)?, &program);
+            labels.map(|labels| labels.source()).map_err(|reason| about(path, reason))
         });
+        let front_end = self.audio.as_deref().map(|path| {
+            let front_end = FrontEnd::parse(&read(path, FrontEnd::FILE_BYTES)?);
+            let front_end = front_end.map_err(|reason| about(path, reason))?;
+            if matches!(front_end.tables, Tables::Mel(_))
+                && target.isa != Isa::Portable
+                && !target.fpu
+            {
+                warn("this target has no FPU, so the audio front end runs slowly");
+            }
+            audio::source(&front_end, &program).map_err(|reason| about(path, reason))
+        });
+        let additions = labels.into_iter().chain(front_end).collect::<Result<Vec<_>, _>>()?;
         let placement = self.placement(&program).map_err(|reason| about(&self.model, reason))?;
         unplaced_loops(&placement, target.isa).inspect(|text| warn(text));
-        let files = emit_with(&program, name, labels.transpose()?.as_ref(), &placement);
+        let files = emit_with(&program, name, &additions, &placement);
         self.claim(folder, name)?;
         // The source goes last, so that it never refers to constants that are not there yet.
         let written = files.iter().rev().try_for_each(|file| write_if_changed(folder, file));

@@ -68,7 +68,7 @@ impl Labels {
     }
 
     /// The enum `Label`.
-    pub(super) fn source(&self) -> String {
+    pub(crate) fn source(&self) -> String {
         let (mut variants, mut all, mut names) = (String::new(), Vec::new(), String::new());
         for (index, (name, variant)) in self.0.iter().zip(self.variants()).enumerate() {
             variants += &format!("    /// Class {index}.\n    {variant},\n");

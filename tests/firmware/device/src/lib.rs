@@ -12,6 +12,7 @@ macro_rules! modules {
 }
 
 modules!(delay: "delay", digits: "digits", mobilenet: "mobilenet", pair: "pair");
+modules!(mel_ear: "mel_ear", micro_ear: "micro_ear");
 
 /// Declares a panic handler that fails the link if anything can reach it.
 #[macro_export]

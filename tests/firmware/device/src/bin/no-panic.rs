@@ -6,7 +6,7 @@ use core::hint::black_box;
 use core::pin::Pin;
 use core::task::{Context, Waker};
 
-use device_tests::{delay, digits, pair};
+use device_tests::{delay, digits, mel_ear, micro_ear, pair};
 use dunnock::fixed::types::I16F16;
 use dunnock::observe::{Band, Observer, Timer};
 use dunnock::{Affine, DType, Fault, Model, Multiplier, Units, View, ViewMut, Window, features};
@@ -40,6 +40,7 @@ fn main() -> ! {
         run::<delay::Model>(ARENA);
         run::<pair::Model>(ARENA);
         observe(ARENA);
+        _ = black_box(listen(black_box(&[])));
         _ = black_box(run_by_hand(black_box(&[]), black_box(&mut [])));
         prepare_and_read(black_box(&[]), black_box(&[]));
     }
@@ -49,6 +50,11 @@ fn run<M: Model>(arena: &mut Arena) {
     let mut model = black_box(M::default());
     _ = black_box(model.run_with(arena, |input| drop(black_box(input))));
     black_box(&mut model).reset();
+}
+
+fn listen(samples: &[i16]) -> Result<(), Fault> {
+    black_box(mel_ear::FrontEnd::new()).push(samples, |frame| _ = black_box(frame))?;
+    black_box(micro_ear::FrontEnd::new()).push(samples, |frame| _ = black_box(frame))
 }
 
 struct Outputs;

@@ -1,0 +1,23 @@
+//! For build scripts: two models that give back their input, each with an audio front end.
+
+use std::error::Error;
+
+use dunnock_compiler::Build;
+
+use crate::model::{Graph, Tensor};
+use crate::written::written;
+
+/// Takes the folder of the audio cases.
+pub fn compile(cases: &str) -> Result<(), Box<dyn Error>> {
+    let ears = [
+        ("micro_ear", "micro-wake-word", Tensor::int8(&[1, 3, 40], 0.102, -128)),
+        ("mel_ear", "kws", Tensor::int8(&[1, 49, 10, 1], 0.25, 83)),
+    ];
+    for (name, case, tensor) in ears {
+        let mut graph = Graph::default();
+        let input = graph.input(tensor);
+        let model = written(&format!("{name}.tflite"), &graph.returning(&[input]).to_model())?;
+        Build::new(model).audio(format!("{cases}/{case}/frontend.toml")).compile()?;
+    }
+    Ok(())
+}

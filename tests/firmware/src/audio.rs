@@ -1,0 +1,60 @@
+//! The `FrontEnd` of a generated module.
+
+use std::fs;
+
+use crate::{mel_ear, micro_ear};
+
+/// The data of a case's file, which ends with it.
+fn tail<const N: usize, T>(path: &str, count: usize, decode: fn([u8; N]) -> T) -> Vec<T> {
+    let file = fs::read(format!("{}/../audio/{path}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    let values = file.as_rchunks().1;
+    values[values.len() - count..].iter().copied().map(decode).collect()
+}
+
+fn samples(case: &str) -> Vec<i16> {
+    let path = format!("{}/../audio/{case}/audio.wav", env!("CARGO_MANIFEST_DIR"));
+    hound::WavReader::open(path).unwrap().into_samples().map(Result::unwrap).collect()
+}
+
+#[test]
+fn micro_gives_the_int8_of_tflms_firmware_and_starts_afresh_after_a_reset() {
+    let (samples, mut front_end) = (samples("micro-wake-word"), micro_ear::FrontEnd::new());
+    let count = ((samples.len() - 480) / micro_ear::FRAME_HOP + 1) * micro_ear::FRAME_LENGTH;
+    let expected = tail("micro-wake-word/features.npy", count, |bytes| {
+        ((256 * i32::from(u16::from_le_bytes(bytes)) + 333) / 666 - 128).min(127) as i8
+    });
+    for piece in [1, 97, 5000] {
+        let mut found = Vec::<i8>::new();
+        for samples in samples.chunks(piece) {
+            front_end.push(samples, |frame| found.extend(frame)).unwrap();
+        }
+        assert_eq!(found, expected, "in pieces of {piece}");
+        front_end.reset();
+    }
+}
+
+#[test]
+fn mel_is_quantized_for_the_model_and_saturates() {
+    let mut found = Vec::<i8>::new();
+    mel_ear::FrontEnd::new().push(&samples("kws"), |frame| found.extend(frame)).unwrap();
+    let expected = tail("kws/features.npy", found.len(), f32::from_le_bytes);
+    assert!(found.contains(&-128) && found.len() > 100);
+    for (found, real) in found.into_iter().zip(expected) {
+        let steps = (real / 0.25 + 83.0).clamp(-128.0, 127.0);
+        assert!((f32::from(found) - steps).abs() < 0.55, "{found} for {real}");
+    }
+}
+
+#[test]
+fn a_gain_acts_as_louder_samples_do() {
+    let frames = |samples: Vec<i16>, gain| {
+        let (mut front_end, mut found) = (mel_ear::FrontEnd::new(), Vec::new());
+        front_end.set_gain(gain);
+        front_end.push(&samples, |frame| found.push(*frame)).unwrap();
+        found
+    };
+    let quiet = Vec::from_iter(samples("kws").into_iter().map(|sample| sample / 4));
+    let loud = Vec::from_iter(quiet.iter().map(|sample| sample * 4));
+    assert_eq!(frames(quiet.clone(), 4e-5), frames(loud.clone(), 1e-5));
+    assert_ne!(frames(quiet, 1e-5), frames(loud, 1e-5));
+}
