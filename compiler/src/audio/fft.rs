@@ -6,7 +6,7 @@ use dunnock_kernels::signal::{Fft, Pass};
 
 #[derive(Clone, Debug)]
 pub struct FftTables<T> {
-    order: Vec<u16>,
+    places: Vec<u16>,
     passes: Vec<Pass>,
     twiddles: Vec<[T; 2]>,
     split: Vec<[T; 2]>,
@@ -20,22 +20,33 @@ impl<T> FftTables<T> {
         // The last pass has a radix of 4 if it can.
         while left > 1 {
             let radix = [4, 2, 3, 5].into_iter().find(|&radix| left.is_multiple_of(radix))?;
-            passes.insert(0, Pass { radix, length: left / radix, transforms: half / left });
+            passes.insert(0, Pass { radix, length: left / radix });
             left /= radix;
         }
-        let order = passes.iter().map(|pass| pass.radix as u16).fold(vec![0], |inner, radix| {
-            (0..radix).flat_map(|arm| inner.iter().map(move |index| arm + radix * index)).collect()
+        let order = passes.iter().map(|pass| pass.radix).fold(vec![0], |inner, radix| {
+            (0..radix).flat_map(|arm| inner.iter().map(move |pair| arm + radix * pair)).collect()
         });
+        let mut places = Vec::from_iter(0..half as u16);
+        places.sort_by_key(|&place| order[usize::from(place)]);
         let clockwise = |angle: f64| [convert(libm::cos(angle)), convert(libm::sin(-angle))];
-        let twiddles = (0..half).map(|at| clockwise(2.0 * PI * at as f64 / half as f64)).collect();
+        let root = |power: usize, of: usize| {
+            clockwise(2.0 * PI * (power * (half / of)) as f64 / half as f64)
+        };
+        let mut twiddles = Vec::new();
+        for &Pass { radix, length } in &passes {
+            twiddles.extend((1..radix).filter(|_| radix % 2 == 1).map(|power| root(power, radix)));
+            for point in 1..length {
+                twiddles.extend((1..radix).map(|arm| root(arm * point, radix * length)));
+            }
+        }
         let split =
             (1..=half / 2).map(|at| clockwise(PI * (at as f64 / half as f64 + 0.5))).collect();
-        Some(Self { order, passes, twiddles, split })
+        Some(Self { places, passes, twiddles, split })
     }
 
     pub fn kernel(&self) -> Fft<'_, T> {
         Fft {
-            order: &self.order,
+            places: &self.places,
             passes: &self.passes,
             twiddles: &self.twiddles,
             split: &self.split,

@@ -117,7 +117,8 @@ impl<W: Copy + Default + PartialEq> Bank<W> {
     }
 
     fn kernel(&self) -> Filters<'_, W> {
-        Filters { channels: &self.channels, weights: &self.weights }
+        let end = self.channels.iter().map(|it| it.first + it.bins).max().unwrap_or(0).into();
+        Filters { channels: &self.channels, weights: &self.weights, end }
     }
 }
 

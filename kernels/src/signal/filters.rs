@@ -20,6 +20,8 @@ pub struct Filters<'a, W> {
     pub channels: &'a [Filter],
     /// Those of one channel after another.
     pub weights: &'a [W],
+    /// The bin after the last that they read.
+    pub end: usize,
 }
 
 impl<W> Filters<'_, W> {

@@ -26,7 +26,7 @@ pub trait FrontEnd {
 
 /// The length of [`push`]'s memory: a position, the samples, and the front end's own words.
 pub fn memory_words(front_end: &impl FrontEnd) -> usize {
-    (front_end.frame_and_hop().0 / 2 + 2).wrapping_add(front_end.words())
+    (front_end.frame_and_hop().0 / 2 + 3).wrapping_add(front_end.words())
 }
 
 /// Takes in `samples`, and gives the features of each frame that they complete to `each`. A stream starts
@@ -40,9 +40,10 @@ pub fn push<F: FrontEnd>(
     let (frame, hop) = front_end.frame_and_hop();
     // How much of the frame is there. It is negative in a gap between frames.
     let (filled, rest) = memory.split_first_mut().ok_or(Fault::Buffer)?;
-    let (kept, words) = rest.split_at_mut_checked(frame / 2 + 1).ok_or(Fault::Buffer)?;
+    let (kept, words) = rest.split_at_mut_checked(frame / 2 + 2).ok_or(Fault::Buffer)?;
     let kept: &mut [i16] = try_cast_slice_mut(kept).map_err(|_| Fault::Buffer)?;
-    let kept = part_mut(kept, 0, frame.wrapping_add(1))?;
+    // The frame starts at a word, which makes copies quick.
+    let kept = part_mut(kept, 1, frame.wrapping_add(1))?;
     while !samples.is_empty() {
         let next = (*filled as i32).wrapping_add(1);
         let (room, skipped) = match usize::try_from(next) {

@@ -1,5 +1,7 @@
 //! Spectrograms, log-mel features and MFCCs, in float32.
 
+use core::mem::replace;
+
 use bytemuck::try_cast_slice_mut;
 use dunnock_core::Fault;
 
@@ -57,18 +59,20 @@ impl FrontEnd for Mel<'_> {
         self.fft.bins().wrapping_mul(2).wrapping_add(self.channels())
     }
 
+    #[inline(never)]
     fn features<'a>(&self, samples: &[i16], words: &'a mut [u32]) -> Result<&'a [f32], Fault> {
         let floats: &mut [f32] = try_cast_slice_mut(words).map_err(|_| Fault::Buffer)?;
         let (channels, rest) = floats.split_at_mut_checked(self.channels()).ok_or(Fault::Buffer)?;
         let spectrum = part_mut(rest.as_chunks_mut().0, 0, self.fft.bins())?;
-        let value = |index: usize| match (self.window.get(index), samples.get(index..)) {
-            (Some(weight), Some(&[before, sample, ..])) => {
-                (f32::from(sample) - self.preemphasis * f32::from(before)) * weight
-            }
-            _ => 0.0,
+        let (&before, samples) = samples.split_first().ok_or(Fault::Buffer)?;
+        let mut before = f32::from(before);
+        let value = |sample: i16, weight: f32| {
+            let sample = f32::from(sample);
+            (sample - self.preemphasis * replace(&mut before, sample)) * weight
         };
-        self.fft.run(value, spectrum)?;
-        for [real, imaginary] in spectrum.iter_mut() {
+        self.fft.run(samples, self.window, value, spectrum)?;
+        let used = self.filters.map_or(spectrum.len(), |filters| filters.end);
+        for [real, imaginary] in part_mut(spectrum, 0, used)? {
             let power = *real * *real + *imaginary * *imaginary;
             *real = if self.squared { power } else { libm::sqrtf(power) };
         }
@@ -84,7 +88,14 @@ impl FrontEnd for Mel<'_> {
         for channel in channels.iter_mut() {
             let value = *channel * gain;
             let log = |log: Logarithm| log.scale * libm::logf(value + log.add) + log.offset;
-            *channel = self.log.map_or(value, log).max(self.clamp.0).min(self.clamp.1);
+            let (value, (min, max)) = (self.log.map_or(value, log), self.clamp);
+            *channel = if value > max {
+                max
+            } else if value > min {
+                value
+            } else {
+                min
+            };
         }
         if self.dct.is_empty() {
             return Ok(channels);

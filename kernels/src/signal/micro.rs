@@ -121,6 +121,7 @@ impl FrontEnd for Micro<'_> {
     }
 
     /// Each feature fits 16 bits.
+    #[inline(never)]
     fn features<'a>(&self, samples: &[i16], words: &'a mut [u32]) -> Result<&'a [u32], Fault> {
         let count = self.filters.channels.len();
         let (noise, rest) = words.split_at_mut_checked(count).ok_or(Fault::Buffer)?;
@@ -128,16 +129,20 @@ impl FrontEnd for Micro<'_> {
         let spectrum: &mut [[i16; 2]] =
             try_cast_slice_mut(part_mut(rest, 0, self.fft.bins())?).map_err(|_| Fault::Buffer)?;
         let samples = samples.get(1..).ok_or(Fault::Buffer)?;
-        let windowed = |(&sample, &weight): (&i16, &i16)| {
-            ((i32::from(sample) * i32::from(weight)) >> 12) as i16
-        };
+        let windowed =
+            |sample: i16, weight: i16| ((i32::from(sample) * i32::from(weight)) >> 12) as i16;
         // A value of -32768 does not count.
-        let peak =
-            samples.iter().zip(self.window).map(windowed).map(i16::wrapping_abs).fold(0, i16::max);
-        let shift = peak.leading_zeros().wrapping_sub(1);
-        let value =
-            |index: usize| samples.get(index).zip(self.window.get(index)).map_or(0, windowed);
-        self.fft.run(|index| value(index).wrapping_shl(shift), spectrum)?;
+        let sizes = samples
+            .iter()
+            .zip(self.window)
+            .map(|(&sample, &weight)| windowed(sample, weight).wrapping_abs());
+        let shift = sizes.fold(0, i16::max).leading_zeros().wrapping_sub(1);
+        self.fft.run(
+            samples,
+            self.window,
+            |sample, weight| windowed(sample, weight).wrapping_shl(shift),
+            spectrum,
+        )?;
 
         self.filters.run(spectrum, channels, |bins, weights, root| {
             let square = |value: i16| (i32::from(value) * i32::from(value)) as u32;

@@ -5,6 +5,7 @@ mod filters;
 mod front_end;
 mod mel;
 mod micro;
+mod number;
 
 pub use fft::{Fft, Pass};
 pub use filters::{Filter, Filters};
