@@ -56,7 +56,7 @@ impl Blocks {
     pub const MIN_STAGED_PIXELS: usize = 12;
 
     /// Cuts the scratch into the room for a block and the widened pixels.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn divide<'a>(
         &self,
         scratch: &'a mut [i32],
@@ -81,7 +81,7 @@ impl Blocks {
     }
 
     /// The words of block `index`, for so many `pixels` to read: in `room`, if that pays.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn fetch<'a>(
         &self,
         index: usize,

@@ -88,8 +88,9 @@ impl Layer for Conv {
     }
 }
 
+// Inlined into an unoptimised build, the larger of these would add up their frames.
 impl Conv {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn run_block(
         &self,
         band: Range<usize>,
@@ -144,7 +145,7 @@ impl Conv {
     }
 
     /// Widens the windows of `pixels` outputs from `column` on.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn gather(
         &self,
         under: &Rows<'_>,
@@ -184,7 +185,7 @@ impl Conv {
         Ok(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn multiply(
         &self,
         scratch: &mut [i16],
