@@ -1,4 +1,4 @@
-"""Writes the tensors of digits.tflite as Rust constants, for the example that calls kernels by hand."""
+"""Writes the tensors of digits.tflite as Rust, for the example that calls kernels by hand."""
 
 import textwrap
 from pathlib import Path
