@@ -89,10 +89,14 @@ extern "C" fn main() -> ! {
         trap_unaligned();
     }
 
-    for _ in 0..samples {
+    for sample in 0..samples {
         for &(offset, length) in INPUTS {
             let arena = memory.1.as_bytes_mut().as_mut_ptr() as usize;
             semihost(READ, &[inputs, arena + offset, length]);
+        }
+        if sample < WARM_UPS {
+            _ = run(model, &mut memory.1);
+            continue;
         }
         pass(mark::MODEL);
         let result = infer(model, &mut memory.1);
@@ -118,11 +122,17 @@ extern "C" fn main() -> ! {
 #[inline(never)]
 fn infer(model: &mut model::Model, arena: &mut Arena<{ model::ARENA_BYTES }>) -> Result<(), Fault> {
     if let Mode::Plain = MODE {
-        // What `run_with` does once the inputs are in place.
-        let memory = &mut Memory { arena: arena.as_bytes_mut(), state: Model::state(model) };
-        return schedule::run(<model::Model as Model>::schedule(), memory);
+        return run(model, arena);
     }
     Inference::over_loaded_arena(model, arena).observe(Watcher).finish().map(drop)
+}
+
+/// What `run_with` does once the inputs are in place.
+#[inline(always)]
+fn run(model: &mut model::Model, arena: &mut Arena<{ model::ARENA_BYTES }>) -> Result<(), Fault> {
+    let memory = &mut Memory { arena: arena.as_bytes_mut(), state: Model::state(model) };
+    let run = if STREAMS { schedule::run_hop } else { schedule::run };
+    run(<model::Model as Model>::schedule(), memory)
 }
 
 struct Watcher;

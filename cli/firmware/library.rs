@@ -1,5 +1,5 @@
 //! A model behind the C interface that `dunnock export` declares. The host supplies `symbols.rs`,
-//! which has the functions under the model's prefix, and `MARKS`.
+//! which has the functions under the model's prefix, `MARKS`, and the type `Kept`: the model, its stream or its listener.
 #![no_std]
 #![no_main]
 
@@ -18,7 +18,7 @@ struct Arena([u8; model::ARENA_BYTES]);
 
 #[repr(C, align(8))]
 struct State {
-    model: model::Model,
+    model: Kept,
     /// One if the model starts from other values than zeros, to tell a static that missed `init`.
     marks: [u32; MARKS],
 }
@@ -31,21 +31,46 @@ unsafe fn borrow<'a, T>(pointer: *mut T) -> Result<&'a mut T, Fault> {
     pointer.is_aligned().then(|| unsafe { pointer.as_mut() }).flatten().ok_or(Fault::Buffer)
 }
 
+/// Calls `take` with C's samples, and moves them past those that it took.
+unsafe fn taking<T>(
+    samples: *mut *const i16,
+    count: *mut usize,
+    take: impl FnOnce(&mut &[i16]) -> Result<T, Fault>,
+) -> Result<T, Fault> {
+    let (samples, count) = unsafe { (borrow(samples)?, borrow(count)?) };
+    if samples.is_null() || !samples.is_aligned() {
+        return Err(Fault::Buffer);
+    }
+    // SAFETY: the header asks for so many samples.
+    let mut rest = unsafe { core::slice::from_raw_parts(*samples, *count) };
+    let result = take(&mut rest);
+    (*samples, *count) = (rest.as_ptr(), rest.len());
+    result
+}
+
 fn init(state: Result<&mut State, Fault>) {
     if let Ok(state) = state {
-        state.model.reset();
+        // SAFETY: it may hold any bytes, so it is written and never read. A constant needs no stack.
+        unsafe { (&raw mut state.model).write(const { Kept::new() }) };
         state.marks = [INITIALISED; MARKS];
     }
 }
 
-/// Zero, or one more than the fault's number.
-fn run(state: Result<&mut State, Fault>, arena: Result<&mut Arena, Fault>) -> i32 {
-    let result = state.and_then(|state| {
-        if state.marks != [INITIALISED; MARKS] {
-            return Err(Fault::Buffer);
-        }
-        let memory = &mut Memory { arena: &mut arena?.0, state: Model::state(&mut state.model) };
-        schedule::run(<model::Model as Model>::schedule(), memory)
+fn run(model: &mut model::Model, arena: &mut [u8]) -> Result<bool, Fault> {
+    schedule::run(<model::Model as Model>::schedule(), &mut Memory { arena, state: Model::state(model) }).map(|()| true)
+}
+
+/// Takes a `step`, which says whether there are outputs. Returns zero, or one more than the fault's number.
+fn advance(
+    state: Result<&mut State, Fault>,
+    arena: Result<&mut Arena, Fault>,
+    ready: Result<&mut bool, Fault>,
+    step: impl FnOnce(&mut Kept, &mut [u8]) -> Result<bool, Fault>,
+) -> i32 {
+    let result = ready.and_then(|ready| {
+        *ready = false;
+        let state = state.ok().filter(|state| state.marks == [INITIALISED; MARKS]).ok_or(Fault::Buffer)?;
+        step(&mut state.model, &mut arena?.0).map(|has_outputs| *ready = has_outputs)
     });
     result.map_or_else(|fault| fault as i32 + 1, |()| 0)
 }

@@ -44,7 +44,7 @@ impl Device {
             let is_over = |bytes: usize, most: usize, budget: Option<usize>| {
                 bytes > most && budget.is_none_or(|budget| budget > most)
             };
-            if is_over(program.plan.ram_bytes(), room, options.ram_budget) {
+            if is_over(program.ram_bytes(), room, options.ram_budget) {
                 options.ram_budget = Some(room);
             } else if is_over(footprint.flash_bytes(), chip.flash_bytes, options.flash_budget) {
                 options.flash_budget = Some(chip.flash_bytes);
@@ -57,7 +57,7 @@ impl Device {
 
     /// The same for a command that cannot go on without a program.
     pub fn compile_model(self, model: &Model, file: &[u8]) -> anyhow::Result<(Program, Options)> {
-        let mut options = model.options(self.cpu());
+        let mut options = model.options(self.cpu())?;
         let program = self.compile(file, &mut options);
         let context = || format!("cannot compile {} for {self}", model.path.display());
         Ok((program.with_context(context)?, options))

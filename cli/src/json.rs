@@ -32,7 +32,20 @@ pub struct Compiled<'a> {
     pub notes: &'a [String],
     pub tflm_differences: Vec<TflmDifference<'a>>,
     pub needs_lstm_state: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stream: Option<&'a Stream>,
     pub layers: Vec<Layer<'a>>,
+}
+
+/// What streaming gains.
+#[derive(Serialize)]
+pub struct Stream {
+    pub frame_length: usize,
+    pub window: usize,
+    pub hop: usize,
+    pub estimated_gain: f64,
+    pub limit: Option<String>,
+    pub better_hop: Option<usize>,
 }
 
 /// The smallest, the default or the fastest plan.
@@ -175,6 +188,8 @@ pub struct Profile<'a> {
     pub stack_bytes: usize,
     pub flash_bytes: u64,
     pub code_bytes: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub front_end: Option<Costs>,
     pub layers: Vec<MeasuredLayer<'a>>,
 }
 

@@ -12,13 +12,15 @@
 //! 6. `device`: the core or the chip that a command is about.
 //! 7. `input`: samples, from the files that users have.
 //! 8. `emulate`: firmware in QEMU, with progress shown.
-//! 9. `measure`: what a model costs as firmware.
-//! 10. `commands`: one module for each command.
+//! 9. `feed`: the runs of a program, on samples, frames or a recording.
+//! 10. `measure`: what a model costs as firmware.
+//! 11. `commands`: one module for each command.
 #![forbid(unsafe_code)]
 
 mod commands;
 mod device;
 mod emulate;
+mod feed;
 mod files;
 mod input;
 mod json;

@@ -1,13 +1,15 @@
 //! What a model costs as release firmware, for `profile` and `report`.
 
 use anyhow::Result;
-use dunnock_cli::harness::{Cost, Mode, Sizes};
+use dunnock_cli::harness::{Cost, Mode, Sample, Sizes};
 use dunnock_compiler::tooling::Program;
 
 use crate::device::Device;
 use crate::emulate;
+use crate::feed::Feed;
 use crate::input::Inputs;
 use crate::terminal::with_progress;
+use crate::text::grouped;
 
 /// The speed of the chip.
 #[derive(Clone, Copy, clap::Args)]
@@ -46,31 +48,51 @@ pub struct Measurement {
     pub layers: Vec<Cost>,
     pub flash: Sizes,
     pub stack_bytes: usize,
+    /// One frame of the audio front end, with the flash that it links.
+    pub front_end: Option<(Cost, u64)>,
 }
 
 impl Measurement {
     /// Runs the first sample of `inputs`, or a seeded one. Marking the layers takes code and time of
     /// its own, so the totals come from a second build without that.
     pub fn take(program: &Program, device: Device, inputs: &Inputs) -> Result<Self> {
-        let samples = inputs.read_or_seeded(&program.inputs, 1, 0)?;
-        let profile = |mode| -> Result<_> {
+        let Feed { samples, recording, .. } = Feed::read_or_seeded(inputs, program, 1, 0)?;
+        let profile = |program: &Program, samples: &[Sample], mode| -> Result<_> {
             let firmware = emulate::build(program, device.cpu(), mode)?;
             let flash = device.chip.map(|chip| chip.flash);
             let (run, profile) = with_progress("Counting instructions in QEMU", || {
-                firmware.profile_from(flash, &samples[..1])
+                firmware.profile_from(flash, &samples[..=program.warm_ups()])
             })
             .map_err(|error| inputs.explain(error))?;
             Ok((firmware.sizes()?, run.stack_bytes, profile))
         };
-        let (flash, stack_bytes, plain) = profile(Mode::Plain)?;
-        let (.., marked) = profile(Mode::MarkLayers)?;
-        Ok(Self { total: plain.total, layers: marked.layers, flash, stack_bytes })
+        let (flash, stack_bytes, plain) = profile(program, &samples, Mode::Plain)?;
+        let (.., marked) = profile(program, &samples, Mode::MarkLayers)?;
+        let front_end =
+            recording.map(|it| profile(&it.program, &it.runs(), Mode::Plain)).transpose()?;
+        let front_end = front_end.map(|(flash, _, frame)| (frame.total, flash.total()));
+        Ok(Self { total: plain.total, layers: marked.layers, flash, stack_bytes, front_end })
     }
 
     /// The constants that `check` counts, and the rest of the linked data.
     pub fn constants_and_schedule(&self, program: &Program) -> [u64; 2] {
         let constants = self.flash.constants.min(program.plan.constant_bytes() as u64);
         [constants, self.flash.constants - constants]
+    }
+
+    /// What the front end adds to a hop, as a sentence.
+    pub fn describe_front_end(&self, program: &Program, mhz: f64) -> Option<String> {
+        let ((frame, flash), hop, front_end) =
+            (self.front_end?, program.stream.as_ref()?.hop, program.audio.as_ref()?.front_end());
+        let cycles = self.total.cycles + frame.cycles * hop as u64;
+        let period = 1000.0 * (hop * front_end.hop) as f64 / f64::from(front_end.sample_rate);
+        Some(format!(
+            "{} modelled cycles a frame, and {} bytes of flash. A hop of {period:.1} ms takes {} with the model: {:.1}% of the time.",
+            grouped(frame.cycles),
+            grouped(flash),
+            grouped(cycles),
+            100.0 * milliseconds(cycles, mhz) / period
+        ))
     }
 
     /// The percentage of the total time.

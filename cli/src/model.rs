@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, Command};
-use dunnock_compiler::tooling::{self, Labels, Options, Port, Program, Target};
+use dunnock_compiler::tooling::{self, FrontEnd, Hop, Labels, Options, Port, Program, Target};
 use dunnock_compiler::{Cpu, InputShape, LstmState, limits};
 use dunnock_core::{Quantization, TensorInfo};
 
@@ -39,6 +39,12 @@ pub struct Choices {
     /// What a fused LSTM starts each run from: its initial state, or what the last run left
     #[arg(long, value_name = "STATE", value_parser = lstm_state_parser(), ignore_case = true, help_heading = "Model")]
     lstm_state: Option<LstmState>,
+    /// Take a frame at a time, and give an output for a window every HOP frames
+    #[arg(long, value_name = "HOP", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Model")]
+    stream: Option<u32>,
+    /// The TOML file of an audio front end, which makes the frames of a WAV file
+    #[arg(long, value_name = "FILE", help_heading = "Model")]
+    pub audio: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, clap::Args)]
@@ -55,21 +61,26 @@ pub struct Budgets {
 }
 
 impl Model {
-    pub fn options(&self, target: impl Into<Target>) -> Options {
-        let Choices { signature, input_shape: input_shapes, lstm_state } = self.choices.clone();
+    pub fn options(&self, target: impl Into<Target>) -> Result<Options> {
+        let Choices { signature, input_shape: input_shapes, lstm_state, stream, audio } =
+            self.choices.clone();
         let Budgets { ram_budget, flash_budget, keep_constant_channels } = self.budgets;
-        Options {
+        Ok(Options {
             choices: tooling::Choices {
                 signature,
                 input_shapes,
                 lstm_state,
                 custom_ops: Vec::new(),
             },
+            stream: stream
+                .map(|hop| Hop::Frames(hop as usize))
+                .or(audio.as_ref().map(|_| Hop::Window)),
+            audio: audio.as_deref().map(read_front_end).transpose()?,
             ram_budget,
             flash_budget,
             remove_constant_channels: !keep_constant_channels,
             ..Options::new(target)
-        }
+        })
     }
 
     pub fn read(&self) -> Result<Vec<u8>> {
@@ -77,7 +88,7 @@ impl Model {
     }
 
     pub fn compile(&self, target: impl Into<Target>) -> Result<Program> {
-        self.compile_file(&self.read()?, &self.options(target))
+        self.compile_file(&self.read()?, &self.options(target)?)
     }
 
     pub fn compile_file(&self, file: &[u8], options: &Options) -> Result<Program> {
@@ -113,6 +124,12 @@ pub fn macs(program: &Program) -> u64 {
 pub fn read_labels(path: &Path, program: &Program) -> Result<Labels> {
     let labels = Labels::parse(&files::read(path, Labels::FILE_BYTES as u64)?, program);
     labels.map_err(|reason| anyhow!("cannot use {} for labels: {reason}", path.display()))
+}
+
+/// Reads a front end's file as `Build::audio` does.
+pub fn read_front_end(path: &Path) -> Result<FrontEnd> {
+    let front_end = FrontEnd::parse(&files::read(path, FrontEnd::FILE_BYTES as u64)?);
+    front_end.map_err(|reason| anyhow!("{}: {reason}", path.display()))
 }
 
 pub fn tensor(port: &Port) -> TensorInfo<'_> {

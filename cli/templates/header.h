@@ -6,6 +6,7 @@
 #define DUNNOCK_{upper}_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus

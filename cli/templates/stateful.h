@@ -6,5 +6,3 @@ typedef struct {name}_state {{
 /* Starts a stream. Call it before the first run, and after a fault. */
 void {name}_init({name}_state *state);
 
-/* Runs the model on the stream's next inputs, and returns 0 or a fault. */
-int {name}_run({name}_state *state, {name}_arena *arena);

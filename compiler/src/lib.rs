@@ -16,6 +16,7 @@
 //! | `plan` | Bands, fusion and addresses, and their checker |
 //! | `eval` | Runs a node at build time |
 //! | `passes` | Rewrites of the graph |
+//! | `stream` | From a graph over a window to one over a hop |
 //! | `import` | From each file format to the graph |
 //! | `program` | A compiled model, and its executor on the host |
 //! | `emit` | Generated code |
@@ -35,6 +36,7 @@ mod passes;
 mod plan;
 mod program;
 mod select;
+mod stream;
 mod target;
 mod task;
 
@@ -49,17 +51,20 @@ pub use target::{Cpu, UnknownCpu};
 /// What the command line and the tests use. It changes between releases.
 #[doc(hidden)]
 pub mod tooling {
-    pub use crate::audio::{Features, FrontEnd};
+    pub use crate::audio::FrontEnd;
     pub use crate::base::{Cause, Origin, Problem};
     pub use crate::code::{kernel_type, row_name, shaped_bytes};
-    pub use crate::driver::{Options, compile, dump, trade_offs};
+    pub use crate::driver::{Options, compile, compile_front_end, dump, trade_offs};
     pub use crate::emit::{GeneratedFile, Labels, emit, input_fields, output_fields};
     pub use crate::import::tflite::{operator_table, schema};
     pub use crate::import::{Choices, Difference};
     pub use crate::plan::{
         AlignedBytes, Constant, Location, Plan, PlannedGroup, PlannedOperand, PlannedStep, Region,
     };
-    pub use crate::program::{Executor, Footprint, LayerInfo, Port, Program, TradeOff, TradeOffs};
+    pub use crate::program::{
+        Audio, Encoding, Executor, Footprint, LayerInfo, Port, Program, TradeOff, TradeOffs,
+    };
+    pub use crate::stream::{Hop, Repeat, Stream};
     pub use crate::target::{Isa, Target};
     pub use crate::task::{Declaration, Kernel, Literal, Markers, element};
 }

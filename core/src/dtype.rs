@@ -40,6 +40,10 @@ pub enum DType {
     Bfloat16,
     /// `f32`
     Float32,
+    /// `u64`
+    Uint64,
+    /// Two `f32`, the real part first. Only tensors within a model have it.
+    Complex64,
 }
 
 impl DType {
@@ -57,6 +61,8 @@ impl DType {
         Self::Float16,
         Self::Bfloat16,
         Self::Float32,
+        Self::Uint64,
+        Self::Complex64,
     ];
 
     /// The name that `Display` prints.
@@ -74,6 +80,8 @@ impl DType {
             Self::Float16 => "float16",
             Self::Bfloat16 => "bfloat16",
             Self::Float32 => "float32",
+            Self::Uint64 => "uint64",
+            Self::Complex64 => "complex64",
         }
     }
 
@@ -84,7 +92,7 @@ impl DType {
             Self::Bool | Self::Int8 | Self::Uint8 => 8,
             Self::Int16 | Self::Uint16 | Self::Float16 | Self::Bfloat16 => 16,
             Self::Int32 | Self::Uint32 | Self::Float32 => 32,
-            Self::Int64 => 64,
+            Self::Int64 | Self::Uint64 | Self::Complex64 => 64,
         }
     }
 
@@ -96,7 +104,7 @@ impl DType {
         }
     }
 
-    /// The least and greatest value of an integer type.
+    /// The least and greatest value of an integer type, as far as an `i64` goes.
     pub const fn integer_range(self) -> Option<(i64, i64)> {
         match self {
             Self::Int4 | Self::Int8 | Self::Int16 | Self::Int32 | Self::Int64 => {
@@ -104,7 +112,8 @@ impl DType {
                 Some((!max, max))
             }
             Self::Uint8 | Self::Uint16 | Self::Uint32 => Some((0, (1 << self.bits()) - 1)),
-            Self::Bool | Self::Float16 | Self::Bfloat16 | Self::Float32 => None,
+            Self::Uint64 => Some((0, i64::MAX)),
+            Self::Bool | Self::Float16 | Self::Bfloat16 | Self::Float32 | Self::Complex64 => None,
         }
     }
 }
@@ -159,7 +168,7 @@ macro_rules! elements {
 }
 
 elements!(
-    bool: Bool, i8: Int8, i16: Int16, i32: Int32, i64: Int64, u8: Uint8, u16: Uint16, u32: Uint32,
+    bool: Bool, i8: Int8, i16: Int16, i32: Int32, i64: Int64, u8: Uint8, u16: Uint16, u32: Uint32, u64: Uint64,
     f16: Float16, bf16: Bfloat16, f32: Float32
 );
 

@@ -13,11 +13,11 @@
 //! | Module | Holds |
 //! |---|---|
 //! | `base` | `Layer` and its operands, windows, the byte copy, slice helpers |
-//! | `math` | Fixed-point functions |
+//! | `math` | Fixed-point functions, and the FFT |
 //! | `schedule` | Runs layers band by band over the arena |
 //! | `general` | Portable layers by family |
 //! | `tuned` | Layers around assembly loops, by instruction set |
-//! | `signal` | Audio front ends |
+//! | `signal` | Audio front ends, and the Signal operators |
 //! | `descriptors` | Checks of tensors |
 //! | `options` | Padding, strides and activations |
 //! | `weighted` | What convolutions and dense layers share |

@@ -7,6 +7,8 @@ use dunnock_core::{DType, Element, Fault};
 pub use dunnock_kernels as kernels;
 use dunnock_kernels::base::part;
 
+pub use crate::model::checked;
+pub use crate::stream::{Frames, Samples, words};
 pub use crate::{
     __format_as as format_as, __format_struct as format_struct, __in_section as in_section,
 };
@@ -155,7 +157,7 @@ pub mod show {
             })*
         };
     }
-    shown!(bool, i8, i16, i32, i64, u8, u16, u32, f32; crate::f16, crate::bf16);
+    shown!(bool, i8, i16, i32, i64, u8, u16, u32, u64, f32; crate::f16, crate::bf16);
 }
 
 #[cfg(test)]

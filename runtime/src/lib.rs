@@ -5,12 +5,13 @@
 //! takes bounded steps, yields to other tasks, or is [observed](observe).
 //!
 //! Around the model there are a sliding [`Window`] and sensor [`features`] for the input, [`Units`]
-//! to and from real values, and [`top_k`] for the output.
+//! to and from real values, and [`top_k`] and a [`Detector`] for the output.
 //!
 //! The feature `defmt` implements `defmt::Format` for every type here and in generated modules.
 //! `fixed`, which is on by default, brings that crate and the `_fixed` methods of [`Units`].
 #![no_std]
 
+mod detector;
 pub mod features;
 #[doc(hidden)]
 pub mod generated;
@@ -19,9 +20,11 @@ mod model;
 pub mod observe;
 mod rank;
 mod static_arena;
+mod stream;
 mod units;
 mod window;
 
+pub use detector::Detector;
 pub use dunnock_core::{
     Affine, Arena, DType, Element, Fault, Multiplier, Quantization, TensorInfo, UnknownDType, View,
     ViewMut, bf16, f16,
@@ -55,7 +58,9 @@ pub use window::Window;
 /// | `Inputs`, `InputsMut`, `Outputs` | With several tensors, structs with a field for each |
 /// | `INPUTS`, `OUTPUTS`, `LAYERS` | Every descriptor, in order |
 /// | `Label` | The classes, if `Build::labels` named them |
-/// | `FrontEnd`, `SAMPLE_RATE`, `FRAME_HOP`, `FRAME_LENGTH`, `FRAMES` | From audio samples to frames of the input, with `Build::audio` |
+/// | `Stream`, `FRAME_LENGTH`, `FRAMES`, `HOP` | The model for a frame at a time, with `Build::stream` |
+/// | `FrontEnd`, `SAMPLE_RATE`, `FRAME_HOP` | From audio samples to such frames, with `Build::audio` |
+/// | `Listener`, `DETECTOR` | From samples to outputs, with both; and to events, with `Build::detector` |
 #[macro_export]
 macro_rules! include_model {
     ($name:literal) => {

@@ -100,7 +100,7 @@ pub trait Model: Default {
 }
 
 /// The bytes of an arena that is large enough for `M`. A smaller one fails the build.
-pub(crate) fn checked<M: Model, const N: usize>(arena: &mut Arena<N>) -> &mut [u8] {
+pub fn checked<M: Model, const N: usize>(arena: &mut Arena<N>) -> &mut [u8] {
     const { assert!(N >= M::ARENA_BYTES, "the arena is smaller than the model's ARENA_BYTES") };
     arena.as_bytes_mut()
 }

@@ -2,17 +2,16 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Error, Result, ensure};
-use dunnock_compiler::tooling::{self, FrontEnd};
+use anyhow::{Result, ensure};
+use dunnock_compiler::Cpu;
+use dunnock_compiler::tooling::Target;
 
 use super::Verdict;
+use crate::feed::Recording;
 use crate::input::array::{Array, Encoding};
-use crate::input::{npy, wav};
+use crate::input::npy;
+use crate::model::{cpu_parser, read_front_end};
 use crate::{files, terminal};
-
-/// The limits of the recording, and of the number of its features.
-const WAV_BYTES: u64 = 256 << 20;
-const FEATURES: usize = 1 << 26;
 
 #[derive(clap::Args)]
 pub struct Features {
@@ -24,39 +23,27 @@ pub struct Features {
     /// The .npy file to write, with a row for each frame
     #[arg(long, short, value_name = "FILE")]
     output: PathBuf,
+    /// Build firmware for this core and run it in QEMU [default: run on this computer]
+    #[arg(long, value_parser = cpu_parser())]
+    cpu: Option<Cpu>,
 }
 
 impl Features {
     pub fn execute(&self) -> Result<Verdict> {
-        let Self { recording, audio, output } = self;
+        let Self { recording, audio, output, cpu } = self;
         let is_input = [recording, audio].iter().any(|input| files::are_the_same(input, output));
         ensure!(!is_input, "{} is an input; write to another file", output.display());
-        let front_end = FrontEnd::parse(&files::read(audio, FrontEnd::FILE_BYTES as u64)?)
-            .map_err(Error::msg)
-            .with_context(|| audio.display().to_string())?;
-        let FrontEnd { sample_rate, frame, hop, features, .. } = front_end;
-        let name = recording.display();
-        let samples = wav::parse(&files::read(recording, WAV_BYTES)?, sample_rate)
-            .with_context(|| name.to_string())?;
-        let after_first = samples.len().checked_sub(frame).with_context(|| {
-            format!(
-                "{name} has {} samples, and one frame takes {frame}; record for longer",
-                samples.len()
-            )
-        })?;
-        let shape = vec![after_first / hop + 1, features];
-        ensure!(
-            shape[0] <= FEATURES / features,
-            "{name} would give more than {FEATURES} features; cut it into parts"
-        );
-        let (encoding, bytes) = match front_end.run([&samples[..]]) {
-            tooling::Features::Micro(it) => {
-                (Encoding::Unsigned(2), it.into_iter().flat_map(u16::to_le_bytes).collect())
-            }
-            tooling::Features::Mel(it) => {
-                (Encoding::Float(4), it.into_iter().flat_map(f32::to_le_bytes).collect())
-            }
-        };
+        let front_end = read_front_end(audio)?;
+        let recording =
+            Recording::read(recording, &front_end, 1, cpu.map_or(Target::HOST, Target::from))?;
+        let encoding =
+            if front_end.is_micro() { Encoding::Unsigned(2) } else { Encoding::Float(4) };
+        let bytes = recording
+            .features(*cpu)?
+            .into_iter()
+            .flat_map(|it| it.into_iter().take(encoding.width()))
+            .collect();
+        let shape = vec![recording.frames(), front_end.features];
         let text = format!("Wrote {}, with the shape {shape:?}.\n", output.display());
         files::write(output, npy::format(&Array { encoding, shape, bytes })?)?;
         terminal::print(&text)?;

@@ -88,7 +88,7 @@ impl Profile {
             write!(text, " ({stalls} of stalls)")?;
         }
         write!(text, ", {:.3} ms at {mhz} MHz", milliseconds(total.cycles, mhz))?;
-        let [arena, state, stack] = [plan.arena_bytes, plan.state.len(), measured.stack_bytes];
+        let [arena, state, stack] = [plan.arena_bytes, program.state_bytes(), measured.stack_bytes];
         let [ram, planned, arena, state, stack] =
             [arena + state + stack, arena + state, arena, state, stack].map(grouped);
         writeln!(
@@ -103,6 +103,9 @@ impl Profile {
             "Flash   {flash} bytes linked: {constants} of constants, {schedule} of schedule and \
              tables, {code} of code\n"
         )?;
+        if let Some(front_end) = measured.describe_front_end(program, mhz) {
+            writeln!(text, "The audio front end takes {front_end}\n")?;
+        }
         write!(text, "* {}", caveat(device))?;
         Ok(text)
     }
@@ -125,10 +128,11 @@ impl Profile {
             macs: macs(program),
             costs: costs(measured.total),
             arena_bytes: program.plan.arena_bytes,
-            state_bytes: program.plan.state.len(),
+            state_bytes: program.state_bytes(),
             stack_bytes: measured.stack_bytes,
             flash_bytes: measured.flash.total(),
             code_bytes: measured.flash.code,
+            front_end: measured.front_end.map(|(frame, _)| costs(frame)),
             layers: layers.collect(),
         }
     }

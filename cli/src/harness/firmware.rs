@@ -76,11 +76,15 @@ impl<'p> Firmware<'p> {
             "const MODE: Mode = Mode::{:?};\n\
              const SYSTICK_RELOAD: Option<u32> = {:?};\n\
              const TRAP_UNALIGNED: bool = {};\n\
+             const STREAMS: bool = {};\n\
+             const WARM_UPS: u32 = {};\n\
              const INPUTS: &[(usize, usize)] = &{:?};\n\
              const OUTPUTS: &[(usize, usize)] = &{:?};\n",
             settings.mode,
             settings.interrupt_every.map(|instructions| machine.systick_reload(instructions)),
             settings.trap_unaligned,
+            program.stream.is_some(),
+            program.warm_ups(),
             spans(&program.inputs),
             spans(&program.outputs),
         );

@@ -10,9 +10,13 @@ use dunnock_kernels::schedule::{self, Call, Cursor, Group, Memory};
 use super::records::stopped_on;
 use super::{Band, Sample};
 
-/// The outputs for each sample, run in order on one fresh model.
+/// The outputs for each sample, run in order on one fresh model. A stream's warm-ups give none.
 pub fn run(program: &Program, samples: &[Sample]) -> Result<Vec<Sample>> {
-    run_each(program, samples, schedule::run)
+    run_each(
+        program,
+        samples,
+        if program.stream.is_some() { schedule::run_hop } else { schedule::run },
+    )
 }
 
 /// Runs like [`run`], but moves one in eight of the integers that layers with weights give by a
@@ -60,15 +64,15 @@ pub fn record(program: &Program, samples: &[Sample]) -> Result<Vec<Vec<HostBand>
     run_each(program, samples, |schedule, memory| {
         let mut leftover = vec![true; memory.arena.len()];
         program.inputs.iter().for_each(|port| leftover[port.span.clone()].fill(false));
-        let (mut cursor, mut bands) = (Cursor::new(schedule), Vec::new());
+        let mut cursor = Cursor::new(schedule);
+        let bands = recorded.push_mut(Vec::new());
         while let Some(call) = cursor.peek(memory.arena) {
             bands.push(record_call(&call, memory, &mut leftover)?);
             cursor.pass(&call);
         }
-        recorded.push(bands);
         Ok(())
     })?;
-    Ok(recorded)
+    Ok(recorded.split_off(program.warm_ups().min(recorded.len())))
 }
 
 /// Runs `call`, and keeps up to date which bytes of the arena are `leftover`.
@@ -120,12 +124,15 @@ fn run_each(
 ) -> Result<Vec<Sample>> {
     let mut executor = Executor::new(program);
     program.plan.with_schedule(|schedule| {
-        let run = |(index, sample): (usize, &Sample)| {
+        let mut results = Vec::new();
+        for (index, sample) in samples.iter().enumerate() {
             let inputs: Vec<_> = sample.iter().map(Vec::as_slice).collect();
             let result = executor.load(&inputs).and_then(|mut memory| infer(schedule, &mut memory));
-            result.with_context(|| stopped_on(index))?;
-            Ok(executor.outputs())
-        };
-        samples.iter().enumerate().map(run).collect()
+            if index >= program.warm_ups() {
+                result.with_context(|| stopped_on(results.len()))?;
+                results.push(executor.outputs());
+            }
+        }
+        Ok(results)
     })
 }

@@ -57,7 +57,9 @@ impl Encoding {
             DType::Int8 | DType::Int16 | DType::Int32 | DType::Int64 => {
                 Self::Signed(dtype.bytes(1))
             }
-            DType::Uint8 | DType::Uint16 | DType::Uint32 => Self::Unsigned(dtype.bytes(1)),
+            DType::Uint8 | DType::Uint16 | DType::Uint32 | DType::Uint64 => {
+                Self::Unsigned(dtype.bytes(1))
+            }
             DType::Float16 | DType::Float32 => Self::Float(dtype.bytes(1)),
             DType::Bfloat16 => Self::Bfloat,
             _ => bail!("files cannot hold {dtype} values; give the model int8 inputs and outputs"),

@@ -29,6 +29,7 @@ use self::names::Scoped;
 use self::pixels::Ranges;
 use self::reader::Reader;
 pub use self::samples::{SampleAxis, Series, transpose};
+pub use self::seeded::seeded;
 use self::table::Hints;
 use crate::text::{count, quoted};
 use crate::{files, terminal};
@@ -39,7 +40,7 @@ const MAX_FILE_BYTES: u64 = 256 << 20;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Inputs")]
 pub struct Inputs {
-    /// An array (.npy, .npz), a table (.csv), raw bytes (.bin) or a picture; give one for each of the
+    /// An array (.npy, .npz), a table (.csv), raw bytes (.bin), a picture or a WAV file; give one for each of the
     /// model's inputs, by name or in order
     #[arg(long = "input", short = 'i', value_name = "[NAME=]FILE")]
     pub files: Vec<PathBuf>,
@@ -78,14 +79,6 @@ impl Inputs {
         }
         let axis = series.iter().map(|series| series.axis).max().unwrap_or(SampleAxis::None);
         Ok((transpose(&series, samples), axis))
-    }
-
-    /// The same, or `samples` random ones if no file was given.
-    pub fn read_or_seeded(&self, ports: &[Port], samples: usize, seed: u64) -> Result<Vec<Sample>> {
-        match self.files.is_empty() {
-            true => seeded::seeded(ports, samples, seed),
-            false => Ok(self.read(ports)?.0),
-        }
     }
 
     /// The files that [`read`](Self::read) opens.

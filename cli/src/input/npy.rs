@@ -66,7 +66,8 @@ pub fn format(array: &Array) -> Result<Vec<u8>> {
         Encoding::Signed(_) => write("<i8", shape, integers().map(|value| value as i64)),
         Encoding::Unsigned(1) => write("|u1", shape, integers().map(|value| value as u8)),
         Encoding::Unsigned(2) => write("<u2", shape, integers().map(|value| value as u16)),
-        Encoding::Unsigned(_) => write("<u4", shape, integers().map(|value| value as u32)),
+        Encoding::Unsigned(4) => write("<u4", shape, integers().map(|value| value as u32)),
+        Encoding::Unsigned(_) => write("<u8", shape, integers().map(|value| value as u64)),
         // Floats go by their bytes, so that every NaN keeps its bits.
         Encoding::Float(2) => {
             let halves = array.bytes.as_chunks().0.iter();
@@ -119,7 +120,9 @@ mod tests {
 
     #[test]
     fn what_is_written_reads_back() {
-        for encoding in [Encoding::Signed(8), Encoding::Unsigned(2), Encoding::Float(4)] {
+        for encoding in
+            [Encoding::Signed(8), Encoding::Unsigned(2), Encoding::Unsigned(8), Encoding::Float(4)]
+        {
             let bytes = vec![1, 0, 0x80, 0xFF, 5, 6, 7, 0x88];
             let array = Array { encoding, shape: vec![1, 8 / encoding.width()], bytes };
             let read = parse(&format(&array).unwrap()).unwrap();

@@ -5,10 +5,11 @@ dunnock::include_model!("{{model}}");
 
 pub type Arena = dunnock::Arena<ARENA_BYTES>;
 
-/// How many samples `fill` has.
+{{whole}}/// How many samples `fill` has.
+{{streamed}}/// How many windows the recording has.
 pub const SAMPLES: usize = {{samples}};
 
-/// Writes one sample straight into the arena. Put your sensor's values here.
+{{whole}}/// Writes one sample straight into the arena. Put your sensor's values here.
 {{fill}}
 {{labelled}}
 {{labelled}}/// The likeliest class.

@@ -1,10 +1,12 @@
 //! The tables of spectrograms, log-mel features and MFCCs.
 
 use std::f64::consts::PI;
+use std::marker::PhantomData;
 
-use dunnock_kernels::signal::{Logarithm, Mel};
+use dunnock_kernels::math::fft::{Fixed, Mixed};
+use dunnock_kernels::signal::{Logarithm, Mel, Real};
 
-use super::fft::FftTables;
+use super::fft::{Factor, FftTables, is_fft_length};
 use super::keys::Keys;
 use super::{Bank, Framing, LONGEST, bank_keys};
 
@@ -13,16 +15,32 @@ const FILTERS: [&str; 5] = ["tensorflow", "speech-commands", "htk", "slaney", "s
 #[derive(Clone, Debug)]
 pub struct MelTables {
     pub features: usize,
+    frame: usize,
     hop: usize,
+    preemphasis: [i16; 2],
     gain: f32,
-    preemphasis: f32,
-    window: Vec<f32>,
-    fft: FftTables<f32>,
     squared: bool,
-    bank: Option<Bank<f32>>,
     log: Option<Logarithm>,
     clamp: (f32, f32),
     dct: Vec<f32>,
+    float: Numbers<f32, f32>,
+    fixed: Numbers<Fixed, u16>,
+}
+
+/// The tables that depend on the arithmetic.
+#[derive(Clone, Debug)]
+struct Numbers<T, W> {
+    window: Vec<T>,
+    fft: FftTables<T>,
+    bank: Option<Bank<W>>,
+    unit: f32,
+}
+
+impl<T: Factor, W> Numbers<T, W> {
+    fn new(window: &[f64], length: usize, bank: Option<Bank<W>>, unit: f32) -> Self {
+        let window = (0..length).map(|at| T::of(window.get(at).copied().unwrap_or(0.0))).collect();
+        Self { window, fft: FftTables::new(length, false), bank, unit }
+    }
 }
 
 impl MelTables {
@@ -31,8 +49,9 @@ impl MelTables {
         Framing { sample_rate, frame, hop }: Framing,
     ) -> Result<Self, String> {
         let length = keys.whole("fft", frame..=LONGEST)?;
-        let fft = FftTables::new(length, |it| it as f32)
-            .ok_or("`fft` must be even, with no factors but 2, 3 and 5")?;
+        if !is_fft_length(length) {
+            return Err("`fft` must be even, with no factors but 2, 3 and 5".into());
+        }
         let bank = keys.optional("filters", |keys, key| {
             let shape = keys.choice(key, &FILTERS)?;
             bank(keys, shape, sample_rate, length)
@@ -57,51 +76,85 @@ impl MelTables {
         let dct = keys.optional("cepstra", |keys, key| {
             Ok(dct(channels, keys.whole(key, 1..=channels.min(512))?, keys.flag("orthonormal")?))
         })?;
+        let gain = keys.optional("gain", |keys, key| keys.real(key, 1e-12..=1e3))?;
+        let preemphasis = keys.optional("preemphasis", |keys, key| keys.real(key, 0.0..=1.0))?;
+        let (preemphasis, window) =
+            (whole_factors(preemphasis.unwrap_or(0.0)), window(keys, frame)?);
+        let power = keys.whole("power", 1..=2)?;
+        let own = i32::from(preemphasis[0]).pow(power as u32) as f32;
+        let heaviest = bank.iter().flat_map(|bank| &bank.weights).copied().reduce(f32::max);
+        let unit = heaviest.unwrap_or(1.0) / f32::from(u16::MAX);
+        let whole = bank.as_ref().map(|Bank { channels, weights }| Bank {
+            channels: channels.clone(),
+            weights: weights.iter().map(|weight| (weight / unit).round() as u16).collect(),
+        });
         Ok(Self {
             features: dct.as_ref().map_or(channels, |dct| dct.len() / channels),
+            frame,
             hop,
-            gain: keys
-                .optional("gain", |keys, key| keys.real(key, 1e-12..=1e3))?
-                .unwrap_or(1.0 / 32768.0) as f32,
-            preemphasis: keys
-                .optional("preemphasis", |keys, key| keys.real(key, 0.0..=1.0))?
-                .unwrap_or(0.0) as f32,
-            window: window(keys, frame)?,
-            fft,
-            squared: keys.whole("power", 1..=2)? == 2,
-            bank,
+            preemphasis,
+            gain: gain.unwrap_or(1.0 / 32768.0) as f32,
+            squared: power == 2,
             log,
             clamp,
             dct: dct.unwrap_or_default(),
+            float: Numbers::new(&window, length, bank, 1.0 / own),
+            fixed: Numbers::new(&window, length, whole, unit / own),
         })
     }
 
-    pub fn kernel(&self) -> Mel<'_> {
-        let Self { hop, gain, preemphasis, squared, log, clamp, .. } = *self;
-        let (fft, filters) = (self.fft.kernel(), self.bank.as_ref().map(Bank::kernel));
+    pub fn float(&self) -> Mel<'_, f32, Mixed<false>> {
+        self.kernel(&self.float)
+    }
+
+    pub fn fixed(&self) -> Mel<'_, Fixed, Mixed<false>> {
+        self.kernel(&self.fixed)
+    }
+
+    fn kernel<'a, T: Real + Factor>(
+        &'a self,
+        numbers: &'a Numbers<T, T::Weight>,
+    ) -> Mel<'a, T, Mixed<false>> {
+        let (&Self { frame, hop, preemphasis, gain, squared, log, clamp, ref dct, .. }, fft) =
+            (self, numbers.fft.kernel());
+        let &Numbers { ref window, ref bank, unit, .. } = numbers;
+        let (filters, used_bins) =
+            (bank.as_ref().map(Bank::kernel), bank.as_ref().map_or(fft.bins(), Bank::end));
         Mel {
+            frame,
             hop,
             gain,
             preemphasis,
-            window: &self.window,
+            window,
             fft,
             squared,
             filters,
+            used_bins,
+            unit,
             log,
             clamp,
-            dct: &self.dct,
+            dct,
+            engine: PhantomData,
         }
     }
 }
 
-fn window(keys: &mut Keys, frame: usize) -> Result<Vec<f32>, String> {
+/// The nearest fraction to a pre-emphasis, as the factors of a sample and of the one before it.
+fn whole_factors(share: f64) -> [i16; 2] {
+    let error = |own: &i16| (share - (share * f64::from(*own)).round() / f64::from(*own)).abs();
+    let own =
+        (1 << 14..=i16::MAX).min_by(|a, b| error(a).total_cmp(&error(b))).filter(|_| share > 0.0);
+    own.map_or([1, 0], |own| [own, -(share * f64::from(own)).round() as i16])
+}
+
+fn window(keys: &mut Keys, frame: usize) -> Result<Vec<f64>, String> {
     let level = match keys.choice("window", &["hann", "hamming", "none"])? {
         "hann" => 0.5,
         "hamming" => 0.54,
         _ => 1.0,
     };
     let step = 2.0 * PI / (frame - usize::from(keys.flag("symmetric")?)) as f64;
-    Ok((0..frame).map(|at| (level - (1.0 - level) * libm::cos(step * at as f64)) as f32).collect())
+    Ok((0..frame).map(|at| level - (1.0 - level) * libm::cos(step * at as f64)).collect())
 }
 
 /// A mel scale, in any unit. Slaney's is linear below 1 kHz.

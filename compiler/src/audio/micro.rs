@@ -1,7 +1,9 @@
 //! The tables of TFLM's microfrontend, with each rounding where its makers have it.
 
 use std::f64::consts::PI;
+use std::marker::PhantomData;
 
+use dunnock_kernels::math::fft::Binary;
 use dunnock_kernels::signal::{GainControl, Micro, NoiseReduction};
 
 use super::fft::FftTables;
@@ -56,8 +58,10 @@ impl MicroTables {
         let bank = bank(keys, framing.sample_rate, length, precision)?;
         let bits = keys.whole("smoothing_bits", 0..=16)? as u32;
         let mut share = |key| keys.real(key, 0.0..=1.0).map(|it| (it as f32 * 16384.0) as u16);
-        let smoothing = (share("even_smoothing")?, share("odd_smoothing")?);
-        let noise = NoiseReduction { bits, smoothing, remaining: share("min_signal_remaining")? };
+        let smoothing =
+            [share("even_smoothing")?, share("odd_smoothing")?].map(|new| [new, 16384 - new]);
+        let remaining = share("min_signal_remaining")?;
+        let noise = NoiseReduction { bits, share_bits: 14, smoothing, remaining, clamps: false };
         let pcan = keys.optional("pcan_strength", |keys, key| {
             let (strength, offset) =
                 (keys.real(key, 0.0..=1.0)?, keys.real("pcan_offset", 0.0..=1e6)?);
@@ -67,24 +71,20 @@ impl MicroTables {
             Ok((table, (gain_bits - correction - 12) as u32))
         })?;
         let log_shift = keys.optional("log_shift", |keys, key| keys.whole(key, 0..=15))?;
-        let points = (0..=128).filter(|_| log_shift.is_some()).map(|at| f64::from(at) / 128.0);
         Ok(Self {
             hop: framing.hop,
             window: window(framing.frame, precision),
-            fft: FftTables::new(length, |it| (0.5 + 32767.0 * it).floor() as i16)
-                .expect("2 is a radix"),
+            fft: FftTables::new(length, false),
             bank,
             noise,
             pcan,
             correction,
             log_shift: log_shift.map(|it| it as u32),
-            log_table: points
-                .map(|x| (65536.0 * (libm::log2(1.0 + x) - x)).round() as u16)
-                .collect(),
+            log_table: log_shift.map(|_| log_table()).unwrap_or_default(),
         })
     }
 
-    pub fn kernel(&self) -> Micro<'_> {
+    pub fn kernel(&self) -> Micro<'_, Binary> {
         Micro {
             hop: self.hop,
             window: &self.window,
@@ -95,6 +95,7 @@ impl MicroTables {
             correction: self.correction,
             log_shift: self.log_shift,
             log_table: &self.log_table,
+            engine: PhantomData,
         }
     }
 }
@@ -153,4 +154,10 @@ fn pcan_table(strength: f32, offset: f32, gain_bits: i32, fraction_bits: i32) ->
         [level, slope, end - level - slope, 0]
     });
     [gain(0), gain(1)].into_iter().chain(octaves).map(|it| it as i16).collect()
+}
+
+/// `log2(1 + x) - x` at 129 points, in Q16.
+pub fn log_table() -> Vec<u16> {
+    let points = (0..=128).map(|at| f64::from(at) / 128.0);
+    points.map(|x| (65536.0 * (libm::log2(1.0 + x) - x)).round() as u16).collect()
 }

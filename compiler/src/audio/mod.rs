@@ -1,15 +1,20 @@
 //! Audio front ends: their files, and the tables that their kernels run on.
 
+mod detector;
 mod fft;
 mod keys;
 mod mel;
 mod micro;
 mod presets;
 
-use dunnock_kernels::signal::{self, Filter, Filters};
+use std::sync::Arc;
+
+pub use detector::Detector;
+use dunnock_kernels::signal::{Filter, Filters};
+pub use fft::{Factor, FftTables, is_fft_length};
 use keys::Keys;
 pub use mel::MelTables;
-pub use micro::MicroTables;
+pub use micro::{MicroTables, log_table};
 
 /// A front end, as its TOML file describes it.
 #[derive(Clone, Debug)]
@@ -22,22 +27,19 @@ pub struct FrontEnd {
     pub hop: usize,
     /// The features of a frame.
     pub features: usize,
-    pub(crate) tables: Tables,
+    pub(crate) tables: Arc<Tables>,
 }
 
-#[derive(Clone, Debug)]
+impl PartialEq for FrontEnd {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.tables, &other.tables)
+    }
+}
+
+#[derive(Debug)]
 pub enum Tables {
-    Micro(MicroTables),
-    Mel(MelTables),
-}
-
-/// The features of one frame after another.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Features {
-    /// Of the kind `micro`.
-    Micro(Vec<u16>),
-    /// Of the kind `mel`.
-    Mel(Vec<f32>),
+    Micro(Box<MicroTables>),
+    Mel(Box<MelTables>),
 }
 
 /// The keys that both kinds have.
@@ -49,7 +51,7 @@ struct Framing {
 }
 
 /// The longest frame and transform.
-const LONGEST: usize = 8192;
+pub const LONGEST: usize = 8192;
 
 impl FrontEnd {
     /// The limit of its file.
@@ -67,58 +69,65 @@ impl FrontEnd {
         let (tables, features) = if kind == "micro" {
             let tables = MicroTables::new(&mut keys, framing)?;
             let features = tables.kernel().filters.channels.len();
-            (Tables::Micro(tables), features)
+            (Tables::Micro(tables.into()), features)
         } else {
             let tables = MelTables::new(&mut keys, framing)?;
             let features = tables.features;
-            (Tables::Mel(tables), features)
+            (Tables::Mel(tables.into()), features)
         };
         keys.finish()?;
-        Ok(Self { sample_rate: sample_rate as u32, frame, hop, features, tables })
+        Ok(Self { sample_rate: sample_rate as u32, frame, hop, features, tables: tables.into() })
     }
 
-    /// What a device computes for a stream that arrives in these `pieces`.
-    pub fn run<'a>(&self, pieces: impl IntoIterator<Item = &'a [i16]>) -> Features {
-        fn all<'a, F: signal::FrontEnd<Feature: Copy>>(
-            kernel: &F,
-            pieces: impl IntoIterator<Item = &'a [i16]>,
-        ) -> Vec<F::Feature> {
-            let (mut memory, mut all) = (vec![0; signal::memory_words(kernel)], Vec::new());
-            for samples in pieces {
-                signal::push(kernel, &mut memory, samples, |frame| all.extend_from_slice(frame))
-                    .expect("the tables fit each other");
-            }
-            all
+    /// Whether it is TFLM's microfrontend, whose features are integers.
+    pub fn is_micro(&self) -> bool {
+        matches!(*self.tables, Tables::Micro(_))
+    }
+
+    /// The samples that its kernel reads from the start of a frame on.
+    pub fn span(&self) -> usize {
+        match &*self.tables {
+            Tables::Micro(_) => self.frame,
+            Tables::Mel(tables) => tables.float().window.len(),
         }
-        match &self.tables {
-            Tables::Micro(tables) => Features::Micro(
-                all(&tables.kernel(), pieces).into_iter().map(|it| it as u16).collect(),
-            ),
-            Tables::Mel(tables) => Features::Mel(all(&tables.kernel(), pieces)),
-        }
+    }
+
+    /// The samples that so many frames span.
+    pub fn samples(&self, frames: usize) -> usize {
+        self.frame + (frames - 1) * self.hop
     }
 }
 
 /// The tables of [`Filters`].
 #[derive(Clone, Debug, Default)]
-struct Bank<W> {
+pub struct Bank<W> {
     channels: Vec<Filter>,
     weights: Vec<W>,
 }
 
 impl<W: Copy + Default + PartialEq> Bank<W> {
     /// Adds a channel, given its weights from the bin `first` on.
-    fn push(&mut self, first: usize, weights: &[W]) {
+    pub fn push(&mut self, first: usize, weights: &[W]) {
         let counts = |weight: &W| *weight != W::default();
         let end = weights.iter().rposition(counts).map_or(0, |last| last + 1);
         let start = weights.iter().position(counts).unwrap_or(0);
         self.channels.push(Filter { first: (first + start) as u16, bins: (end - start) as u16 });
         self.weights.extend(&weights[start..end]);
     }
+}
 
-    fn kernel(&self) -> Filters<'_, W> {
-        let end = self.channels.iter().map(|it| it.first + it.bins).max().unwrap_or(0).into();
-        Filters { channels: &self.channels, weights: &self.weights, end }
+impl<W> Bank<W> {
+    pub fn kernel(&self) -> Filters<'_, W> {
+        Filters { channels: &self.channels, weights: &self.weights }
+    }
+
+    /// The bin after the last that it reads.
+    pub fn end(&self) -> usize {
+        self.channels
+            .iter()
+            .map(|it| usize::from(it.first) + usize::from(it.bins))
+            .max()
+            .unwrap_or(0)
     }
 }
 

@@ -4,8 +4,15 @@ use std::f64::consts::LN_10;
 
 use super::keys::Keys;
 
-const NAMES: [&str; 5] =
-    ["micro-speech", "micro-wake-word", "librosa", "torchaudio", "speech-commands"];
+const NAMES: [&str; 7] = [
+    "micro-speech",
+    "micro-wake-word",
+    "librosa",
+    "torchaudio",
+    "speech-commands",
+    "tf-signal",
+    "edge-impulse-mfe",
+];
 
 const MICRO: &str = "
     kind = 'micro'
@@ -32,6 +39,8 @@ pub fn expand(keys: &mut Keys) -> Result<(), String> {
         Some("micro-wake-word") => format!("{MICRO}hop = 160\ntables = 'tflite-micro'"),
         Some("librosa") => librosa(keys)?,
         Some("torchaudio") => torchaudio(keys)?,
+        Some("tf-signal") => tf_signal(keys)?,
+        Some("edge-impulse-mfe") => edge_impulse(keys)?,
         Some(_) => speech_commands(keys)?,
     };
     keys.add_defaults(&text)
@@ -99,5 +108,50 @@ fn speech_commands(keys: &mut Keys) -> Result<String, String> {
         keys.real_or("upper_frequency_limit", 4000.0)?,
         -12.0 * LN_10,
         whole_or(keys, "dct_coefficient_count", 13)?,
+    ))
+}
+
+/// The magnitudes of `tf.signal.stft`. With `num_mel_bins`, the logarithms of its mel bands, and with
+/// `num_mfccs` the first of their cepstra.
+fn tf_signal(keys: &mut Keys) -> Result<String, String> {
+    let frame = keys.whole("frame_length", 16..=super::LONGEST)?;
+    // Its periodic window is symmetric for an odd frame.
+    let mut text = format!(
+        "kind = 'mel'\nframe = {frame}\nhop = {}\nfft = {}\nwindow = 'hann'\nsymmetric = {}\npower = 1\n",
+        keys.whole("frame_step", 1..=1 << 20)?,
+        whole_or(keys, "fft_length", frame.next_power_of_two())?,
+        frame % 2 == 1,
+    );
+    if let Some(channels) = keys.optional("num_mel_bins", |keys, key| keys.whole(key, 1..=512))? {
+        text += &format!(
+            "filters = 'tensorflow'\nchannels = {channels}\nlow_hz = {:?}\nhigh_hz = {:?}\nlog_scale = 1\nlog_add = 1e-6\n",
+            keys.real_or("lower_edge_hertz", 125.0)?,
+            keys.real_or("upper_edge_hertz", 3800.0)?,
+        );
+        let cepstra = keys.optional("num_mfccs", |keys, key| keys.whole(key, 1..=512))?;
+        text.extend(cepstra.map(|count| format!("cepstra = {count}")));
+    }
+    Ok(text)
+}
+
+/// Version 4 of Edge Impulse's MFE block, which cuts a frame to the transform.
+fn edge_impulse(keys: &mut Keys) -> Result<String, String> {
+    let (rate, fft) = (whole_or(keys, "sampling_freq", 16000)?, whole_or(keys, "fft_length", 256)?);
+    let mut samples =
+        |key, seconds| keys.real_or(key, seconds).map(|it| (it * rate as f64).round() as usize);
+    let (frame, hop) = (samples("frame_length", 0.02)?.min(fft), samples("frame_stride", 0.01)?);
+    let floor =
+        keys.optional("noise_floor_db", |keys, key| keys.real(key, -200.0..=0.0))?.unwrap_or(-52.0);
+    let high = Some(keys.real_or("high_frequency", 0.0)?).filter(|&hertz| hertz != 0.0);
+    Ok(format!(
+        "kind = 'mel'\nsample_rate = {rate}\nframe = {frame}\nhop = {hop}\nfft = {fft}\nwindow = 'none'\npower = 2
+        gain = {:?}\npreemphasis = 0.98\nfilters = 'speechpy'\nchannels = {}\nlow_hz = {:?}\nhigh_hz = {:?}
+        log_scale = {:?}\nlog_offset = {:?}\nmin = 0\nmax = 1",
+        1.0 / 32768.0 / (fft as f64).sqrt(),
+        whole_or(keys, "num_filters", 40)?,
+        keys.real_or("low_frequency", 0.0)?,
+        high.unwrap_or(rate as f64 / 2.0),
+        10.0 / LN_10 / (12.0 - floor),
+        -floor / (12.0 - floor),
     ))
 }

@@ -6,8 +6,8 @@ use dunnock_kernels::tuned::dsp::loops::dense_s8::Scaling;
 use dunnock_kernels::tuned::dsp::loops::dw3x3_s8::{self, Place};
 use dunnock_kernels::tuned::dsp::loops::widen::{BLOCK, Blocks, loads};
 use dunnock_kernels::tuned::dsp::loops::{
-    Clamp, Dense, Dw, Dw3x3, Gemm, Gemv, Im2col, Kronecker, Pairs, Pool, Transform, Winograd, Zip,
-    gemm_s8, gemv_s8,
+    Clamp, Column, Dense, Dw, Dw3x3, Gemm, Gemv, Im2col, Kronecker, Pairs, Pool, Transform,
+    Winograd, Zip, gemm_s8, gemv_s8,
 };
 use dunnock_kernels::tuned::dsp::stream::Format;
 use dunnock_kernels::tuned::dsp::{Form, Values};
@@ -22,6 +22,7 @@ const NARROW_REACH: usize = 124;
 pub fn bytes(shape: &dyn Any) -> Option<usize> {
     None.or(shape.downcast_ref().map(gemm))
         .or(shape.downcast_ref().map(gemv))
+        .or(shape.downcast_ref().map(column))
         .or(shape.downcast_ref().map(dense))
         .or(shape.downcast_ref().map(dw3x3))
         .or(shape.downcast_ref().map(dw))
@@ -221,6 +222,13 @@ fn dw(shape: &Dw) -> usize {
     let output_step = channels * shape.multiplier;
     let store = 4 + when((pixels - 1) * output_step > REACH, 8);
     bytes + pixels * (2 + requantize(shape.form, 1) + store) + when(shape.height > 1, 16)
+}
+
+fn column(&Column { taps, pitch, form, .. }: &Column) -> usize {
+    64 * (taps / 2)
+        + 32 * (taps % 2)
+        + 12 * (taps * pitch / REACH).min(taps)
+        + 4 * requantize(form, 1)
 }
 
 fn im2col(shape: &Im2col) -> usize {

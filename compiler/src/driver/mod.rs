@@ -7,7 +7,8 @@ mod options;
 mod pipeline;
 mod plans;
 mod slow;
+mod streams;
 
 pub use build::Build;
 pub use options::Options;
-pub use pipeline::{compile, dump, trade_offs};
+pub use pipeline::{compile, compile_front_end, dump, trade_offs};

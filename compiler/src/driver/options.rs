@@ -1,6 +1,8 @@
 //! What to compile a model for.
 
+use crate::audio::FrontEnd;
 use crate::import::Choices;
+use crate::stream::Hop;
 use crate::target::Target;
 
 /// What to compile a model for.
@@ -10,6 +12,10 @@ pub struct Options {
     pub target: Target,
     /// What the model's file leaves open.
     pub choices: Choices,
+    /// Whether to take a frame at a time.
+    pub stream: Option<Hop>,
+    /// What makes the input of audio samples.
+    pub audio: Option<FrontEnd>,
     /// The most bytes for the arena and the state together.
     pub ram_budget: Option<usize>,
     /// The most bytes for the constants, the schedule and the code together.
@@ -28,6 +34,8 @@ impl Options {
         Self {
             target: target.into(),
             choices: Choices::default(),
+            stream: None,
+            audio: None,
             ram_budget: None,
             flash_budget: None,
             aliasing: true,

@@ -5,23 +5,57 @@ use std::ops::Range;
 use dunnock_core::{Affine, DType};
 
 use super::plans::Failure;
+use super::streams::{self, Streamed};
 use super::{Options, budget, layers};
-use crate::base::{Cause, Error, limits};
+use crate::audio::FrontEnd;
+use crate::base::{Cause, Error, Origin, limits};
 use crate::import::{Imported, import};
 use crate::ir::elementwise::Conversion;
-use crate::ir::{Graph, Links, Op, TensorId, Terminal};
+use crate::ir::signal::Signal;
+use crate::ir::{Contents, Graph, Links, Node, Op, Tensor, TensorId, Terminal};
 use crate::passes;
 use crate::plan::{Checker, Planned, Solution};
-use crate::program::{Port, Program, TradeOffs};
+use crate::program::{Audio, Port, Program, TradeOffs};
+use crate::select::FrontEndKernel;
+use crate::target::Target;
 
 /// Compiles the bytes of a model's file.
 pub fn compile(file: &[u8], options: &Options) -> Result<Program, Error> {
     compile_graph(import(file, &options.choices)?, options)
 }
 
+/// A program that gives the features of one frame, from that and the two samples before it.
+pub fn compile_front_end(front_end: &FrontEnd, target: Target) -> Result<Program, Error> {
+    let (mut graph, words) = (Graph::default(), FrontEndKernel::new(front_end, target).own_words());
+    let samples = graph.add(Tensor::new("samples", DType::Int16, vec![front_end.span() + 2]));
+    let state = Tensor::new("state", DType::Uint32, vec![words]);
+    let state = graph.add(Tensor { contents: Contents::State(state.zeros()), ..state });
+    let dtype = if front_end.is_micro() { DType::Uint32 } else { DType::Float32 };
+    let features = graph.add(Tensor::new("features", dtype, vec![front_end.features]));
+    let origin = Origin { operator: "FRONT_END".into(), subgraph: 0, index: 0 };
+    graph.nodes.push(Node::new(
+        &origin,
+        Signal::FrontEnd(front_end.clone()),
+        &[samples, state],
+        &[features],
+    ));
+    graph.inputs.push(Terminal { name: "samples".into(), tensor: samples });
+    graph.outputs.push(Terminal { name: "features".into(), tensor: features });
+    compile_graph(Imported::new(graph, Vec::new()), &Options::new(target))
+}
+
 fn compile_graph(model: Imported, options: &Options) -> Result<Program, Error> {
-    let model = simplify(model, options)?;
-    let solution = budget::solve(&model.graph, options).and_then(|solution| {
+    let mut model = simplify(model, options)?;
+    let (audio, mut stream, mut scratch_bytes) = (audio(&model.graph, options)?, None, 0);
+    let solution = match options.stream {
+        Some(hop) => streams::solve(&model.graph, hop, audio.as_ref(), options).map(|streamed| {
+            (model.graph, stream, scratch_bytes) =
+                (streamed.graph, Some(streamed.stream), streamed.scratch_bytes);
+            streamed.solution
+        }),
+        None => budget::solve(&model.graph, options),
+    };
+    let solution = solution.and_then(|solution| {
         limits::check(solution.ram_bytes(), limits::RAM_BYTES, "bytes of RAM in use")?;
         Ok(solution)
     });
@@ -35,6 +69,7 @@ fn compile_graph(model: Imported, options: &Options) -> Result<Program, Error> {
         Imported { graph, operators, notes, differences, undecided_lstm, .. },
         Planned { mut plan, inputs, outputs, cycles, .. },
     ) = (model, planned);
+    plan.arena_bytes = plan.arena_bytes.max(scratch_bytes);
     let layers = layers::describe(&graph, &lowered, &mut plan, options.target);
     let (inputs, outputs) =
         (ports(&graph, &graph.inputs, inputs), ports(&graph, &graph.outputs, outputs));
@@ -47,6 +82,8 @@ fn compile_graph(model: Imported, options: &Options) -> Result<Program, Error> {
         notes,
         differences,
         undecided_lstm,
+        stream,
+        audio,
         plan,
         estimated_cycles: cycles,
         checker,
@@ -56,8 +93,33 @@ fn compile_graph(model: Imported, options: &Options) -> Result<Program, Error> {
 /// The plans that RAM budgets give, with at most so many `between` the smallest and the fastest.
 pub fn trade_offs(file: &[u8], options: &Options, between: usize) -> Result<TradeOffs, Error> {
     let model = simplify(import(file, &options.choices)?, options)?;
-    Ok(budget::trade_offs(&model.graph, options, between)
-        .map_err(|failure| explain(failure, &model))?)
+    let audio = audio(&model.graph, options)?;
+    let trade_offs = || {
+        let Some(hop) = options.stream else {
+            return budget::trade_offs(&model.graph, options, between);
+        };
+        // Those of the rings that the options give.
+        let Streamed { graph, solution, scratch_bytes, kept_bytes, .. } =
+            streams::solve(&model.graph, hop, audio.as_ref(), options)?;
+        let mut all = budget::trade_offs(&graph, options, between)?;
+        for plan in all.curve.iter_mut().chain(&mut all.default) {
+            plan.ram_bytes =
+                kept_bytes + plan.ram_bytes.max(solution.planned.plan.state.len() + scratch_bytes);
+        }
+        Ok(all)
+    };
+    Ok(trade_offs().map_err(|failure| explain(failure, &model))?)
+}
+
+fn audio(graph: &Graph, options: &Options) -> Result<Option<Audio>, Cause> {
+    let fit = |front_end| {
+        Audio::new(
+            front_end,
+            &ports(graph, &graph.inputs, vec![0..0; graph.inputs.len()]),
+            options.target,
+        )
+    };
+    options.audio.as_ref().map(fit).transpose().map_err(Cause::Setup)
 }
 
 /// The graph as text, as it is imported and as the passes leave it.

@@ -1,166 +1,191 @@
-//! The `FrontEnd` struct of a generated module.
+//! The `FrontEnd`, the `Listener` and the `DETECTOR` of a generated module.
 
-use dunnock_core::{Affine, DType};
-use dunnock_kernels::signal::memory_words;
+use super::ports::{OUTPUTS, Ports};
+use super::wrap::wrap;
+use crate::audio::Detector;
+use crate::program::{Audio, Encoding, Program};
+use crate::task::{element, plain};
 
-use crate::audio::{FrontEnd, Tables};
-use crate::program::{Port, Program};
-use crate::task::element;
-
-/// What TFLM's and ESPHome's training divide the features of `micro` by, and the steps of their int8 inputs.
-const MICRO_UNIT: f32 = 25.6;
-const MICRO_SCALE: f32 = 26.0 / 256.0;
-
-/// The struct with its tables, or why the front end does not fit the model.
-pub fn source(front_end: &FrontEnd, program: &Program) -> Result<String, String> {
-    let [input] = &program.inputs[..] else {
-        return Err(format!(
-            "a front end feeds one input, and the model has {}",
-            program.inputs.len()
-        ));
-    };
-    let FrontEnd { sample_rate, hop, features, tables, .. } = front_end;
-    let frames = frames(&input.shape, *features).ok_or_else(|| {
-        format!(
-            "this gives frames of {features} features, which do not fill the model's input of the shape {:?} \
-             with the features last. Describe the front end that it was trained with",
-            input.shape
-        )
-    })?;
-    let (convert, element) = (conversion(tables, input)?, element(input.dtype));
-    let (kind, literal, words) = match tables {
-        Tables::Micro(it) => ("Micro", format!("{:?}", it.kernel()), memory_words(&it.kernel())),
-        Tables::Mel(it) => ("Mel", format!("{:?}", it.kernel()), memory_words(&it.kernel())),
-    };
-    // The kernels hold no arrays but their tables, which they borrow.
-    let literal = literal.replace(": [", ": &[").replace("], [", "],\n        [");
-    let (field, initial, kernel, set_gain) = match tables {
-        Tables::Micro(_) => ("", "", "&front_end::KERNEL", ""),
-        Tables::Mel(_) => (
-            ", Option<f32>",
-            ", None",
-            "&kernels::signal::Mel { gain: self.1.unwrap_or(front_end::KERNEL.gain), ..front_end::KERNEL }",
+/// The structs with their tables. It is empty for a program without a front end.
+pub fn source(program: &Program, outputs: &Ports<'_>) -> String {
+    let Some(audio) = &program.audio else { return String::new() };
+    let (front_end, element) = (audio.front_end(), element(program.inputs[0].dtype));
+    let (sample_rate, hop, (path, value, _)) =
+        (front_end.sample_rate, front_end.hop, audio.kernel.source());
+    let (state, scratch, aligned) = (
+        audio.kernel.state_bytes() / 4,
+        audio.kernel.scratch_bytes() / 4,
+        program.target.strict_align,
+    );
+    let (kernel, set_gain) = match front_end.is_micro() {
+        true => ("&FRONT_END", ""),
+        false => (
+            "&kernels::signal::Mel { gain: self.0.gain().unwrap_or(FRONT_END.gain), ..FRONT_END }",
             "
     /// Replaces the file's `gain`, from the next frame on.
     pub fn set_gain(&mut self, gain: f32) {
-        self.1 = Some(gain);
+        self.0.0.set_gain(gain);
     }
 ",
         ),
     };
-    Ok(format!(
-        "\
-/// The samples that the front end expects in a second.
+    let (convert, table) =
+        (conversion(audio, &element), wrap(&format!("static FRONT_END: {path} = {value};"), 0));
+    let listener = program.stream.as_ref().map(|_| listener(outputs, set_gain)).unwrap_or_default();
+    format!(
+        r#"/// The samples that the front end expects in a second.
 pub const SAMPLE_RATE: u32 = {sample_rate};
 /// The samples from one frame of features to the next.
 pub const FRAME_HOP: usize = {hop};
-/// The features of a frame.
-pub const FRAME_LENGTH: usize = {features};
-/// The frames of the model's input.
-pub const FRAMES: usize = {frames};
 
 /// Turns samples into frames of the model's input.
 #[derive(Clone, Debug)]
-pub struct FrontEnd([u32; {words}]{field});
-generated::format_as!(FrontEnd, |_| \"FrontEnd\");
+pub struct FrontEnd(Framer, [u32; {scratch}]);
+generated::format_as!(FrontEnd, |_| "FrontEnd");
 
 impl FrontEnd {{
     /// The front end at the start of a stream.
     #[must_use]
     pub const fn new() -> Self {{
-        Self([0; _]{initial})
+        Self(Framer(generated::Samples::new()), [0; _])
     }}
 
     /// Starts a new stream, in place.
     pub fn reset(&mut self) {{
-        self.0.fill(0);
+        self.0.0.clear();
     }}
 {set_gain}
     /// Takes in any number of samples, and calls `each` with every frame that they complete.
     pub fn push(
         &mut self,
-        samples: &[i16],
+        mut samples: &[i16],
         mut each: impl FnMut(&[{element}; FRAME_LENGTH]),
     ) -> Result<(), Fault> {{
-        let kernel = {kernel};
-        kernels::signal::push(kernel, &mut self.0, samples, |features| {{
-            let mut frame: [{element}; FRAME_LENGTH] = [::core::default::Default::default(); _];
-            frame.iter_mut().zip(features).for_each(|(value, &feature)| *value = {convert});
+        while let Some(frame) = self.0.next(&mut self.1, &mut samples)? {{
             each(&frame);
-        }})
+        }}
+        Ok(())
     }}
 }}
 
-impl ::core::default::Default for FrontEnd {{
+impl Default for FrontEnd {{
     fn default() -> Self {{
         Self::new()
     }}
 }}
+{listener}
+#[derive(Clone, Debug)]
+struct Framer(generated::Samples<{state}>);
 
-mod front_end {{
-    use ::dunnock::generated::kernels::signal::*;
-
-    pub static KERNEL: {kind} = {literal};
+impl Framer {{
+    /// Takes `samples` off until they complete a frame.
+    #[allow(clippy::redundant_closure)]
+    fn next(&mut self, scratch: &mut [u32], samples: &mut &[i16]) -> Result<Option<[{element}; FRAME_LENGTH]>, Fault> {{
+        let kernel = {kernel};
+        self.0.next::<{aligned}, _, _, _>(kernel, scratch, samples, |feature| {convert})
+    }}
 }}
-"
+
+{table}"#
+    )
+}
+
+fn listener(outputs: &Ports<'_>, set_gain: &str) -> String {
+    let output = outputs.type_of(&OUTPUTS, "'_");
+    format!(
+        r#"
+/// The front end and the [`Stream`] together. Both work in the arena.
+#[derive(Clone, Debug)]
+pub struct Listener(Framer, Stream);
+generated::format_as!(Listener, |_| "Listener");
+
+impl Listener {{
+    /// A listener that has heard nothing.
+    #[must_use]
+    pub const fn new() -> Self {{
+        Self(Framer(generated::Samples::new()), Stream::new())
+    }}
+
+    /// Forgets every sample, in place.
+    pub fn reset(&mut self) {{
+        self.0.0.clear();
+        self.1.reset();
+    }}
+{set_gain}
+    /// Takes in any number of samples, and calls `each` with the output of every window that they complete.
+    pub fn push<const N: usize>(
+        &mut self,
+        arena: &mut Arena<N>,
+        mut samples: &[i16],
+        mut each: impl FnMut({output}),
+    ) -> Result<(), Fault> {{
+        let arena = generated::checked::<Model, N>(arena);
+        while self.advance(arena, &mut samples)? {{
+            each(<Model as ::dunnock::Model>::outputs(arena)?);
+        }}
+        Ok(())
+    }}
+
+    /// Takes `samples` off until the arena has an output, and says whether it does.
+    #[doc(hidden)]
+    pub fn advance(&mut self, arena: &mut [u8], samples: &mut &[i16]) -> Result<bool, Fault> {{
+        while let Some(frame) = self.0.next(generated::words(arena), samples)? {{
+            if self.1.advance(arena, &frame)? {{
+                return Ok(true);
+            }}
+        }}
+        Ok(false)
+    }}
+}}
+
+impl Default for Listener {{
+    fn default() -> Self {{
+        Self::new()
+    }}
+}}
+"#
+    )
+}
+
+/// The expression that turns a `feature` into an `element` of the input.
+fn conversion(audio: &Audio, element: &str) -> String {
+    match audio.encoding {
+        Encoding::Real => "feature".into(),
+        Encoding::Quantized(_, affine) => {
+            format!(
+                "{}.quantize(feature).clamp({element}::MIN.into(), {element}::MAX.into()) as {element}",
+                plain(&affine)
+            )
+        }
+        Encoding::MicroInt8 => "kernels::signal::micro_to_int8(feature)".into(),
+        Encoding::MicroReal => format!("feature as f32 / {:?}", Encoding::MICRO_UNIT),
+    }
+}
+
+/// The constant, or why the manifest does not fit the program.
+pub fn detector(
+    &Detector { window, threshold, frame_step }: &Detector,
+    program: &Program,
+) -> Result<String, String> {
+    let stream = program
+        .stream
+        .as_ref()
+        .ok_or("a detector takes the scores of a stream. Call `Build::stream` too")?;
+    let own_step = program
+        .audio
+        .as_ref()
+        .map(Audio::front_end)
+        .map(|it| 1000.0 * it.hop as f64 / f64::from(it.sample_rate));
+    if let Some((wanted, own)) =
+        frame_step.zip(own_step).filter(|(wanted, own)| (wanted - own).abs() > 0.01)
+    {
+        return Err(format!(
+            "the model takes a frame every {wanted} ms, and the front end gives one every {own} ms. Change its `hop`"
+        ));
+    }
+    Ok(format!(
+        "/// A detector with the manifest's settings.\n\
+         pub const DETECTOR: ::dunnock::Detector<{window}> = ::dunnock::Detector::new({threshold:?}, {});\n",
+        Detector::hold_off(stream.hop)
     ))
-}
-
-/// How many frames an input holds, one after another. A flat one does not show their length.
-fn frames(shape: &[usize], features: usize) -> Option<usize> {
-    let axes = Vec::from_iter(shape.iter().copied().filter(|&length| length != 1));
-    let elements: usize = axes.iter().product();
-    let ends_in_a_frame =
-        (0..=axes.len()).any(|first| axes[first..].iter().product::<usize>() == features);
-    let fits = ends_in_a_frame || axes.len() == 1 && elements.is_multiple_of(features);
-    fits.then_some(elements / features)
-}
-
-/// The expression that turns a `feature` into an element of the input.
-fn conversion(tables: &Tables, input: &Port) -> Result<String, String> {
-    let is_usual = |Affine { scale, zero_point }| {
-        zero_point == -128 && (scale / MICRO_SCALE - 1.0).abs() < 0.01
-    };
-    let element = element(input.dtype);
-    match (tables, input.dtype, input.quantization) {
-        (Tables::Mel(_), DType::Float32, _) => Ok("feature".into()),
-        (
-            Tables::Mel(_),
-            DType::Int8 | DType::Uint8 | DType::Int16,
-            Some(Affine { scale, zero_point }),
-        ) => Ok(format!(
-            "::dunnock::Affine::new({scale:?}, {zero_point}).quantize(feature)\
-             .clamp({element}::MIN.into(), {element}::MAX.into()) as {element}"
-        )),
-        (Tables::Mel(_), ..) => Err(format!(
-            "this gives real numbers, and the model's input is {element} without a scale"
-        )),
-        (Tables::Micro(_), DType::Int8, Some(affine)) if is_usual(affine) => {
-            Ok("kernels::signal::micro_to_int8(feature)".into())
-        }
-        (Tables::Micro(_), DType::Float32, _)
-            if input.quantized_as.is_some_and(|(_, it)| is_usual(it)) =>
-        {
-            Ok(format!("feature as f32 / {MICRO_UNIT:?}"))
-        }
-        (Tables::Micro(_), ..) => Err(format!(
-            "the model's input is not int8 from 0 to 26, so it does not show how its training scaled these \
-             features. Train on features divided by {MICRO_UNIT}, and quantize the input to that range"
-        )),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn frames_lie_on_the_last_axes_or_in_a_flat_input() {
-        assert_eq!(frames(&[1, 49, 10, 1], 10), Some(49));
-        assert_eq!(frames(&[1, 1960], 40), Some(49));
-        assert_eq!(frames(&[1, 1, 40], 40), Some(1));
-        assert_eq!(frames(&[1, 40, 49], 40), None);
-        assert_eq!(frames(&[1, 49, 10, 1], 49), None);
-        assert_eq!(frames(&[1, 1960], 13), None);
-    }
 }

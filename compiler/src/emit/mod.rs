@@ -7,6 +7,7 @@ mod names;
 mod placement;
 mod ports;
 mod schedule;
+mod stream;
 mod wrap;
 
 pub use labels::Labels;
@@ -61,6 +62,8 @@ pub(crate) fn emit_with(
         inputs.structs(),
         outputs.structs(),
         additions.join("\n"),
+        stream::source(program, &outputs),
+        audio::source(program, &outputs),
         model::source(plan, &inputs, &outputs, state.as_ref()),
         schedule::layers(program),
         constants.as_ref().map(|file| schedule::constants(file, placement)).unwrap_or_default(),

@@ -1,6 +1,6 @@
 //! What branches, variables and the user's own functions become.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use dunnock_core::DType;
 use dunnock_kernels::base::{MAX_INPUTS, MAX_OUTPUTS};
@@ -40,6 +40,50 @@ impl Rules for Assign {
     fn verify(&self, site: Site<'_>) -> Vec<Check> {
         vec![site.input(0).expect_state(), site.input(1).expect_type(&[site.input(0).dtype])]
     }
+}
+
+/// Stores input 1 in a part of the state that is input 0.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Store {
+    /// The part's first element.
+    pub offset: usize,
+}
+
+impl Rules for Store {
+    fn inputs(&self) -> RangeInclusive<usize> {
+        2..=2
+    }
+
+    fn shapes(&self, site: Site<'_>) -> Result<Vec<Shape>, Problem> {
+        expect_part(site.input(0), self.offset + site.input(1).elements())
+    }
+
+    fn verify(&self, site: Site<'_>) -> Vec<Check> {
+        Assign.verify(site)
+    }
+}
+
+/// Drops the oldest values in a part of a state, and moves the others to the part's front.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shift {
+    /// The part's elements.
+    pub span: Range<usize>,
+    /// How many are dropped. As many at the end are then stale, until a [`Store`] replaces them.
+    pub distance: usize,
+}
+
+impl Rules for Shift {
+    fn shapes(&self, site: Site<'_>) -> Result<Vec<Shape>, Problem> {
+        expect_part(site.input(0), self.span.end)
+    }
+
+    fn verify(&self, site: Site<'_>) -> Vec<Check> {
+        vec![site.input(0).expect_state()]
+    }
+}
+
+fn expect_part(state: &Tensor, end: usize) -> Result<Vec<Shape>, Problem> {
+    state.expect_elements(end.max(state.elements())).map(|()| Vec::new())
 }
 
 /// Makes the guards of two branches, from a condition and the guard around both if there is one.

@@ -14,6 +14,7 @@ pub mod normalize;
 mod op;
 pub mod recurrent;
 pub mod reduce;
+pub mod signal;
 mod site;
 mod sliding;
 mod tensor;
@@ -36,7 +37,7 @@ pub type Shape = Vec<usize>;
 /// The outcome of checking one thing.
 pub type Check = Result<(), Problem>;
 
-/// Every type that fills whole bytes.
+/// Every type that fills whole bytes, but for those of the Signal operators.
 pub const ANY_TYPE: &[DType] = &[
     DType::Bool,
     DType::Int8,

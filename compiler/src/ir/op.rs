@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use dunnock_core::DType;
 
-use super::control::{Assign, Branch, Custom, Merge, Read};
+use super::control::{Assign, Branch, Custom, Merge, Read, Shift, Store};
 use super::detection::Detection;
 use super::elementwise::{AddN, Binary, Conversion, Select, Table, Unary};
 use super::movement::{
@@ -14,6 +14,7 @@ use super::movement::{
 use super::normalize::Normalize;
 use super::recurrent::{Lstm, Svdf};
 use super::reduce::{Arg, CumulativeSum, Pool, Reduction};
+use super::signal::Signal;
 use super::weighted::{Conv, Conv3d, Dense, MatMul, TransposedConv};
 use super::{ANY_TYPE, Check, Shape, Site};
 use crate::base::Problem;
@@ -91,6 +92,6 @@ operators! {
     BatchToSpace Bitcast Gather Join MirrorPad Pad Rearrange Reshape Resize ReverseSequence Slice
     SpaceToBatch Update
     Lstm Svdf
-    Detection
-    Assign Branch Custom Merge Read
+    Detection Signal
+    Assign Branch Custom Merge Read Shift Store
 }

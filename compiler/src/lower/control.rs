@@ -1,8 +1,10 @@
 //! Branches and variables.
 
+use dunnock_kernels::base::copy::Slide;
 use dunnock_kernels::general::control::branch::Branch;
 
 use crate::ir::Site;
+use crate::ir::control::{Shift, Store};
 use crate::task::{Cost, Lowering, Task, literal};
 
 literal!(general::control::branch::Branch {});
@@ -10,6 +12,19 @@ literal!(general::control::branch::Branch {});
 pub fn assign(site: Site<'_>, lowering: &mut Lowering) {
     let (state, value) = (lowering.view(site.input(0)), lowering.view(site.input(1)));
     lowering.copy(value, state);
+}
+
+pub fn store(op: &Store, site: Site<'_>, lowering: &mut Lowering) {
+    let (state, value) = (lowering.view(site.input(0)), lowering.view(site.input(1)));
+    lowering.copy(value, state.part(site.input(0).dtype.bytes(op.offset), value.bytes));
+}
+
+pub fn shift(op: &Shift, site: Site<'_>, lowering: &mut Lowering) {
+    let [start, bytes, distance] =
+        [op.span.start, op.span.len(), op.distance].map(|count| site.input(0).dtype.bytes(count));
+    let cost = Cost::per_unit(Task::CYCLES_PER_COPIED_BYTE * (bytes - distance) as f64);
+    let part = lowering.view(site.input(0)).part(start, bytes);
+    lowering.push(Task::new(Slide { distance }, 1, cost).write(part.whole()));
 }
 
 pub fn branch(site: Site<'_>, lowering: &mut Lowering) {

@@ -8,6 +8,7 @@ mod movement;
 mod normalize;
 mod recurrent;
 mod reduce;
+mod signal;
 mod weighted;
 
 use dunnock_core::DType;
@@ -105,10 +106,14 @@ fn operator(site: Site<'_>, candidates: &Candidates, lowering: &mut Lowering) ->
         Op::Svdf(op) => recurrent::svdf::lower(op, site, lowering)?,
         Op::Detection(op) => detection::lower(op, site, lowering)?,
 
+        Op::Signal(op) => signal::lower(op, site, lowering)?,
+
         Op::Assign(_) => control::assign(site, lowering),
         Op::Branch(_) => control::branch(site, lowering),
         Op::Custom(op) => custom::lower(op, site, lowering),
         Op::Merge(_) => control::merge(site, lowering),
+        Op::Shift(op) => control::shift(op, site, lowering),
+        Op::Store(op) => control::store(op, site, lowering),
     }
     Ok(())
 }

@@ -4,6 +4,7 @@ mod channels;
 mod cleanup;
 mod dead;
 mod detection;
+mod rings;
 mod tables;
 
 use crate::base::Problem;
@@ -28,7 +29,7 @@ pub struct Settings {
 ///
 /// If a pass has broken the graph.
 pub fn run(graph: &mut Graph, settings: Settings, notes: &mut Vec<String>) -> Result<(), Problem> {
-    let always: [Pass; 7] = [
+    let always: [Pass; 8] = [
         dead::report,
         detection::read_integers,
         cleanup::remove_identities,
@@ -36,6 +37,7 @@ pub fn run(graph: &mut Graph, settings: Settings, notes: &mut Vec<String>) -> Re
         cleanup::merge_biases,
         cleanup::merge_padding,
         tables::merge,
+        rings::make,
     ];
     for pass in always
         .into_iter()

@@ -4,7 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::LayerInfo;
+use dunnock_core::DType;
+
+use super::{Audio, LayerInfo};
 use crate::code::Linker;
 use crate::plan::{Plan, PlannedStep};
 use crate::target::Target;
@@ -14,8 +16,12 @@ const GROUP_BYTES: usize = 28;
 const STEP_BYTES: usize = 60;
 const OPERAND_BYTES: usize = 32;
 
+/// What `push` takes around a run, or around a front end.
+const STREAM_CODE_BYTES: usize = 1280;
+const STREAM_STACK_BYTES: usize = 64;
+
 /// What a program takes at most, in bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Footprint {
     /// The weights and other constants, which is exact.
     pub constant_bytes: usize,
@@ -31,6 +37,29 @@ impl Footprint {
     /// Everything of the model's that links, which is what a flash budget limits.
     pub fn flash_bytes(&self) -> usize {
         self.constant_bytes + self.schedule_bytes + self.code_bytes
+    }
+
+    /// With what a `Stream` adds, and a `Listener` if there is `audio` for frames of `dtype`.
+    pub(crate) fn with_stream(
+        mut self,
+        audio: Option<&Audio>,
+        dtype: DType,
+        target: Target,
+    ) -> Self {
+        (self.code_bytes, self.stack_bytes) =
+            (self.code_bytes + STREAM_CODE_BYTES, self.stack_bytes + STREAM_STACK_BYTES);
+        if let Some(Audio { kernel, .. }) = audio {
+            let mut linker = Linker::default();
+            linker.add(kernel);
+            let (size, frame) =
+                (linker.size(target, 0, false), dtype.bytes(kernel.front_end.features));
+            self.schedule_bytes += size.statics + kernel.source().2;
+            self.code_bytes += size.code;
+            self.stack_bytes = self.stack_bytes.max(size.stack)
+                + 2 * frame.next_multiple_of(8)
+                + STREAM_STACK_BYTES;
+        }
+        self
     }
 
     pub(crate) fn of<'a>(

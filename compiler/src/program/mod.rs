@@ -1,11 +1,13 @@
 //! A compiled model, as the emitter, the executor and the command line see it.
 
+mod audio;
 mod executor;
 mod footprint;
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
+pub use audio::{Audio, Encoding};
 use dunnock_core::{Affine, DType};
 
 pub use executor::Executor;
@@ -14,6 +16,7 @@ pub use footprint::Footprint;
 use crate::base::Origin;
 use crate::import::Difference;
 use crate::plan::{Checker, Plan};
+use crate::stream::Stream;
 use crate::target::Target;
 
 /// A compiled model.
@@ -36,6 +39,10 @@ pub struct Program {
     /// An LSTM that takes several steps in a run, if nobody has said what it starts each run from. It
     /// keeps its state, which is good enough for one run and for measuring.
     pub undecided_lstm: Option<Origin>,
+    /// How it takes frames, if it streams. Its input is then what one run takes.
+    pub stream: Option<Stream>,
+    /// What makes those frames of samples.
+    pub audio: Option<Audio>,
     /// The memory and the schedule.
     pub plan: Plan,
     /// The planner's estimate of one inference, as in a [`TradeOff`].
@@ -47,12 +54,31 @@ pub struct Program {
 impl Program {
     /// Bounds on the flash and the stack that it takes in a release build.
     pub fn footprint(&self) -> Footprint {
-        Footprint::of(
-            &self.plan,
-            &self.layers,
-            self.inputs.iter().map(|port| &port.span),
-            self.target,
-        )
+        let inputs = self.inputs.iter().map(|port| &port.span);
+        let footprint = Footprint::of(&self.plan, &self.layers, inputs, self.target);
+        match &self.stream {
+            Some(_) => {
+                footprint.with_stream(self.audio.as_ref(), self.inputs[0].dtype, self.target)
+            }
+            None => footprint,
+        }
+    }
+
+    /// What lasts between runs: the model's state, and a stream's frames and front end.
+    pub fn state_bytes(&self) -> usize {
+        let frames = self.stream.as_ref().map(|stream| stream.buffer_bytes(self.inputs[0].dtype));
+        self.plan.state.len()
+            + frames.map_or(0, |frames| frames + self.audio.as_ref().map_or(0, Audio::state_bytes))
+    }
+
+    /// That and the arena, which is what a RAM budget limits.
+    pub fn ram_bytes(&self) -> usize {
+        self.plan.arena_bytes + self.state_bytes()
+    }
+
+    /// The runs at the start of a stream whose results and faults count for nothing.
+    pub fn warm_ups(&self) -> usize {
+        self.stream.as_ref().map_or(0, Stream::warm_ups)
     }
 
     /// Why the program must not run more than once, if it has an [`undecided_lstm`](Self::undecided_lstm).

@@ -149,7 +149,7 @@ macro_rules! type_paths {
         }
     )*};
 }
-type_paths!("": bool, i8, i16, i32, i64, u8, u16, u32, f32);
+type_paths!("": bool, i8, i16, i32, i64, u8, u16, u32, u64, f32);
 type_paths!("::dunnock::": f16, bf16, Multiplier);
 
 impl Literal for f32 {

@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use dunnock_core::Fault;
 
-use super::{Copying, Operands, copy_u8, cut};
+use super::{Copying, Operands, copy_u8};
 
 /// Copies input 0 to output 0. Units are bytes, and it can run in place.
 #[derive(Clone, Copy, Debug)]
@@ -36,11 +36,7 @@ impl Copying for Slide {
         _: Range<usize>,
         operands: &mut Operands<'_>,
     ) -> Result<(), Fault> {
-        let mut rest = operands.output::<u8>(0)?;
-        while self.distance > 0 && rest.len() > self.distance {
-            let front = cut(&mut rest, self.distance)?;
-            copy_u8::run::<ALIGNED>(rest, front);
-        }
+        copy_u8::slide::<ALIGNED>(operands.output(0)?, self.distance);
         Ok(())
     }
 }

@@ -7,13 +7,32 @@
 pub fn run<const ALIGNED: bool>(from: &[u8], to: &mut [u8]) {
     cfg_select! {
         thumb1 => {
-            // Thumb-1 then links only one instance.
-            let assembly = if const { may_misalign(ALIGNED) } { assembly::<false> } else { assembly::<true> };
             // SAFETY: both slices hold that many bytes, and a shared and a mutable one cannot overlap.
-            unsafe { assembly(to.as_mut_ptr(), from.as_ptr(), from.len().min(to.len())) }
+            unsafe { code::<ALIGNED>()(to.as_mut_ptr(), from.as_ptr(), from.len().min(to.len())) }
         }
         _ => { twin(from, to) }
     }
+}
+
+/// Moves the `bytes` from `distance` on to the front.
+#[inline(always)]
+pub fn slide<const ALIGNED: bool>(bytes: &mut [u8], distance: usize) {
+    let Some(length) = bytes.len().checked_sub(distance) else { return };
+    cfg_select! {
+        thumb1 => {
+            let to = bytes.as_mut_ptr();
+            // SAFETY: both runs lie in the slice, and the code reads each byte before it is overwritten.
+            unsafe { code::<ALIGNED>()(to, to.add(distance), length) }
+        }
+        _ => { bytes.copy_within(distance..distance + length, 0) }
+    }
+}
+
+/// Thumb-1 links only one instance.
+#[cfg(thumb1)]
+#[inline(always)]
+fn code<const ALIGNED: bool>() -> unsafe extern "C" fn(*mut u8, *const u8, usize) {
+    if const { may_misalign(ALIGNED) } { assembly::<false> } else { assembly::<true> }
 }
 
 /// What [`run`] computes.

@@ -1,4 +1,5 @@
-// Copies bytes from the front. Only with `.Lunaligned` may a word lie at any address.
+// Copies bytes from the front, so `to` may overlap `from` if it lies lower. Only
+// with `.Lunaligned` may a word lie at any address.
 //
 //   r0  to      r1  from      r2  the bytes left, less those of the next pass      r3-r6, r12  data
 
@@ -65,13 +66,15 @@
 5:
     adds r2, #4
 6:
-    subs r2, #1
-    blo 8f
+    adds r0, r2
+    adds r1, r2
+    rsbs r2, r2, #0
+    beq 8f
 7:
     ldrb r3, [r1, r2]
     strb r3, [r0, r2]
-    subs r2, #1
-    bhs 7b
+    adds r2, #1
+    bne 7b
 8:
     bx lr
 .endif

@@ -4,9 +4,11 @@
 //! with its neighbour without changing some result.
 
 mod exponential;
+pub mod fft;
 mod fixed;
 mod logarithm;
 mod reciprocal;
+mod root;
 mod sigmoid;
 pub mod wide;
 
@@ -14,6 +16,7 @@ pub use exponential::{exp_of_negative, logistic, tanh};
 pub use fixed::{I1F31, I5F27, I6F26, I13F19};
 pub use logarithm::log;
 pub use reciprocal::{inverse_square_root, reciprocal};
+pub use root::nearest_root;
 #[cfg(dsp)]
 pub(crate) use sigmoid::SAMPLES as SIGMOID_SAMPLES;
 pub use sigmoid::{SIGMOID_INPUT_ONE, logistic_q15, tanh_q15};

@@ -12,7 +12,7 @@ mod memory;
 use core::ops::Range;
 
 pub use access::Access;
-pub use cursor::{Call, Cursor, run};
+pub use cursor::{Call, Cursor, run, run_hop};
 pub use memory::Memory;
 
 use crate::base::Layer;

@@ -6,12 +6,15 @@ use crate::base::part;
 
 /// The bins that one channel sums.
 #[derive(Clone, Copy, Debug)]
+#[repr(C)]
 pub struct Filter {
     /// The first.
     pub first: u16,
     /// Their number.
     pub bins: u16,
 }
+
+dunnock_core::pod!(Filter { first, bins });
 
 /// A bank without its zeros.
 #[derive(Clone, Copy, Debug)]
@@ -20,8 +23,6 @@ pub struct Filters<'a, W> {
     pub channels: &'a [Filter],
     /// Those of one channel after another.
     pub weights: &'a [W],
-    /// The bin after the last that they read.
-    pub end: usize,
 }
 
 impl<W> Filters<'_, W> {
@@ -40,4 +41,21 @@ impl<W> Filters<'_, W> {
         }
         Ok(())
     }
+}
+
+/// The sum of one channel's powers, with their weights.
+#[inline(always)]
+pub(super) fn weighted_sum(powers: &[u32], weights: &[u16]) -> u64 {
+    let products = powers.iter().zip(weights).map(|(&power, &weight)| long_product(power, weight));
+    products.fold(0, u64::wrapping_add)
+}
+
+/// Without long multiplications, two short ones are quicker than the library's call.
+#[inline(always)]
+pub(super) fn long_product(value: u32, weight: u16) -> u64 {
+    if cfg!(all(thumb1, not(thumb2))) {
+        let product = |half: u32| u64::from(half.wrapping_mul(weight.into()));
+        return (product(value >> 16) << 16) + product(value & 0xFFFF);
+    }
+    u64::from(value) * u64::from(weight)
 }

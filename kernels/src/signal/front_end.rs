@@ -1,66 +1,103 @@
 //! Cuts a stream of samples into frames.
 
-use bytemuck::try_cast_slice_mut;
+use core::ops::Range;
+
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use dunnock_core::Fault;
 
-use crate::base::part_mut;
+use crate::base::{Layer, Operands, copy_u8, from_mut, part_mut};
+
+/// A table that starts at a word.
+#[derive(Clone, Copy, Debug)]
+#[repr(align(4))]
+pub struct Table<T>(pub T);
 
 /// Computes the features of one frame.
-pub trait FrontEnd {
+pub trait FrontEnd: Sync {
     /// The type of a feature.
-    type Feature;
+    type Feature: Pod;
 
     /// The samples of a frame, and those from its start to the next one's.
     fn frame_and_hop(&self) -> (usize, usize);
 
-    /// The words of its state and its scratch.
-    fn words(&self) -> usize;
+    /// The samples that it reads from the start of a frame on. Those past the frame count for nothing.
+    fn span(&self) -> usize {
+        self.frame_and_hop().0
+    }
 
-    /// Takes the sample before the frame, and then the frame. The words start as zeros.
+    /// The words of its state, which start as zeros, and of its scratch.
+    fn words(&self) -> (usize, usize);
+
+    /// Takes the two samples before the frame, and then its span.
     fn features<'a>(
         &self,
         samples: &[i16],
-        words: &'a mut [u32],
+        memory: Memory<'_, 'a>,
     ) -> Result<&'a [Self::Feature], Fault>;
 }
 
-/// The length of [`push`]'s memory: a position, the samples, and the front end's own words.
-pub fn memory_words(front_end: &impl FrontEnd) -> usize {
-    (front_end.frame_and_hop().0 / 2 + 3).wrapping_add(front_end.words())
+/// What a front end writes.
+pub struct Memory<'s, 'a> {
+    /// It lasts from frame to frame.
+    pub state: &'s mut [u32],
+    /// It holds the features afterwards.
+    pub scratch: &'a mut [u32],
 }
 
-/// Takes in `samples`, and gives the features of each frame that they complete to `each`. A stream starts
-/// from a `memory` of zeros.
-pub fn push<F: FrontEnd>(
+/// The state that [`next_frame`] takes: a position, the samples, and the front end's own.
+pub fn state_words(front_end: &impl FrontEnd) -> usize {
+    (front_end.span().div_ceil(2) + 2).wrapping_add(front_end.words().0)
+}
+
+/// Takes `samples` off until they complete a frame, and gives its features. If `ALIGNED`, no access is
+/// unaligned.
+#[inline(always)]
+pub fn next_frame<'a, const ALIGNED: bool, F: FrontEnd>(
     front_end: &F,
-    memory: &mut [u32],
-    mut samples: &[i16],
-    mut each: impl FnMut(&[F::Feature]),
-) -> Result<(), Fault> {
+    Memory { state, scratch }: Memory<'_, 'a>,
+    samples: &mut &[i16],
+) -> Result<Option<&'a [F::Feature]>, Fault> {
     let (frame, hop) = front_end.frame_and_hop();
     // How much of the frame is there. It is negative in a gap between frames.
-    let (filled, rest) = memory.split_first_mut().ok_or(Fault::Buffer)?;
-    let (kept, words) = rest.split_at_mut_checked(frame / 2 + 2).ok_or(Fault::Buffer)?;
-    let kept: &mut [i16] = try_cast_slice_mut(kept).map_err(|_| Fault::Buffer)?;
-    // The frame starts at a word, which makes copies quick.
-    let kept = part_mut(kept, 1, frame.wrapping_add(1))?;
-    while !samples.is_empty() {
-        let next = (*filled as i32).wrapping_add(1);
-        let (room, skipped) = match usize::try_from(next) {
-            Ok(next) => (kept.get_mut(next..).ok_or(Fault::Buffer)?, 0),
-            Err(_) => (&mut [][..], next.unsigned_abs() as usize),
-        };
-        let count = room.len().max(skipped).max(1).min(samples.len());
-        let taken = samples.split_off(..count).ok_or(Fault::Buffer)?;
-        room.iter_mut().zip(taken).for_each(|(slot, &sample)| *slot = sample);
-        *filled = filled.wrapping_add(count as u32);
-        if *filled == frame as u32 {
-            each(front_end.features(kept, words)?);
-            *filled = filled.wrapping_sub(hop as u32);
-            if hop < kept.len() {
-                kept.copy_within(hop.., 0);
-            }
-        }
+    let (filled, rest) = state.split_first_mut().ok_or(Fault::Buffer)?;
+    let (all, state) =
+        rest.split_at_mut_checked(front_end.span().div_ceil(2) + 1).ok_or(Fault::Buffer)?;
+    let all: &mut [i16] = part_mut(cast_slice_mut(all), 0, front_end.span().wrapping_add(2))?;
+    let kept = part_mut(all, 0, frame.wrapping_add(2))?;
+    let next = (*filled as i32).wrapping_add(2);
+    let missing = (kept.len() as i32).wrapping_sub(next) as usize;
+    let taken = samples.split_off(..missing.min(samples.len())).ok_or(Fault::Buffer)?;
+    let past_gap = taken.get(next.min(0).unsigned_abs() as usize..).unwrap_or_default();
+    copy_u8::run::<ALIGNED>(
+        cast_slice(past_gap),
+        cast_slice_mut(from_mut(kept, next.max(0) as usize)?),
+    );
+    *filled = filled.wrapping_add(taken.len() as u32);
+    if taken.len() < missing {
+        return Ok(None);
     }
-    Ok(())
+    let features = front_end.features(all, Memory { state, scratch })?;
+    *filled = filled.wrapping_sub(hop as u32);
+    copy_u8::slide::<ALIGNED>(
+        cast_slice_mut(part_mut(all, 0, frame.wrapping_add(2))?),
+        hop.wrapping_mul(2),
+    );
+    Ok(Some(features))
+}
+
+/// A front end as a layer of one unit. Its input is what [`FrontEnd::features`] takes, and its outputs
+/// are the features, the scratch and the state.
+#[derive(Clone, Copy, Debug)]
+pub struct Frames<F> {
+    /// The front end.
+    pub front_end: F,
+}
+
+impl<F: FrontEnd> Layer for Frames<F> {
+    fn run(&self, _: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
+        let memory = Memory { scratch: operands.output(1)?, state: operands.output(2)? };
+        let features = self.front_end.features(operands.input(0)?, memory)?;
+        copy_u8::run::<true>(cast_slice(features), operands.output(0)?);
+        Ok(())
+    }
 }

@@ -1,14 +1,20 @@
-//! Audio front ends: from samples to frames of features. The compiler makes their tables.
+//! Audio front ends, and the operators that are their steps. The compiler makes their tables.
 
-mod fft;
+mod dsp;
 mod filters;
 mod front_end;
+pub mod layers;
 mod mel;
 mod micro;
-mod number;
+mod noise;
+mod real;
+mod transform;
 
-pub use fft::{Fft, Pass};
+pub use dsp::Dsp;
 pub use filters::{Filter, Filters};
-pub use front_end::{FrontEnd, memory_words, push};
+pub use front_end::{Frames, FrontEnd, Memory, Table, next_frame, state_words};
 pub use mel::{Logarithm, Mel};
-pub use micro::{GainControl, Micro, NoiseReduction, micro_to_int8};
+pub use micro::{Micro, micro_to_int8};
+pub use noise::{GainControl, NoiseReduction};
+pub use real::Real;
+pub use transform::{Eights, Transform};

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use anyhow::Result;
 use dunnock_cli::harness::FAULTS;
-use dunnock_compiler::tooling::{Choices, Program};
+use dunnock_compiler::tooling::{Choices, Port, Program};
 use dunnock_core::{Affine, DType};
 
 use super::interface::{Slot, slots, state_bytes};
@@ -27,9 +27,36 @@ pub fn write(program: &Program, choices: &Choices, name: &str, built_for: &str) 
         let word = format!("{fault:?}").to_uppercase();
         writeln!(faults, "#define {upper}_FAULT_{word} {} /* {fault} */", fault as i32 + 1)?;
     }
-    let functions = match program.plan.state.is_empty() {
-        true => format!(include_str!("../../../templates/stateless.h"), name = name),
-        false => format!(include_str!("../../../templates/stateful.h"), name = name, upper = upper),
+    let run = match (&program.stream, &program.audio) {
+        (Some(_), Some(audio)) => {
+            let rate = audio.front_end().sample_rate;
+            format!(
+                include_str!("../../../templates/listener.h"),
+                name = name,
+                upper = upper,
+                rate = rate
+            )
+        }
+        (Some(stream), None) => {
+            let port = Port { shape: vec![stream.frame_length], ..program.inputs[0].clone() };
+            describe(&mut tensors, &format!("{upper}_FRAME"), &port)?;
+            format!(
+                include_str!("../../../templates/stream.h"),
+                name = name,
+                upper = upper,
+                element = element(port.dtype),
+                window = stream.window,
+                hop = stream.hop
+            )
+        }
+        (None, _) => format!(include_str!("../../../templates/run.h"), name = name),
+    };
+    let functions = match state_bytes(program) {
+        0 => format!(include_str!("../../../templates/stateless.h"), name = name),
+        _ => {
+            format!(include_str!("../../../templates/stateful.h"), name = name, upper = upper)
+                + &run
+        }
     };
     Ok(format!(
         include_str!("../../../templates/header.h"),
@@ -59,7 +86,12 @@ fn comment_lines(choices: &Choices) -> String {
 }
 
 fn declare(text: &mut String, name: &str, Slot { word, port, writable }: &Slot<'_>) -> Result<()> {
-    let prefix = format!("{name}_{word}").to_uppercase();
+    describe(text, &format!("{name}_{word}").to_uppercase(), port)?;
+    let (constant, element) = (if *writable { "" } else { "const " }, element(port.dtype));
+    Ok(writeln!(text, "{constant}{element} *{name}_{word}({constant}{name}_arena *arena);\n")?)
+}
+
+fn describe(text: &mut String, prefix: &str, port: &Port) -> Result<()> {
     writeln!(text, "/* {} {:?} */", port.dtype, port.shape)?;
     writeln!(text, "#define {prefix}_NAME {}", string_literal(&port.name))?;
     writeln!(text, "#define {prefix}_LENGTH {}", port.shape.iter().product::<usize>())?;
@@ -67,14 +99,16 @@ fn declare(text: &mut String, name: &str, Slot { word, port, writable }: &Slot<'
         writeln!(text, "#define {prefix}_SCALE {scale:?}f")?;
         writeln!(text, "#define {prefix}_ZERO_POINT ({zero_point})")?;
     }
-    let element = match port.dtype {
+    Ok(())
+}
+
+fn element(dtype: DType) -> String {
+    match dtype {
         DType::Bool => "bool".into(),
         DType::Float32 => "float".into(),
         DType::Float16 | DType::Bfloat16 => "uint16_t".into(),
         integer => format!("{integer}_t"),
-    };
-    let constant = if *writable { "" } else { "const " };
-    Ok(writeln!(text, "{constant}{element} *{name}_{word}({constant}{name}_arena *arena);\n")?)
+    }
 }
 
 /// Escapes in octal, which unlike hex ends after three digits. A question mark could start a trigraph.

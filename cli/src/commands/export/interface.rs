@@ -22,18 +22,19 @@ pub fn slots(program: &Program) -> Vec<Slot<'_>> {
             Slot { word, port, writable: role == "input" }
         })
     });
-    slots.collect()
+    // A stream takes its input as an argument.
+    slots.filter(|slot| !slot.writable || program.stream.is_none()).collect()
 }
 
 /// Whether the state ends with a word that `init` sets. Without `init` a static state is all zeros,
 /// which for most models is right.
 pub fn state_is_marked(program: &Program) -> bool {
-    program.plan.state.iter().any(|&byte| byte != 0)
+    program.stream.is_some() || program.plan.state.iter().any(|&byte| byte != 0)
 }
 
-/// The size of `State` in `firmware/library.rs`, without the padding at its end.
+/// The size of `State` in `firmware/library.rs`, without the padding at its end. That of a stream is a bound.
 pub fn state_bytes(program: &Program) -> usize {
-    match program.plan.state.len() {
+    match program.state_bytes() {
         bytes if state_is_marked(program) => bytes.next_multiple_of(8) + size_of::<u32>(),
         bytes => bytes,
     }

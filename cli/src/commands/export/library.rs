@@ -10,7 +10,7 @@ use object::read::elf::ElfFile32;
 use object::{Endianness, Object, ObjectSymbol};
 
 use super::archive;
-use super::interface::{Slot, slots, state_is_marked};
+use super::interface::{Slot, slots, state_bytes, state_is_marked};
 
 /// Joins the model with every library routine that it calls, into one relocatable object.
 const LINKER_SCRIPT: &str = "SECTIONS {
@@ -26,7 +26,7 @@ const STATELESS: [(&str, &str); 2] = [
     (
         "run",
         "(arena: *mut Arena) -> i32 {
-            run(Ok(&mut State { model: model::Model::new(), marks: [] }), unsafe { borrow(arena) })
+            advance(Ok(&mut State { model: Kept::new(), marks: [] }), unsafe { borrow(arena) }, Ok(&mut false), run)
         }",
     ),
     ("reset", "() {}"),
@@ -35,18 +35,50 @@ const STATELESS: [(&str, &str); 2] = [
 const STATEFUL: [(&str, &str); 2] = [
     (
         "run",
-        "(state: *mut State, arena: *mut Arena) -> i32 { unsafe { run(borrow(state), borrow(arena)) } }",
+        "(state: *mut State, arena: *mut Arena) -> i32 { unsafe { advance(borrow(state), borrow(arena), Ok(&mut false), run) } }",
     ),
     ("init", "(state: *mut State) { init(unsafe { borrow(state) }) }"),
 ];
 
+const STREAM: [(&str, &str); 2] = [
+    (
+        "run",
+        "(state: *mut State, arena: *mut Arena, frame: *const u8, ready: *mut bool) -> i32 {
+            let push = |stream: &mut Kept, arena: &mut [u8]| stream.advance(arena, unsafe { &*borrow(frame.cast_mut().cast())? });
+            unsafe { advance(borrow(state), borrow(arena), borrow(ready), push) }
+        }",
+    ),
+    STATEFUL[1],
+];
+
+const LISTENER: [(&str, &str); 2] = [
+    (
+        "run",
+        "(state: *mut State, arena: *mut Arena, samples: *mut *const i16, count: *mut usize, ready: *mut bool) -> i32 {
+            let push = |listener: &mut Kept, arena: &mut [u8]| unsafe { taking(samples, count, |samples| listener.advance(arena, samples)) };
+            unsafe { advance(borrow(state), borrow(arena), borrow(ready), push) }
+        }",
+    ),
+    STATEFUL[1],
+];
+
 pub fn build(program: &Program, name: &str, toolchain: &Toolchain) -> Result<Vec<u8>> {
-    let functions = if program.plan.state.is_empty() { STATELESS } else { STATEFUL };
+    let (kept, functions) = match (&program.stream, &program.audio) {
+        (Some(_), Some(_)) => ("Listener", LISTENER),
+        (Some(_), None) => ("Stream", STREAM),
+        (None, _) => ("Model", if program.plan.state.is_empty() { STATELESS } else { STATEFUL }),
+    };
     let functions = functions.map(|(word, definition)| (word.to_owned(), definition.to_owned()));
     let pointers = slots(program).into_iter().map(|Slot { word, port, .. }| {
         (word, format!("(arena: *mut u8) -> *mut u8 {{ arena.wrapping_add({}) }}", port.span.start))
     });
     let mut source = format!("const MARKS: usize = {};\n", usize::from(state_is_marked(program)));
+    writeln!(source, "type Kept = model::{kept};")?;
+    writeln!(
+        source,
+        "const _: () = assert!(size_of::<State>() <= {});",
+        state_bytes(program).next_multiple_of(8)
+    )?;
     let mut symbols = Vec::new();
     for (word, definition) in functions.into_iter().chain(pointers) {
         writeln!(source, "#[unsafe(no_mangle)] unsafe extern \"C\" fn {name}_{word}{definition}")?;

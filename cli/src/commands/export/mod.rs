@@ -52,7 +52,7 @@ impl Export {
         self.check_replaceable(&header_file, header::is_ours)?;
 
         let toolchain = Toolchain::new(self.cpu, self.float_abi, self.strict_align)?;
-        let options = self.model.options(self.target(toolchain.abi()));
+        let options = self.model.options(self.target(toolchain.abi()))?;
         let program = self.model.compile_file(&self.model.read()?, &options)?;
         expect_lstm_state(&program)?;
         let message = format!("Building for {}; the first build takes longer", self.cpu);

@@ -1,6 +1,7 @@
 //! `dunnock new`: a firmware project that runs a model on a board.
 
 mod boards;
+mod player;
 mod samples;
 mod template;
 
@@ -9,10 +10,12 @@ use std::path::{self, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use dunnock_cli::harness::{Machine, Sample, sources};
-use dunnock_compiler::tooling::{self, Labels, Options, Program};
+use dunnock_compiler::tooling::{self, FrontEnd, Labels, Options, Program};
 
 use self::boards::{BOARDS, Board, Memory};
+use self::player::Player;
 use super::Verdict;
+use crate::feed::Feed;
 use crate::input::Inputs;
 use crate::model::{Budgets, Choices, Model, expect_lstm_state, read_labels};
 use crate::text::identifier;
@@ -68,15 +71,22 @@ impl New {
 
         let labels = self.labels.as_ref().map(|path| read_labels(path, &program)).transpose()?;
         let scores = labels.and_then(|labels| scores(&program, &labels));
-        let samples = self.samples(&program)?;
+        let (samples, source) = self.samples(&program)?;
 
-        let mut project = self.own_files(&name, &program, &options, &samples, scores.as_deref())?;
+        let mut project =
+            self.own_files(&name, &program, &options, (&samples, &source), scores.as_deref())?;
         project.push(("memory.x".into(), board.memory_script().into()));
         project.extend(board.program.module.map(|(path, text)| (path.into(), text.into())));
         if let Some(path) = &self.labels {
             project.push((
                 format!("models/{name}.txt"),
                 files::read(path, Labels::FILE_BYTES as u64)?,
+            ));
+        }
+        if let Some(path) = &self.choices.audio {
+            project.push((
+                "models/frontend.toml".into(),
+                files::read(path, FrontEnd::FILE_BYTES as u64)?,
             ));
         }
         project.push((format!("models/{name}.tflite"), file));
@@ -102,9 +112,9 @@ impl New {
     /// Compiles the model. If the board's RAM is too small, it takes the spare one, and then a budget.
     fn fit(&self, model: &Model, file: &[u8]) -> Result<(Program, Options, Board)> {
         let (mut board, name) = (self.board, self.board.name);
-        let mut options = model.options(board.cpu);
+        let mut options = model.options(board.cpu)?;
         let mut program = model.compile_file(file, &options)?;
-        let (needed, stack) = (program.plan.ram_bytes(), program.footprint().stack_bytes);
+        let (needed, stack) = (program.ram_bytes(), program.footprint().stack_bytes);
         let room = |(_, kib): Memory| (kib << 10) - RESERVED_RAM - stack;
         if let Some(spare @ (start, _)) = board.spare_ram.filter(|_| needed > room(board.ram)) {
             terminal::note(&format!(
@@ -125,15 +135,23 @@ impl New {
         Ok((program, options, board))
     }
 
-    /// The first samples of `--input`, or else zeros. Fails if the flash is too small.
-    fn samples(&self, program: &Program) -> Result<Vec<Sample>> {
-        let (mut samples, sample_bytes) = match self.inputs.files.is_empty() {
-            true => (vec![samples::zeros(program)?], 0),
-            false => (
-                self.inputs.read(&program.inputs)?.0,
-                program.inputs.iter().map(|port| port.span.len()).sum(),
-            ),
-        };
+    /// The runs on the start of `--input` or else on zeros, and the source that feeds those to the model.
+    /// Fails if the flash is too small.
+    fn samples(&self, program: &Program) -> Result<(Vec<Sample>, String)> {
+        let player = program
+            .stream
+            .as_ref()
+            .map(|stream| Player::new(&self.inputs, program, stream))
+            .transpose()?;
+        let (mut samples, [sample_bytes, later_bytes]) =
+            match (&player, self.inputs.files.is_empty()) {
+                (Some(player), _) => (player.runs.clone(), player.window_bytes()),
+                (None, true) => (vec![samples::zeros(program)?], [0; 2]),
+                (None, false) => (
+                    Feed::read(&self.inputs, program, None)?.samples,
+                    [program.inputs.iter().map(|port| port.span.len()).sum(); 2],
+                ),
+            };
         let flash = (self.board.flash.1 << 10) - RESERVED_FLASH;
         let needed = program.footprint().flash_bytes() + sample_bytes;
         ensure!(
@@ -143,13 +161,17 @@ impl New {
             if sample_bytes > 0 { " with one sample" } else { "" },
             self.board.name
         );
-        let room = 1 + (flash - needed).min(MAX_SAMPLE_BYTES) / sample_bytes.max(1);
-        let (kept, all) = (room.min(MAX_SAMPLES), samples.len());
+        let room = 1 + (flash - needed).min(MAX_SAMPLE_BYTES) / later_bytes.max(1);
+        let (kept, all) = (room.min(MAX_SAMPLES), samples.len() - program.warm_ups());
         if kept < all {
-            samples.truncate(kept);
+            samples.truncate(program.warm_ups() + kept);
             terminal::note(&format!("the project gets the first {kept} of the {all} samples"));
         }
-        Ok(samples)
+        let source = player.map_or_else(
+            || samples::fill(program, &samples),
+            |it| it.source(program, kept.min(all)),
+        )?;
+        Ok((samples, source))
     }
 
     fn own_files(
@@ -157,7 +179,7 @@ impl New {
         model: &str,
         program: &Program,
         options: &Options,
-        samples: &[Sample],
+        (samples, source): (&[Sample], &str),
         scores: Option<&str>,
     ) -> Result<Vec<(String, Vec<u8>)>> {
         let Board { cpu, program: boards::Program { main, dependencies, .. }, .. } = self.board;
@@ -170,9 +192,9 @@ impl New {
             ("package", package.as_str()),
             ("dependencies", dependencies),
             ("model", model),
-            ("options", &self.build_calls(model, options)),
-            ("samples", &samples.len().to_string()),
-            ("fill", &samples::fill(program, samples)?),
+            ("options", &self.build_calls(model, program, options)),
+            ("samples", &(samples.len() - program.warm_ups()).to_string()),
+            ("fill", source),
             ("scores", scores.unwrap_or_default()),
             ("expected", &samples::expected(program, samples)?),
             ("target", Machine::of(cpu)?.target),
@@ -196,14 +218,19 @@ impl New {
             ("host-tests/lib.rs", include_str!("../../../templates/project/host-tests.rs")),
             ("host-tests/expected.txt", "{{expected}}"),
         ];
+        let flags = [
+            ("labelled", scores.is_some()),
+            ("streamed", program.stream.is_some()),
+            ("whole", program.stream.is_none()),
+        ];
         let render = |(path, text): (&str, &str)| {
-            (path.to_owned(), template::render(text, &values, scores.is_some()).into_bytes())
+            (path.to_owned(), template::render(text, &values, &flags).into_bytes())
         };
         Ok(templates.map(render).into())
     }
 
     /// The lines of `build.rs` that make `Build` compile as `options` did.
-    fn build_calls(&self, model: &str, options: &Options) -> String {
+    fn build_calls(&self, model: &str, program: &Program, options: &Options) -> String {
         // With the core named here too, the tests on the host get the board's plan.
         let mut calls = vec![format!("cpu(dunnock_compiler::Cpu::{:?})", self.board.cpu)];
         let tooling::Choices { signature, input_shapes, lstm_state, custom_ops: _ } =
@@ -217,6 +244,8 @@ impl New {
             lstm_state.map(|state| format!("lstm_state(dunnock_compiler::LstmState::{state:?})")),
         );
         calls.extend(self.labels.as_ref().map(|_| format!("labels(\"models/{model}.txt\")")));
+        calls.extend(program.stream.as_ref().map(|stream| format!("stream({})", stream.hop)));
+        calls.extend(program.audio.as_ref().map(|_| "audio(\"models/frontend.toml\")".into()));
         calls.extend(options.ram_budget.map(|bytes| format!("ram_budget({bytes})")));
         calls.extend(options.flash_budget.map(|bytes| format!("flash_budget({bytes})")));
         calls.iter().map(|call| format!("        .{call}\n")).collect()

@@ -67,7 +67,8 @@ pub fn expected(program: &Program, samples: &[Sample]) -> Result<String> {
             }
         })
     };
-    samples.iter().map(line).collect()
+    let lines: Result<Vec<_>> = samples.iter().map(line).collect();
+    Ok(lines?[program.warm_ups()..].concat())
 }
 
 /// Each value as `{:?}` prints it.
@@ -82,7 +83,7 @@ fn shown(dtype: DType, bytes: &[u8]) -> Result<Vec<String>> {
 }
 
 /// Each value as a constant expression.
-fn literals(dtype: DType, bytes: &[u8]) -> Result<Vec<String>> {
+pub fn literals(dtype: DType, bytes: &[u8]) -> Result<Vec<String>> {
     let literal = |value: String| {
         let value = value.replace("NaN", "f32::NAN").replace("inf", "f32::INFINITY");
         match dtype {

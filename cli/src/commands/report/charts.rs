@@ -76,7 +76,7 @@ impl Page<'_> {
 
     pub fn curve(&self) -> Markup {
         let own = TradeOff {
-            ram_bytes: self.program.plan.ram_bytes(),
+            ram_bytes: self.program.ram_bytes(),
             estimated_cycles: self.program.estimated_cycles,
         };
         let mut plans = self.trade_offs.clone();

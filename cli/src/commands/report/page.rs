@@ -35,6 +35,9 @@ impl Page<'_> {
                 body {
                     h1 { (title) " " small { "on " (self.device) } }
                     (self.summary())
+                    @if let Some(cost) = self.measured.as_ref().and_then(|it| it.describe_front_end(self.program, self.mhz)) {
+                        p { "The audio front end takes " (cost) }
+                    }
                     (self.arena())
                     div.pair { (self.costs()) (self.curve()) }
                     div.pair { (self.operators()) (self.interface()) }
@@ -62,8 +65,11 @@ impl Page<'_> {
     fn summary(&self) -> Markup {
         let (plan, layers) = (&self.program.plan, &self.program.layers);
         let bytes = |size: usize| grouped(size) + " B";
-        let memory =
-            format!("arena {}, state {}", grouped(plan.arena_bytes), grouped(plan.state.len()));
+        let memory = format!(
+            "arena {}, state {}",
+            grouped(plan.arena_bytes),
+            grouped(self.program.state_bytes())
+        );
         let bound = self.program.footprint();
         let (time, method, flash, parts, stack) = match &self.measured {
             Some(measured @ Measurement { total, flash, .. }) => (
@@ -101,7 +107,7 @@ impl Page<'_> {
         let macs = macs(self.program);
         let cards = [
             (self.time_unit(), grouped(time), method),
-            ("RAM", bytes(plan.ram_bytes()), memory + &stack),
+            ("RAM", bytes(self.program.ram_bytes()), memory + &stack),
             ("Flash", bytes(flash), parts),
             ("Multiply-accumulates", grouped(macs), format!("in {}", count(layers.len(), "layer"))),
         ];

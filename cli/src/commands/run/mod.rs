@@ -7,12 +7,12 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use dunnock_cli::harness::{self, Mode};
 use dunnock_compiler::Cpu;
 use dunnock_compiler::tooling::{Port, Target};
 
 use self::listing::Listing;
 use super::Verdict;
+use crate::feed::Feed;
 use crate::input::array::{Array, Encoding};
 use crate::input::{Inputs, SampleAxis, npy};
 use crate::model::{self, DEFAULT_CPU, Model, cpu_parser};
@@ -51,15 +51,11 @@ impl Run {
         let program = self.model.compile(planned_for.map_or(Target::HOST, Target::from))?;
         let labels =
             self.labels.as_ref().map(|path| model::read_labels(path, &program)).transpose()?;
-        let (samples, axis) = self.inputs.read(&program.inputs)?;
+        let Feed { samples, axis, .. } = Feed::read(&self.inputs, &program, self.cpu)?;
         if samples.len() > 1 {
             model::expect_lstm_state(&program)?;
         }
-        let results = match self.cpu {
-            Some(cpu) => emulate::run(&program, cpu, Mode::Plain, &samples)?.outputs,
-            None => terminal::with_progress("Running", || harness::host::run(&program, &samples))?,
-        };
-
+        let results = emulate::outputs(&program, self.cpu, &samples)?;
         let listing = Listing { program: &program, labels: labels.as_ref(), shown: self.show };
         let mut text = listing.describe(&results)?;
         if let Some(folder) = &self.output_dir {

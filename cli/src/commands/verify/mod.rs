@@ -9,11 +9,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 use dunnock_cli::harness::{Mode, Sample, host};
 use dunnock_compiler::Cpu;
-use dunnock_compiler::tooling::{Port, Program, Target};
+use dunnock_compiler::tooling::{Port, Program, Stream, Target};
 
 use self::compare::Gap;
 use self::evidence::Evidence;
 use super::Verdict;
+use crate::feed::Feed;
 use crate::input::array::Encoding;
 use crate::input::{Inputs, transpose};
 use crate::model::{DEFAULT_CPU, Model, cpu_parser};
@@ -56,6 +57,8 @@ fn parse_tolerance(text: &str) -> Result<f64, &'static str> {
 
 struct Findings {
     samples: usize,
+    /// Whether an audio front end gives the same features in QEMU as on the host.
+    front_end: Option<bool>,
     /// The sample and the layer at which QEMU and the host first part.
     layer: Option<(usize, usize)>,
     /// From the plain kernels, with no memory shared and nothing removed.
@@ -66,30 +69,38 @@ struct Findings {
 impl Findings {
     fn passed(&self) -> bool {
         let as_expected = self.from_expected.as_ref().is_none_or(Vec::is_empty);
-        self.layer.is_none() && self.from_reference.is_empty() && as_expected
+        self.is_consistent() && as_expected
+    }
+
+    fn is_consistent(&self) -> bool {
+        self.layer.is_none() && self.from_reference.is_empty() && self.front_end != Some(false)
     }
 }
 
 impl Verify {
     pub fn execute(&self) -> Result<Verdict> {
         let file = self.model.read()?;
-        let program = self.model.compile_file(&file, &self.model.options(self.cpu))?;
-        let samples =
-            self.inputs.read_or_seeded(&program.inputs, self.samples.into(), self.seed)?;
+        let program = self.model.compile_file(&file, &self.model.options(self.cpu)?)?;
+        let Feed { samples, recording, .. } =
+            Feed::read_or_seeded(&self.inputs, &program, self.samples.into(), self.seed)?;
+        let results = samples.len() - program.warm_ups();
         let expected = (!self.expected.is_empty())
-            .then(|| self.inputs.read_outputs(&self.expected, &program.outputs, samples.len()))
+            .then(|| self.inputs.read_outputs(&self.expected, &program.outputs, results))
             .transpose()?;
 
         if expected.is_some() && samples.len() > 1 {
             crate::model::expect_lstm_state(&program)?;
         }
 
-        let mut plain = self.model.options(Target::HOST);
+        let mut plain = self.model.options(Target::HOST)?;
         (plain.ram_budget, plain.flash_budget) = (None, None);
         (plain.aliasing, plain.remove_constant_channels) = (false, false);
+        plain.stream = None;
         let plain = self.model.compile_file(&file, &plain)?;
+        let windows =
+            program.stream.as_ref().map_or(samples.clone(), |stream| windows(stream, &samples));
         let (reference, bands) = terminal::with_progress("Running on this computer", || {
-            anyhow::Ok((host::run(&plain, &samples)?, host::record(&program, &samples)?))
+            anyhow::Ok((host::run(&plain, &windows)?, host::record(&program, &samples)?))
         })
         .map_err(|error| self.inputs.explain(error))?;
         let device = emulate::run(&program, self.cpu, Mode::RecordBands, &samples)?;
@@ -100,13 +111,16 @@ impl Verify {
         let tolerance =
             |port: &Port| self.tolerance.unwrap_or(if is_float(port) { 1e-5 } else { 0.0 });
         let from_expected = expected.map(|expected| {
-            let gaps = gaps(&transpose(&expected, samples.len()), &tolerance)?;
+            let gaps = gaps(&transpose(&expected, results), &tolerance)?;
             terminal::with_progress("Comparing", || {
-                evidence::gather(&plain, &samples, &reference, &expected, gaps)
+                evidence::gather(&plain, &windows, &reference, &expected, gaps)
             })
         });
         let findings = Findings {
-            samples: samples.len(),
+            samples: results,
+            front_end: recording
+                .map(|it| anyhow::Ok(it.features(Some(self.cpu))? == it.features(None)?))
+                .transpose()?,
             layer: compare::first_difference(&program.layers, &device.bands, &bands),
             from_reference: gaps(&reference, &|_| 0.0)?,
             from_expected: from_expected.transpose()?,
@@ -137,7 +151,14 @@ impl Verify {
         for gap in &findings.from_reference {
             describe_gap(&mut text, program, gap, "that of the reference kernels")?;
         }
-        if findings.layer.is_some() || !findings.from_reference.is_empty() {
+        if let Some(agree) = findings.front_end {
+            writeln!(
+                text,
+                "The audio front end's features {} the host's.",
+                if agree { "match" } else { "differ from" }
+            )?;
+        }
+        if !findings.is_consistent() {
             writeln!(text, "That is a fault in dunnock. Please report it, with the model.")?;
         }
         match findings.from_expected.as_deref() {
@@ -182,6 +203,19 @@ impl Verify {
             }),
         }
     }
+}
+
+/// The whole window behind each result of a stream's `runs`.
+fn windows(stream: &Stream, runs: &[Sample]) -> Vec<Sample> {
+    let Some(run) = runs.first().filter(|_| stream.taken < stream.window) else {
+        return runs.to_vec();
+    };
+    let frame = run[0].len() / stream.taken;
+    let frames = Vec::from_iter(
+        runs.iter().flat_map(|run| &run[0][(stream.taken - stream.hop) * frame..]).copied(),
+    );
+    let ends = (stream.warm_ups() + 1..=runs.len()).map(|runs| runs * stream.hop * frame);
+    ends.map(|end| vec![frames[end - stream.window * frame..end].to_vec()]).collect()
 }
 
 const WHAT_TO_CHECK: &str = "\

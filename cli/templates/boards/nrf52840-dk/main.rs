@@ -4,15 +4,16 @@
 
 use cortex_m::peripheral::DWT;
 use defmt::unwrap;
-use dunnock::observe::Timer;
+{{whole}}use dunnock::observe::Timer;
 use static_cell::ConstStaticCell;
 use {defmt_rtt as _, panic_probe as _};
 
-/// Other tasks get their turn after this many multiply-accumulates.
-const STEP: usize = 50_000;
+{{whole}}/// Other tasks get their turn after this many multiply-accumulates.
+{{whole}}const STEP: usize = 50_000;
 
 /// The model holds what it keeps from run to run.
-static MODEL: ConstStaticCell<model::Model> = ConstStaticCell::new(model::Model::new());
+{{whole}}static MODEL: ConstStaticCell<model::Model> = ConstStaticCell::new(model::Model::new());
+{{streamed}}static MODEL: ConstStaticCell<model::Player> = ConstStaticCell::new(model::Player::new());
 static ARENA: ConstStaticCell<model::Arena> = ConstStaticCell::new(model::Arena::new());
 
 #[embassy_executor::main]
@@ -26,12 +27,16 @@ async fn main(_spawner: embassy_executor::Spawner) {
 
     let (model, arena) = (MODEL.take(), ARENA.take());
     for sample in (0..model::SAMPLES).cycle() {
-        let mut timer = Timer::new(&model::LAYERS, DWT::cycle_count);
-        let inference = unwrap!(model.start_with(arena, |input| model::fill(input, sample)));
-        let output = unwrap!(inference.observe(&mut timer).finish_async(STEP).await);
+{{whole}}        let mut timer = Timer::new(&model::LAYERS, DWT::cycle_count);
+{{streamed}}        let start = DWT::cycle_count();
+{{whole}}        let inference = unwrap!(model.start_with(arena, |input| model::fill(input, sample)));
+{{streamed}}        let output = unwrap!(model.play(arena, sample));
+{{streamed}}        let time = DWT::cycle_count().wrapping_sub(start);
+{{whole}}        let output = unwrap!(inference.observe(&mut timer).finish_async(STEP).await);
         defmt::info!("output: {}", output);
 {{labelled}}        defmt::info!("label: {=str}", model::label(output));
-        timer.log("cycles");
+{{whole}}        timer.log("cycles");
+{{streamed}}        defmt::info!("time: {=u32} cycles", time);
         embassy_time::Timer::after_secs(1).await;
     }
 }

@@ -8,7 +8,7 @@ mod console;
 use core::fmt::Write;
 
 use defmt::unwrap;
-use dunnock::observe::Timer;
+{{whole}}use dunnock::observe::Timer;
 use rp235x_hal::block::ImageDef;
 use rp235x_hal::clocks::init_clocks_and_plls;
 use rp235x_hal::usb::UsbBus;
@@ -23,7 +23,8 @@ static IMAGE: ImageDef = ImageDef::secure_exe();
 #[rp235x_hal::entry]
 fn main() -> ! {
     // `entry` turns these into `&'static mut`s. The model holds what it keeps from run to run.
-    static mut MODEL: model::Model = model::Model::new();
+{{whole}}    static mut MODEL: model::Model = model::Model::new();
+{{streamed}}    static mut MODEL: model::Player = model::Player::new();
     static mut ARENA: model::Arena = model::Arena::new();
 
     // Below the RAM lies the flash, where a write need not fault, so the core checks the stack.
@@ -49,12 +50,16 @@ fn main() -> ! {
     loop {
         for sample in 0..model::SAMPLES {
             console.pause(|| clock.get_counter_low());
-            let mut timer = Timer::new(&model::LAYERS, || clock.get_counter_low());
-            let inference = unwrap!(MODEL.start_with(ARENA, |input| model::fill(input, sample)));
-            let output = unwrap!(inference.observe(&mut timer).finish());
+{{whole}}            let mut timer = Timer::new(&model::LAYERS, || clock.get_counter_low());
+{{streamed}}            let start = clock.get_counter_low();
+{{whole}}            let inference = unwrap!(MODEL.start_with(ARENA, |input| model::fill(input, sample)));
+{{streamed}}            let output = unwrap!(MODEL.play(ARENA, sample));
+{{streamed}}            let time = clock.get_counter_low().wrapping_sub(start);
+{{whole}}            let output = unwrap!(inference.observe(&mut timer).finish());
             defmt::info!("output: {}", output);
 {{labelled}}            defmt::info!("label: {=str}", model::label(output));
-            timer.log("us");
+{{whole}}            timer.log("us");
+{{streamed}}            defmt::info!("time: {=u32} us", time);
             _ = write!(console, "output: {output:?}\r\n");
 {{labelled}}            _ = write!(console, "label: {}\r\n", model::label(output));
             _ = write!(console, "time: {} us\r\n", timer.total());

@@ -7,11 +7,13 @@ use semihosting::{println, process};
 #[cortex_m_rt::entry]
 fn main() -> ! {
     // `entry` turns these into `&'static mut`s. The model holds what it keeps from run to run.
-    static mut MODEL: model::Model = model::Model::new();
+{{whole}}    static mut MODEL: model::Model = model::Model::new();
+{{streamed}}    static mut MODEL: model::Player = model::Player::new();
     static mut ARENA: model::Arena = model::Arena::new();
 
     for sample in 0..model::SAMPLES {
-        let result = MODEL.run_with(ARENA, |input| model::fill(input, sample));
+{{whole}}        let result = MODEL.run_with(ARENA, |input| model::fill(input, sample));
+{{streamed}}        let result = MODEL.play(ARENA, sample);
         let output = result.unwrap_or_else(|fault| panic!("{fault}"));
         println!("output: {output:?}");
 {{labelled}}        println!("label: {}", model::label(output));

@@ -12,7 +12,8 @@ use stm32f4xx_hal::{nb::block, pac, prelude::*, rcc::Config};
 #[cortex_m_rt::entry]
 fn main() -> ! {
     // `entry` turns these into `&'static mut`s. The model holds what it keeps from run to run.
-    static mut MODEL: model::Model = model::Model::new();
+{{whole}}    static mut MODEL: model::Model = model::Model::new();
+{{streamed}}    static mut MODEL: model::Player = model::Player::new();
     static mut ARENA: model::Arena = model::Arena::new();
 
     let chip = pac::Peripherals::take().unwrap();
@@ -33,7 +34,8 @@ fn main() -> ! {
     loop {
         for sample in 0..model::SAMPLES {
             let start = DWT::cycle_count();
-            match MODEL.run_with(ARENA, |input| model::fill(input, sample)) {
+{{whole}}            match MODEL.run_with(ARENA, |input| model::fill(input, sample)) {
+{{streamed}}            match MODEL.play(ARENA, sample) {
                 Ok(output) => {
                     let time = DWT::cycle_count().wrapping_sub(start) / mhz;
                     _ = write!(sender, "output: {output:?}\r\n");

@@ -7,13 +7,14 @@ mod clocks;
 
 use cortex_m::peripheral::DWT;
 use defmt::unwrap;
-use dunnock::observe::Timer;
+{{whole}}use dunnock::observe::Timer;
 use {defmt_rtt as _, panic_probe as _};
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
     // `entry` turns these into `&'static mut`s. The model holds what it keeps from run to run.
-    static mut MODEL: model::Model = model::Model::new();
+{{whole}}    static mut MODEL: model::Model = model::Model::new();
+{{streamed}}    static mut MODEL: model::Player = model::Player::new();
     static mut ARENA: model::Arena = model::Arena::new();
 
     clocks::start();
@@ -26,12 +27,16 @@ fn main() -> ! {
 
     loop {
         for sample in 0..model::SAMPLES {
-            let mut timer = Timer::new(&model::LAYERS, DWT::cycle_count);
-            let inference = unwrap!(MODEL.start_with(ARENA, |input| model::fill(input, sample)));
-            let output = unwrap!(inference.observe(&mut timer).finish());
+{{whole}}            let mut timer = Timer::new(&model::LAYERS, DWT::cycle_count);
+{{streamed}}            let start = DWT::cycle_count();
+{{whole}}            let inference = unwrap!(MODEL.start_with(ARENA, |input| model::fill(input, sample)));
+{{streamed}}            let output = unwrap!(MODEL.play(ARENA, sample));
+{{streamed}}            let time = DWT::cycle_count().wrapping_sub(start);
+{{whole}}            let output = unwrap!(inference.observe(&mut timer).finish());
             defmt::info!("output: {}", output);
 {{labelled}}            defmt::info!("label: {=str}", model::label(output));
-            timer.log("cycles");
+{{whole}}            timer.log("cycles");
+{{streamed}}            defmt::info!("time: {=u32} cycles", time);
             defmt::info!("time: {=u64} us", timer.total() / u64::from(clocks::MHZ));
             let start = DWT::cycle_count();
             while DWT::cycle_count().wrapping_sub(start) < clocks::MHZ * 1_000_000 {}

@@ -8,11 +8,12 @@ use std::sync::{Mutex, PoisonError};
 use std::{env, fs};
 
 use super::{Options, compile};
-use crate::audio::{FrontEnd, Tables};
+use crate::audio::{Detector, FrontEnd};
 use crate::base::{Cause, Error, limits};
 use crate::emit::{GeneratedFile, Labels, PlacedLoops, Placement, Section, audio, emit_with};
 use crate::import::{Choices, InputShape, LstmState};
 use crate::program::{LayerInfo, Program};
+use crate::stream::Hop;
 use crate::target::{Cpu, Isa, Target, Toolchain};
 
 /// The most slow layers that a warning names.
@@ -43,6 +44,8 @@ pub struct Build {
     name: Option<String>,
     labels: Option<PathBuf>,
     audio: Option<PathBuf>,
+    detector: Option<PathBuf>,
+    hop: Option<usize>,
     cpu: Option<Cpu>,
     strict_align: bool,
     ram_budget: Option<usize>,
@@ -60,6 +63,8 @@ impl Build {
             name: None,
             labels: None,
             audio: None,
+            detector: None,
+            hop: None,
             cpu: None,
             strict_align: false,
             ram_budget: None,
@@ -87,6 +92,20 @@ impl Build {
     /// features that it was trained on.
     pub fn audio(mut self, path: impl AsRef<Path>) -> Self {
         self.audio = Some(path.as_ref().to_owned());
+        self
+    }
+
+    /// Makes a `Stream`, which takes a frame at a time and gives the model's output for a window every `hop`
+    /// frames. It computes only what the windows before did not. With [`audio`](Self::audio) there is a
+    /// `Listener` too, which takes samples.
+    pub fn stream(mut self, hop: usize) -> Self {
+        self.hop = Some(hop);
+        self
+    }
+
+    /// Makes a `DETECTOR` for a stream's scores, from the JSON manifest of a microWakeWord model.
+    pub fn detector(mut self, path: impl AsRef<Path>) -> Self {
+        self.detector = Some(path.as_ref().to_owned());
         self
     }
 
@@ -204,7 +223,9 @@ impl Build {
         toolchain: &Toolchain,
         tell_cargo: &mut dyn FnMut(String),
     ) -> Result<(), Error> {
-        for path in [&self.model].into_iter().chain(&self.labels).chain(&self.audio) {
+        for path in
+            [&self.model].into_iter().chain(&self.labels).chain(&self.audio).chain(&self.detector)
+        {
             tell_cargo(format!("rerun-if-changed={}", one_line(path)?));
         }
         let name = self.module_name()?;
@@ -215,8 +236,14 @@ impl Build {
 
         let Self { ram_budget, flash_budget, .. } = *self;
         let choices = self.choices.clone();
+        let audio = self.audio.as_deref().map(|path| {
+            FrontEnd::parse(&read(path, FrontEnd::FILE_BYTES)?)
+                .map_err(|reason| about(path, reason))
+        });
         let options = Options {
             choices,
+            stream: self.hop.map(Hop::Frames),
+            audio: audio.transpose()?,
             ram_budget,
             flash_budget,
             check_passes: false,
@@ -239,18 +266,13 @@ impl Build {
             let labels = Labels::parse(&read(path, Labels::FILE_BYTES)?, &program);
             labels.map(|labels| labels.source()).map_err(|reason| about(path, reason))
         });
-        let front_end = self.audio.as_deref().map(|path| {
-            let front_end = FrontEnd::parse(&read(path, FrontEnd::FILE_BYTES)?);
-            let front_end = front_end.map_err(|reason| about(path, reason))?;
-            if matches!(front_end.tables, Tables::Mel(_))
-                && target.isa != Isa::Portable
-                && !target.fpu
-            {
-                warn("this target has no FPU, so the audio front end runs slowly");
-            }
-            audio::source(&front_end, &program).map_err(|reason| about(path, reason))
+        let detector = self.detector.as_deref().map(|path| {
+            let detector = Detector::parse(&read(path, Detector::FILE_BYTES)?);
+            detector
+                .and_then(|it| audio::detector(&it, &program))
+                .map_err(|reason| about(path, reason))
         });
-        let additions = labels.into_iter().chain(front_end).collect::<Result<Vec<_>, _>>()?;
+        let additions = labels.into_iter().chain(detector).collect::<Result<Vec<_>, _>>()?;
         let placement = self.placement(&program).map_err(|reason| about(&self.model, reason))?;
         unplaced_loops(&placement, target.isa).inspect(|text| warn(text));
         let files = emit_with(&program, name, &additions, &placement);

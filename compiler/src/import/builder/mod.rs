@@ -132,6 +132,10 @@ fn expect_port(tensor: &Tensor) -> Check {
         let remedy = "Convert again with int8 inputs and outputs.";
         return Err(Problem::new("an input or output cannot be int4", remedy).on(tensor));
     }
+    if tensor.dtype == dunnock_core::DType::Complex64 {
+        let remedy = "Take its real and imaginary parts or its magnitude in the model.";
+        return Err(Problem::new("an input or output cannot be complex64", remedy).on(tensor));
+    }
     if let count @ 2.. = tensor.quantization.len()
         && tensor.dtype.integer_range().is_some()
     {

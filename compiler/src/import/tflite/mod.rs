@@ -58,6 +58,8 @@ struct Importer<'a> {
 struct Progress {
     /// Constants and state by subgraph and index, which every pass through a loop shares.
     persistent: HashMap<(i32, i32), TensorId>,
+    /// The state of each operator that has no tensor for it in the file.
+    own_states: HashMap<Origin, TensorId>,
     variables: variables::Variables,
     differences: Vec<Difference>,
     /// The same, as a loop would name each many times.

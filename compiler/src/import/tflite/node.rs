@@ -8,7 +8,7 @@ use crate::base::{Origin, Problem};
 use crate::import::Difference;
 use crate::import::builder::Builder;
 use crate::ir::control::Read;
-use crate::ir::{Check, Node, Tensor, TensorId};
+use crate::ir::{Check, Contents, Node, Tensor, TensorId};
 
 /// The index of an optional input that is left out.
 const ABSENT: i32 = -1;
@@ -41,6 +41,18 @@ impl<'a> Importer<'a> {
         };
         let usable = match reading {
             Reading::Node(op, inputs) => self.add(node(op, inputs))?,
+            Reading::Stateful(op, mut inputs, state) => {
+                state.check_limits()?;
+                self.builder.count_constant(state.bytes())?;
+                let state = || {
+                    self.builder
+                        .graph
+                        .add(Tensor { contents: Contents::State(state.zeros()), ..state })
+                };
+                // The passes of a loop share it.
+                inputs.push(*self.progress.own_states.entry(origin.clone()).or_insert_with(state));
+                self.add(node(op, inputs))?
+            }
             Reading::Chain([first, last], inputs) => {
                 self.builder.add_then(node(first, inputs), last)?
             }

@@ -211,6 +211,7 @@ pub mod builtin {
         CALL_ONCE = 129, 1, call_once;
         CAST = 53, 10, cast;
         CEIL = 104, 1, 0;
+        COMPLEX_ABS = 135, 1, 0;
         CONCATENATION = 2, 7, concatenation;
         CONV_2D = 3, 8, conv_2d;
         CONV_3D = 132, 1, conv_3d;
@@ -239,6 +240,7 @@ pub mod builtin {
         GREATER_EQUAL = 62, 3, 45;
         HARD_SWISH = 117, 1, 91;
         IF = 118, 1, r#if;
+        IMAG = 133, 1, 0;
         L2_NORMALIZATION = 11, 2, l2_norm;
         L2_POOL_2D = 12, 1, pool_2d;
         LEAKY_RELU = 98, 2, leaky_relu;
@@ -266,6 +268,7 @@ pub mod builtin {
         QUANTIZE = 114, 6, 89;
         RANGE = 96, 2, 73;
         READ_VARIABLE = 143, 1, 112;
+        REAL = 134, 1, 0;
         REDUCE_ALL = 140, 1, reducer;
         REDUCE_ANY = 91, 1, reducer;
         REDUCE_MAX = 82, 3, reducer;
@@ -280,6 +283,7 @@ pub mod builtin {
         RESIZE_NEAREST_NEIGHBOR = 97, 4, resize_nearest_neighbor;
         REVERSE_SEQUENCE = 112, 1, reverse_sequence;
         REVERSE_V2 = 105, 4, 81;
+        RFFT2D = 131, 1, 105;
         ROUND = 116, 1, 0;
         RSQRT = 76, 3, 0;
         SELECT = 64, 4, 47;

@@ -71,6 +71,26 @@ impl Layout {
             .fold(self, |layout, axis| layout.sliced(axis, starts[axis], shape[axis], 1))
     }
 
+    /// With a new outermost axis of `count` indices that are `stride` elements apart.
+    pub fn nested(mut self, count: usize, stride: usize) -> Self {
+        self.axes.insert(0, (count, stride as isize));
+        self
+    }
+
+    /// If each of `count` equal parts lies within a `row` of so many elements: the first part's row, the
+    /// rows from one part to the next, and the layout of a part within its row.
+    pub fn by_rows(&self, count: usize, row: usize) -> Option<(usize, usize, Self)> {
+        let mut axes = Vec::from_iter(self.axes.iter().copied().filter(|axis| axis.0 != 1));
+        let step = match axes.first() {
+            _ if count == 1 => row,
+            Some(&(length, 1..)) if length == count => axes.remove(0).1 as usize,
+            _ => return None,
+        };
+        let part = Self { start: self.start % row as isize, axes };
+        (step.is_multiple_of(row) && part.lies_within(row))
+            .then(|| (self.start() / row, step / row, part))
+    }
+
     /// With a new axis at `position`, along which the elements repeat `count` times.
     pub fn repeated(mut self, position: usize, count: usize) -> Self {
         self.axes.insert(position, (count, 0));

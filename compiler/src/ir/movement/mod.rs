@@ -27,7 +27,21 @@ pub struct Reshape {
     pub shape: Shape,
 }
 
+impl Reshape {
+    /// With those that only the Signal operators compute with.
+    pub const TYPES: &[DType] = &{
+        let mut types = [DType::Uint64; ANY_TYPE.len() + 2];
+        types.split_at_mut(ANY_TYPE.len()).0.copy_from_slice(ANY_TYPE);
+        types[ANY_TYPE.len()] = DType::Complex64;
+        types
+    };
+}
+
 impl Rules for Reshape {
+    fn types(&self) -> &'static [DType] {
+        Self::TYPES
+    }
+
     fn passed_inputs(&self) -> usize {
         1
     }

@@ -2,6 +2,7 @@
 
 mod blocks;
 mod channels;
+mod column;
 mod compact;
 mod conv;
 mod dense;
@@ -49,7 +50,8 @@ pub fn offer(spec: &Spec, target: &Target) -> Vec<Candidate> {
         }),
         Spec::Depthwise(spec) => {
             let three = depthwise_3x3::candidate(spec, target);
-            three.into_iter().chain(depthwise::candidate(spec, target)).collect()
+            let others = [depthwise::candidate(spec, target), column::candidate(spec, target)];
+            three.into_iter().chain(others.into_iter().flatten()).collect()
         }
         Spec::Dense(Numbers::Int8(filters)) => dense::candidate(filters, target)
             .into_iter()

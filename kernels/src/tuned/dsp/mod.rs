@@ -3,6 +3,7 @@
 //! `docs/kernels/dsp.md` explains the techniques.
 
 mod blocks;
+mod column;
 mod compact;
 mod conv;
 mod dense;
@@ -21,6 +22,7 @@ mod winograd;
 mod zip;
 
 pub use blocks::{Blocks, Nibbles};
+pub use column::Column;
 pub use conv::Conv;
 pub use dense::{Dense, PiecewiseDense};
 pub use depthwise::{Depthwise, TileRun};

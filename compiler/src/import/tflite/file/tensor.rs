@@ -15,7 +15,7 @@ pub struct FileTensor<'a>(pub(super) Table<'a>);
 
 impl<'a> FileTensor<'a> {
     /// The type that a code of the schema's `TensorType` stands for.
-    fn dtype(code: i8) -> Result<DType, Problem> {
+    pub fn dtype(code: i8) -> Result<DType, Problem> {
         let name = match code {
             tensor_type::FLOAT32 => return Ok(DType::Float32),
             tensor_type::FLOAT16 => return Ok(DType::Float16),
@@ -29,11 +29,11 @@ impl<'a> FileTensor<'a> {
             tensor_type::UINT16 => return Ok(DType::Uint16),
             tensor_type::INT4 => return Ok(DType::Int4),
             tensor_type::BFLOAT16 => return Ok(DType::Bfloat16),
+            tensor_type::UINT64 => return Ok(DType::Uint64),
+            tensor_type::COMPLEX64 => return Ok(DType::Complex64),
             tensor_type::STRING => "string",
-            tensor_type::COMPLEX64 => "complex64",
             tensor_type::FLOAT64 => "float64",
             tensor_type::COMPLEX128 => "complex128",
-            tensor_type::UINT64 => "uint64",
             tensor_type::RESOURCE => "resource",
             tensor_type::VARIANT => "variant",
             tensor_type::INT2 => "int2",

@@ -6,6 +6,7 @@ mod known;
 mod movement;
 mod recurrent;
 mod reduce;
+mod signal;
 mod slice;
 mod source;
 mod weighted;
@@ -23,7 +24,7 @@ use crate::import::Choices;
 use crate::ir::{ANY_TYPE, Check};
 
 /// Every reader, by family.
-const FAMILIES: [&[Reader]; 8] = [
+const FAMILIES: [&[Reader]; 9] = [
     weighted::READERS,
     elementwise::READERS,
     reduce::READERS,
@@ -31,6 +32,7 @@ const FAMILIES: [&[Reader]; 8] = [
     slice::READERS,
     known::READERS,
     recurrent::READERS,
+    signal::READERS,
     custom::READERS,
 ];
 

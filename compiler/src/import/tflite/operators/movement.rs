@@ -15,7 +15,7 @@ use crate::ir::{ANY_TYPE, Tensor};
 const ANY: &[DType] = ANY_TYPE;
 
 pub const READERS: &[Reader] = &[
-    Reader::new(builtin::RESHAPE, ANY, reshape).inputs(1, 2),
+    Reader::new(builtin::RESHAPE, Reshape::TYPES, reshape).inputs(1, 2),
     Reader::new(builtin::SQUEEZE, ANY, squeeze),
     Reader::new(builtin::EXPAND_DIMS, ANY, expand).inputs(2, 2),
     Reader::new(builtin::BITCAST, ANY, |source| source.as_is(Bitcast)).note("Not to bool"),

@@ -21,6 +21,8 @@ pub struct Source<'a> {
 /// What an operator stands for.
 pub enum Reading {
     Node(Op, Vec<TensorId>),
+    /// A node whose last input is this new state, which starts as zeros.
+    Stateful(Op, Vec<TensorId>, Tensor),
     /// Two nodes, of which the first gives values like those of its first input.
     Chain([Op; 2], Vec<TensorId>),
     /// An output that is known at build time.

@@ -5,6 +5,7 @@
 #![allow(unsafe_code)]
 
 pub mod clamp_s8;
+pub mod column_s8;
 pub mod copy_s32;
 pub mod dense_s8;
 pub mod dot_s16;
@@ -21,12 +22,16 @@ pub mod lstm_finish_s8;
 pub mod lstm_s8;
 pub mod pair_s8;
 pub mod pool_s8;
+pub mod powers_s16;
+pub mod radix4_s16;
 pub mod transform_s8;
 pub mod widen;
+pub mod window_s16;
 pub mod winograd_s8;
 pub mod zip_s8;
 
 pub use clamp_s8::Clamp;
+pub use column_s8::Column;
 pub use dense_s8::Dense;
 pub use dw_s8::Dw;
 pub use dw3x3_s8::Dw3x3;

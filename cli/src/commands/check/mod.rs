@@ -1,5 +1,7 @@
 //! `dunnock check`: whether a model compiles, and what it needs.
 
+mod stream;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
@@ -35,13 +37,15 @@ pub struct Check {
 struct Checked {
     program: Program,
     plans: Vec<json::Plan>,
+    stream: Option<json::Stream>,
 }
 
 impl Checked {
     fn new(file: &[u8], device: Device, mut options: Options) -> Result<Self, Error> {
         let program = device.compile(file, &mut options)?;
+        let stream = stream::gain(file, &options, &program)?;
         if program.layers.len() > limits::SEARCHED_LAYERS {
-            return Ok(Self { program, plans: Vec::new() });
+            return Ok(Self { program, plans: Vec::new(), stream });
         }
         let TradeOffs { curve, default } =
             terminal::with_progress("Planning", || tooling::trade_offs(file, &options, 0))?;
@@ -51,13 +55,13 @@ impl Checked {
             let &TradeOff { ram_bytes, estimated_cycles } = plan?;
             Some(json::Plan { name, ram_bytes, estimated_cycles: estimated_cycles.round() })
         });
-        Ok(Self { program, plans: plans.collect() })
+        Ok(Self { program, plans: plans.collect(), stream })
     }
 }
 
 impl Check {
     pub fn execute(&self) -> Result<Verdict> {
-        let options = self.model.options(self.device.cpu());
+        let options = self.model.options(self.device.cpu())?;
         if self.graph {
             let [imported, simplified] = tooling::dump(&self.model.read()?, &options)?;
             terminal::print(&format!(
@@ -78,7 +82,7 @@ impl Check {
         Ok(Verdict::passed_if(compiled.is_ok()))
     }
 
-    fn describe_program(&self, Checked { program, plans }: &Checked) -> Result<String> {
+    fn describe_program(&self, Checked { program, plans, stream }: &Checked) -> Result<String> {
         let mut text =
             format!("{} is compatible with {}.\n\n", self.model.path.display(), self.device);
         writeln!(text, "{}\n", operator_table(&program.operators, &[]))?;
@@ -88,7 +92,7 @@ impl Check {
             }
         }
         let plan = &program.plan;
-        let (ram, arena, state) = (plan.ram_bytes(), plan.arena_bytes, plan.state.len());
+        let (ram, arena, state) = (program.ram_bytes(), plan.arena_bytes, program.state_bytes());
         writeln!(
             text,
             "RAM     {ram} bytes: {arena} of arena, inputs included, and {state} of state"
@@ -105,6 +109,7 @@ impl Check {
         let (macs, layers) = (grouped(model::macs(program)), count(program.layers.len(), "layer"));
         writeln!(text, "Work    {macs} multiply-accumulates in {layers}\n")?;
 
+        text.extend(stream.as_ref().map(stream::describe));
         if plans.windows(2).any(|pair| pair[0].ram_bytes != pair[1].ram_bytes) {
             writeln!(text, "{}", plan_table(plans, program))?;
             writeln!(text, "A RAM budget takes the fastest plan that fits it.\n")?;
@@ -169,14 +174,14 @@ impl Check {
     }
 }
 
-fn program_json(Checked { program, plans }: &Checked) -> json::Compiled<'_> {
+fn program_json(Checked { program, plans, stream }: &Checked) -> json::Compiled<'_> {
     let footprint = program.footprint();
     json::Compiled {
         inputs: program.inputs.iter().map(json::Port::from).collect(),
         outputs: program.outputs.iter().map(json::Port::from).collect(),
-        ram_bytes: program.plan.ram_bytes(),
+        ram_bytes: program.ram_bytes(),
         arena_bytes: program.plan.arena_bytes,
-        state_bytes: program.plan.state.len(),
+        state_bytes: program.state_bytes(),
         stack_bytes: footprint.stack_bytes,
         flash_bytes: footprint.flash_bytes(),
         constant_bytes: footprint.constant_bytes,
@@ -184,6 +189,7 @@ fn program_json(Checked { program, plans }: &Checked) -> json::Compiled<'_> {
         notes: &program.notes,
         tflm_differences: program.differences.iter().map(json::TflmDifference::from).collect(),
         needs_lstm_state: program.undecided_lstm.is_some(),
+        stream: stream.as_ref(),
         layers: program.layers.iter().map(json::Layer::from).collect(),
     }
 }
