@@ -34,7 +34,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use commands::{Command, Verdict};
 
-/// Checks, runs and profiles .tflite models for Cortex-M, without a board
+/// Checks, runs and profiles .tflite and ONNX models for Cortex-M, without a board
 #[derive(Parser)]
 #[command(
     name = "dunnock",

@@ -18,7 +18,7 @@ pub const DEFAULT_CPU: Cpu = Cpu::CortexM4;
 /// A model file, and what to make of it.
 #[derive(clap::Args)]
 pub struct Model {
-    /// The .tflite file
+    /// The .tflite or .onnx file, or C source that holds one as an array
     #[arg(value_name = "MODEL")]
     pub path: PathBuf,
     #[command(flatten)]
@@ -36,6 +36,12 @@ pub struct Choices {
     /// The whole shape of an input that has unknown axes, as in 1,96,96,3; once for each
     #[arg(long, value_name = "[NAME=]SHAPE", value_parser = parse_shape, help_heading = "Model")]
     input_shape: Vec<InputShape>,
+    /// The array that holds the model, in C source that has several
+    #[arg(long, value_name = "NAME", help_heading = "Model")]
+    array: Option<String>,
+    /// Give an ONNX model's inputs and outputs their channels last, which saves two transposes
+    #[arg(long, help_heading = "Model")]
+    channels_last: bool,
     /// What a fused LSTM starts each run from: its initial state, or what the last run left
     #[arg(long, value_name = "STATE", value_parser = lstm_state_parser(), ignore_case = true, help_heading = "Model")]
     lstm_state: Option<LstmState>,
@@ -62,8 +68,15 @@ pub struct Budgets {
 
 impl Model {
     pub fn options(&self, target: impl Into<Target>) -> Result<Options> {
-        let Choices { signature, input_shape: input_shapes, lstm_state, stream, audio } =
-            self.choices.clone();
+        let Choices {
+            signature,
+            input_shape: input_shapes,
+            array,
+            channels_last,
+            lstm_state,
+            stream,
+            audio,
+        } = self.choices.clone();
         let Budgets { ram_budget, flash_budget, keep_constant_channels } = self.budgets;
         Ok(Options {
             choices: tooling::Choices {
@@ -71,6 +84,9 @@ impl Model {
                 input_shapes,
                 lstm_state,
                 custom_ops: Vec::new(),
+                array,
+                channels_last,
+                folder: self.path.parent().map(Path::to_owned),
             },
             stream: stream
                 .map(|hop| Hop::Frames(hop as usize))

@@ -56,6 +56,7 @@ pub mod tooling {
     pub use crate::code::{kernel_type, row_name, shaped_bytes};
     pub use crate::driver::{Options, compile, compile_front_end, dump, trade_offs};
     pub use crate::emit::{GeneratedFile, Labels, emit, input_fields, output_fields};
+    pub use crate::import::onnx::operator_list;
     pub use crate::import::tflite::{operator_table, schema};
     pub use crate::import::{Choices, Difference};
     pub use crate::plan::{

@@ -136,7 +136,6 @@ pub struct Problem {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Topic {
     Quantization,
-    Hybrid,
 }
 
 impl Problem {
@@ -153,11 +152,6 @@ impl Problem {
     pub(crate) fn quantization(what: impl Into<String>) -> Self {
         let problem = Self::new(what, "Quantize the model again, to integers throughout.");
         Self { topic: Some(Topic::Quantization), ..problem }
-    }
-
-    /// Integer weights on float values.
-    pub(crate) fn hybrid(what: impl Into<String>) -> Self {
-        Self { topic: Some(Topic::Hybrid), ..Self::quantization(what) }
     }
 
     /// Names the tensor that the problem concerns.

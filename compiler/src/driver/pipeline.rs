@@ -66,7 +66,7 @@ fn compile_graph(model: Imported, options: &Options) -> Result<Program, Error> {
         .map_err(|fault| Cause::Internal(format!("in the memory plan, {fault}")))?;
 
     let (
-        Imported { graph, operators, notes, differences, undecided_lstm, .. },
+        Imported { graph, operators, notes, differences, undecided_lstm, other_files, .. },
         Planned { mut plan, inputs, outputs, cycles, .. },
     ) = (model, planned);
     plan.arena_bytes = plan.arena_bytes.max(scratch_bytes);
@@ -82,6 +82,7 @@ fn compile_graph(model: Imported, options: &Options) -> Result<Program, Error> {
         notes,
         differences,
         undecided_lstm,
+        other_files,
         stream,
         audio,
         plan,

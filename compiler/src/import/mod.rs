@@ -1,11 +1,14 @@
 //! Reads a model's file into a [`Graph`]. Each format has a folder, and builds on [`builder`].
 
 pub mod builder;
+mod c_array;
 mod lstm_state;
+pub mod onnx;
 mod shapes;
 pub mod tflite;
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 pub use lstm_state::LstmState;
 pub use shapes::InputShape;
@@ -24,6 +27,12 @@ pub struct Choices {
     pub lstm_state: Option<LstmState>,
     /// Custom operators' names, each with the path of its function. Only emitted code can call one.
     pub custom_ops: Vec<(String, String)>,
+    /// The array that holds the model, in C source that has several.
+    pub array: Option<String>,
+    /// Whether the inputs and outputs of an ONNX model get their channels last.
+    pub channels_last: bool,
+    /// The folder of the model's file, which holds any weights that are not inside it.
+    pub folder: Option<PathBuf>,
 }
 
 /// A model that has passed verification.
@@ -35,6 +44,8 @@ pub struct Imported {
     pub differences: Vec<Difference>,
     /// An LSTM for which [`Choices::lstm_state`] has to be given, and was not.
     pub undecided_lstm: Option<Origin>,
+    /// The files of weights that were read, relative to [`Choices::folder`].
+    pub other_files: Vec<PathBuf>,
     /// Gives a problem the remedy that suits the tool which wrote the file.
     pub advise: fn(Problem) -> Problem,
 }
@@ -51,8 +62,16 @@ pub struct Difference {
 impl Imported {
     /// A graph about which there is nothing more to say.
     pub fn new(graph: Graph, notes: Vec<String>) -> Self {
-        let (operators, differences, undecided_lstm) = Default::default();
-        Self { graph, operators, notes, differences, undecided_lstm, advise: |problem| problem }
+        let (operators, differences, undecided_lstm, other_files) = Default::default();
+        Self {
+            graph,
+            operators,
+            notes,
+            differences,
+            undecided_lstm,
+            other_files,
+            advise: |problem| problem,
+        }
     }
 
     /// The refusal of this model, for problems that turn up after its import.
@@ -63,6 +82,21 @@ impl Imported {
 }
 
 pub fn import(file: &[u8], choices: &Choices) -> Result<Imported, Cause> {
+    let is_binary = tflite::recognises(file) || onnx::recognises(file);
+    let array = if is_binary {
+        None
+    } else {
+        c_array::model(file, choices.array.as_deref()).map_err(Cause::Unreadable)?
+    };
+    if let (Some(name), None) = (&choices.array, &array) {
+        return Err(Cause::Setup(format!(
+            "the array {name:?} was asked for, but the file is not C source that holds a model"
+        )));
+    }
+    let file = array.as_deref().unwrap_or(file);
+    if !tflite::recognises(file) && onnx::recognises(file) {
+        return onnx::import(file, choices);
+    }
     let mut model = tflite::import(file, choices)?;
     model.undecided_lstm = lstm_state::settle(&mut model.graph, choices.lstm_state);
     Ok(model)

@@ -86,6 +86,22 @@ fn expect_part(state: &Tensor, end: usize) -> Result<Vec<Shape>, Problem> {
     state.expect_elements(end.max(state.elements())).map(|()| Vec::new())
 }
 
+/// Ends the run with a fault unless its input has these values.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Expect {
+    pub values: Vec<i32>,
+}
+
+impl Rules for Expect {
+    fn types(&self) -> &'static [DType] {
+        &[DType::Int32]
+    }
+
+    fn shapes(&self, site: Site<'_>) -> Result<Vec<Shape>, Problem> {
+        site.input(0).expect_elements(self.values.len()).map(|()| Vec::new())
+    }
+}
+
 /// Makes the guards of two branches, from a condition and the guard around both if there is one.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Branch;

@@ -62,3 +62,53 @@ impl Rules for Detection {
         checks
     }
 }
+
+/// Non-maximum suppression of the boxes that are input 0, by the scores that are input 1. Its outputs are the
+/// indices of those that stay, with a `sigma` their scores, and their number.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Suppression {
+    pub count: usize,
+    pub overlap_threshold: f32,
+    pub score_threshold: f32,
+    /// Above 0, an overlap below the threshold lowers a score.
+    pub sigma: Option<f32>,
+}
+
+impl Suppression {
+    pub const TYPES: &[DType] = &[DType::Float32];
+}
+
+impl Rules for Suppression {
+    fn inputs(&self) -> RangeInclusive<usize> {
+        2..=2
+    }
+
+    fn types(&self) -> &'static [DType] {
+        Self::TYPES
+    }
+
+    fn shapes(&self, site: Site<'_>) -> Result<Vec<Shape>, Problem> {
+        let [boxes] = site.input(1).dimensions()?;
+        site.input(0).expect_shape(&[boxes, 4])?;
+        let lists = vec![vec![self.count]; 1 + usize::from(self.sigma.is_some())];
+        Ok([lists, vec![Vec::new()]].concat())
+    }
+
+    fn verify(&self, site: Site<'_>) -> Vec<Check> {
+        let dtype =
+            |index| if index == 1 && self.sigma.is_some() { DType::Float32 } else { DType::Int32 };
+        let mut checks = Vec::from_iter(
+            site.outputs().enumerate().map(|(index, output)| output.expect_type(&[dtype(index)])),
+        );
+        checks.push(site.input(1).expect_type(Self::TYPES));
+        if self.count == 0
+            || site.input(1).elements() == 0
+            || self.sigma.is_some_and(|sigma| sigma < 0.0)
+        {
+            checks.push(Err(Problem::malformed(
+                "it has no boxes, keeps none, or has a negative sigma",
+            )));
+        }
+        checks
+    }
+}

@@ -4,16 +4,16 @@ use std::ops::RangeInclusive;
 
 use dunnock_core::DType;
 
-use super::control::{Assign, Branch, Custom, Merge, Read, Shift, Store};
-use super::detection::Detection;
+use super::control::{Assign, Branch, Custom, Expect, Merge, Read, Shift, Store};
+use super::detection::{Detection, Suppression};
 use super::elementwise::{AddN, Binary, Conversion, Select, Table, Unary};
 use super::movement::{
     BatchToSpace, Bitcast, Gather, Join, MirrorPad, Pad, Rearrange, Reshape, Resize,
-    ReverseSequence, Slice, SpaceToBatch, Update,
+    ReverseSequence, Scatter, Slice, SpaceToBatch, Update,
 };
 use super::normalize::Normalize;
 use super::recurrent::{Lstm, Svdf};
-use super::reduce::{Arg, CumulativeSum, Pool, Reduction};
+use super::reduce::{Arg, CumulativeSum, Pool, Reduction, TopK};
 use super::signal::Signal;
 use super::weighted::{Conv, Conv3d, Dense, MatMul, TransposedConv};
 use super::{ANY_TYPE, Check, Shape, Site};
@@ -88,10 +88,10 @@ operators! {
     Conv Conv3d Dense MatMul TransposedConv
     AddN Binary Conversion Select Table Unary
     Normalize
-    Arg CumulativeSum Pool Reduction
-    BatchToSpace Bitcast Gather Join MirrorPad Pad Rearrange Reshape Resize ReverseSequence Slice
+    Arg CumulativeSum Pool Reduction TopK
+    BatchToSpace Bitcast Gather Join MirrorPad Pad Rearrange Reshape Resize ReverseSequence Scatter Slice
     SpaceToBatch Update
     Lstm Svdf
-    Detection Signal
-    Assign Branch Custom Merge Read Shift Store
+    Detection Suppression Signal
+    Assign Branch Custom Expect Merge Read Shift Store
 }

@@ -174,6 +174,43 @@ impl Rules for Arg {
     }
 }
 
+/// The greatest elements along the last axis, from the greatest down, and their indices. Of equal ones the first
+/// comes first.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TopK {
+    pub count: usize,
+}
+
+impl TopK {
+    pub const TYPES: &[DType] = &[Int8, Int16, Int32, Int64, Uint8, Float32];
+}
+
+impl Rules for TopK {
+    fn types(&self) -> &'static [DType] {
+        Self::TYPES
+    }
+
+    fn shapes(&self, site: Site<'_>) -> Result<Vec<Shape>, Problem> {
+        let (input, count) = (site.input(0), self.count);
+        match input.shape.split_last() {
+            Some((&length, outer)) if count <= length => Ok(vec![[outer, &[count]].concat(); 2]),
+            _ => Err(Problem::malformed(format!(
+                "its shape {:?} has no {count} greatest",
+                input.shape
+            ))
+            .on(input)),
+        }
+    }
+
+    fn verify(&self, site: Site<'_>) -> Vec<Check> {
+        vec![
+            site.input(0).port_affine().map(drop),
+            site.output(0).expect_like(site.input(0)),
+            site.output(1).expect_type(&[Int32]),
+        ]
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct CumulativeSum {
     pub axis: usize,

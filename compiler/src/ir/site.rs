@@ -63,8 +63,8 @@ impl<'a> Site<'a> {
     pub fn has_effects(self) -> bool {
         match self.node.op {
             Op::Read(_) => false,
-            // The function may do anything, and cannot be called at build time.
-            Op::Custom(_) => true,
+            // A function may do anything, and cannot be called at build time. A check may fault.
+            Op::Custom(_) | Op::Expect(_) => true,
             _ => self.inputs().any(Tensor::is_state),
         }
     }

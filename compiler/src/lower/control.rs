@@ -2,12 +2,14 @@
 
 use dunnock_kernels::base::copy::Slide;
 use dunnock_kernels::general::control::branch::Branch;
+use dunnock_kernels::general::control::expect;
 
 use crate::ir::Site;
-use crate::ir::control::{Shift, Store};
+use crate::ir::control::{Expect, Shift, Store};
 use crate::task::{Cost, Lowering, Task, literal};
 
 literal!(general::control::branch::Branch {});
+literal!(general::control::expect::Expect {});
 
 pub fn assign(site: Site<'_>, lowering: &mut Lowering) {
     let (state, value) = (lowering.view(site.input(0)), lowering.view(site.input(1)));
@@ -46,4 +48,11 @@ pub fn merge(site: Site<'_>, lowering: &mut Lowering) {
         let guard = Some(lowering.view(site.input(2 + branch)));
         lowering.push(Task { guard, ..copy });
     }
+}
+
+pub fn expect(op: &Expect, site: Site<'_>, lowering: &mut Lowering) {
+    let task = Task::new(expect::Expect {}, 1, Cost::per_unit(60.0));
+    let task =
+        task.read(lowering.view(site.input(0)).whole()).read(lowering.constant(&op.values).whole());
+    lowering.push(task);
 }

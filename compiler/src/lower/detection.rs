@@ -3,13 +3,14 @@
 use std::marker::PhantomData;
 
 use dunnock_core::DType;
-use dunnock_kernels::general::detection::{Detector, Fast, Real, Regular};
+use dunnock_kernels::general::detection::{Detector, Fast, Real, Regular, Suppress};
 
 use crate::base::Problem;
-use crate::ir::detection::Detection;
+use crate::ir::detection::{Detection, Suppression};
 use crate::ir::{Check, Site, Tensor};
 use crate::task::{Cost, Lowering, Task, TypePath, literal};
 
+literal!(general::detection::Suppress { overlap_threshold, score_threshold, decay, gives_scores });
 literal!(general::detection::Fast<T> { detector, slots });
 literal!(general::detection::Regular<T> { detector, detections });
 literal!(general::detection::Detector<T> {
@@ -63,4 +64,18 @@ fn dequantized(anchors: &Tensor) -> Result<Vec<f32>, Problem> {
     let (affine, signed) = (anchors.affine()?, anchors.dtype == DType::Int8);
     let real = |&byte: &u8| if signed { (byte as i8).real(affine) } else { byte.real(affine) };
     Ok(anchors.constant()?.iter().map(real).collect())
+}
+
+pub fn suppress(op: &Suppression, site: Site<'_>, lowering: &mut Lowering) {
+    let Suppression { count, overlap_threshold, score_threshold, sigma } = *op;
+    let decay = sigma.filter(|&sigma| sigma > 0.0).map_or(0.0, |sigma| -0.5 / sigma);
+    let kernel =
+        Suppress { overlap_threshold, score_threshold, decay, gives_scores: sigma.is_some() };
+    let mut task =
+        Task::new(kernel, 1, Cost::per_unit(100.0 * (count * site.input(1).elements()) as f64));
+    task.inputs.extend(site.inputs().map(|input| lowering.view(input).whole()));
+    task.outputs.extend(site.outputs().map(|output| lowering.view(output).whole()));
+    task.outputs.rotate_right(1);
+    task.outputs.insert(0, lowering.scratch(site.input(1).bytes()).whole());
+    lowering.push(task.ordered());
 }

@@ -89,6 +89,7 @@ fn operator(site: Site<'_>, candidates: &Candidates, lowering: &mut Lowering) ->
         Op::Pool(op) => reduce::pool::lower(op, site, candidates, lowering)?,
         Op::Reduction(op) => reduce::axes::lower(op, site, lowering)?,
 
+        Op::TopK(op) => reduce::scan::top(op, site, lowering)?,
         Op::Reshape(_) | Op::Bitcast(_) | Op::Read(_) => movement::same_bytes(site, lowering),
         Op::BatchToSpace(op) => movement::space_batch::to_space(&op.0, site, lowering),
         Op::Gather(op) => movement::gather::lower(op, site, lowering)?,
@@ -98,6 +99,7 @@ fn operator(site: Site<'_>, candidates: &Candidates, lowering: &mut Lowering) ->
         Op::Rearrange(op) => movement::strided::lower(op, site, lowering),
         Op::Resize(op) => movement::resize::lower(op, site, lowering)?,
         Op::ReverseSequence(op) => movement::gather::reverse_sequence(op, site, lowering),
+        Op::Scatter(op) => movement::gather::scatter(op, site, lowering)?,
         Op::Slice(_) => movement::block::slice(site, lowering),
         Op::SpaceToBatch(op) => movement::space_batch::to_batch(&op.0, site, lowering),
         Op::Update(_) => movement::block::update(site, lowering)?,
@@ -106,11 +108,13 @@ fn operator(site: Site<'_>, candidates: &Candidates, lowering: &mut Lowering) ->
         Op::Svdf(op) => recurrent::svdf::lower(op, site, lowering)?,
         Op::Detection(op) => detection::lower(op, site, lowering)?,
 
+        Op::Suppression(op) => detection::suppress(op, site, lowering),
         Op::Signal(op) => signal::lower(op, site, lowering)?,
 
         Op::Assign(_) => control::assign(site, lowering),
         Op::Branch(_) => control::branch(site, lowering),
         Op::Custom(op) => custom::lower(op, site, lowering),
+        Op::Expect(op) => control::expect(op, site, lowering),
         Op::Merge(_) => control::merge(site, lowering),
         Op::Shift(op) => control::shift(op, site, lowering),
         Op::Store(op) => control::store(op, site, lowering),

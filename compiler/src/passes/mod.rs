@@ -2,7 +2,7 @@
 
 mod channels;
 mod cleanup;
-mod dead;
+pub mod dead;
 mod detection;
 mod rings;
 mod tables;

@@ -39,6 +39,8 @@ pub struct Program {
     /// An LSTM that takes several steps in a run, if nobody has said what it starts each run from. It
     /// keeps its state, which is good enough for one run and for measuring.
     pub undecided_lstm: Option<Origin>,
+    /// The files of weights that belong to the model, relative to its folder.
+    pub other_files: Vec<std::path::PathBuf>,
     /// How it takes frames, if it streams. Its input is then what one run takes.
     pub stream: Option<Stream>,
     /// What makes those frames of samples.

@@ -3,7 +3,7 @@
 use dunnock_core::{DType, Multiplier};
 use dunnock_kernels::base::OutputRange;
 use dunnock_kernels::general::weighted::{
-    Asymmetric, Channel, Float, Int4, Int8, Int16, Int16Weights, Int16Wide,
+    Asymmetric, Channel, Float, Hybrid, Int4, Int8, Int16, Int16Weights, Int16Wide,
 };
 
 use super::Int16Filters;
@@ -29,6 +29,7 @@ impl Numbers {
     /// The numbers of a layer, if it has constants that candidates can pack.
     pub fn of(layer: &Weighted<'_>) -> Option<Self> {
         match (layer.input.dtype, layer.weights.dtype) {
+            _ if layer.is_hybrid() => None,
             (DType::Float32, _) => FloatFilters::of(layer).map(Self::Float),
             (DType::Int16, _) => Int16Filters::of(layer).map(Self::Int16),
             // Depthwise weights are so few that code to unpack them would take more flash.
@@ -139,13 +140,19 @@ pub enum Arithmetic {
     Int16Wide(Int16Wide),
     Int16Weights(Int16Weights),
     Float32(Float),
+    Hybrid(Hybrid),
 }
 
 impl Arithmetic {
     pub fn of(layer: &Weighted<'_>) -> Result<Self, Problem> {
         if layer.input.dtype == DType::Float32 {
             let (min, max) = layer.activation.float_range();
-            return Ok(Self::Float32(Float { min, max }));
+            let float = Float { min, max };
+            return Ok(if layer.is_hybrid() {
+                Self::Hybrid(Hybrid { float })
+            } else {
+                Self::Float32(float)
+            });
         }
         let output = layer.activation.output_range(layer.output)?;
         let int8 = Int8 { input_zero_point: layer.input.zero_point()?, output };
@@ -166,7 +173,7 @@ impl Arithmetic {
         match self {
             Self::Int8(_) | Self::Asymmetric(_) | Self::Int4(_) => 1,
             Self::Int16(_) | Self::Int16Wide(_) | Self::Int16Weights(_) => 2,
-            Self::Float32(_) => 4,
+            Self::Float32(_) | Self::Hybrid(_) => 4,
         }
     }
 }

@@ -82,7 +82,8 @@ fn comment_lines(choices: &Choices) -> String {
         choices.signature.as_deref().map(|key| format!(" * --signature {}\n", string_literal(key)));
     let lstm =
         choices.lstm_state.map(|state| format!(" * --lstm-state {state:?}\n").to_lowercase());
-    signature.into_iter().chain(lstm).collect()
+    let layout = choices.channels_last.then(|| " * --channels-last\n".to_owned());
+    signature.into_iter().chain(lstm).chain(layout).collect()
 }
 
 fn declare(text: &mut String, name: &str, Slot { word, port, writable }: &Slot<'_>) -> Result<()> {

@@ -37,7 +37,7 @@ pub struct New {
     /// The board to run on
     #[arg(long, value_parser = board_parser())]
     board: Board,
-    /// The .tflite file, which is copied into the project
+    /// The model's file, which is copied into the project
     #[arg(long, value_name = "MODEL")]
     model: PathBuf,
     /// A text file with one class a line, which is copied too
@@ -89,7 +89,14 @@ impl New {
                 files::read(path, FrontEnd::FILE_BYTES as u64)?,
             ));
         }
-        project.push((format!("models/{name}.tflite"), file));
+        project.push((format!("models/{name}.{}", self.extension()), file));
+        for path in &program.other_files {
+            let weights = files::read(
+                &self.model.with_file_name(path),
+                dunnock_compiler::limits::FILE_BYTES as u64,
+            )?;
+            project.push((format!("models/{}", path.display()), weights));
+        }
         let carried = sources::device_crates().iter().chain(sources::compiler());
         project.extend(carried.map(|(path, bytes)| (format!("dunnock/{path}"), bytes.to_vec())));
         files::create_all(&self.folder, &project)?;
@@ -107,6 +114,13 @@ impl New {
              which needs {runner} and `rustup target add {target}`. `cargo test` runs the model here.{load}"
         ))?;
         Ok(Verdict::Passed)
+    }
+
+    /// That of the model's copy.
+    fn extension(&self) -> &'static str {
+        let is_it =
+            |known: &&str| self.model.extension().is_some_and(|it| it.eq_ignore_ascii_case(known));
+        ["onnx", "h", "c", "cc", "cpp"].into_iter().find(is_it).unwrap_or("tflite")
     }
 
     /// Compiles the model. If the board's RAM is too small, it takes the spare one, and then a budget.
@@ -192,6 +206,7 @@ impl New {
             ("package", package.as_str()),
             ("dependencies", dependencies),
             ("model", model),
+            ("extension", self.extension()),
             ("options", &self.build_calls(model, program, options)),
             ("samples", &(samples.len() - program.warm_ups()).to_string()),
             ("fill", source),
@@ -233,9 +248,18 @@ impl New {
     fn build_calls(&self, model: &str, program: &Program, options: &Options) -> String {
         // With the core named here too, the tests on the host get the board's plan.
         let mut calls = vec![format!("cpu(dunnock_compiler::Cpu::{:?})", self.board.cpu)];
-        let tooling::Choices { signature, input_shapes, lstm_state, custom_ops: _ } =
-            &options.choices;
+        let tooling::Choices {
+            signature,
+            input_shapes,
+            lstm_state,
+            array,
+            channels_last,
+            custom_ops: _,
+            folder: _,
+        } = &options.choices;
         calls.extend(signature.iter().map(|key| format!("signature({key:?})")));
+        calls.extend(array.iter().map(|name| format!("array({name:?})")));
+        calls.extend(channels_last.then(|| "channels_last()".into()));
         calls.extend(input_shapes.iter().map(|shape| match &shape.name {
             Some(name) => format!("input_shape(({name:?}, {:?}))", shape.lengths),
             None => format!("input_shape({:?})", shape.lengths),

@@ -24,7 +24,8 @@ const BUDGET_ON_THE_HOST: &str = "\nThis build is not for a Cortex-M, so it has 
 /// The model behind each module that this build script has written.
 static MODULES: Mutex<BTreeMap<PathBuf, PathBuf>> = Mutex::new(BTreeMap::new());
 
-/// Compiles a `.tflite` model from `build.rs`, for `dunnock::include_model!` to bring in.
+/// Compiles a model from `build.rs`, for `dunnock::include_model!` to bring in. It is a `.tflite` or
+/// `.onnx` file, or C source that holds one as an array.
 ///
 /// ```no_run
 /// use dunnock_compiler::{Build, Error};
@@ -75,7 +76,7 @@ impl Build {
         }
     }
 
-    /// Names the module for `include_model!`. The default is the file's name without `.tflite`.
+    /// Names the module for `include_model!`. The default is the file's name without its extension.
     pub fn name(mut self, name: impl Into<String>) -> Self {
         self.name = Some(name.into());
         self
@@ -128,6 +129,19 @@ impl Build {
     /// ```
     pub fn input_shape(mut self, shape: impl Into<InputShape>) -> Self {
         self.choices.input_shapes.push(shape.into());
+        self
+    }
+
+    /// Picks the array that holds the model, in C source that has several.
+    pub fn array(mut self, name: impl Into<String>) -> Self {
+        self.choices.array = Some(name.into());
+        self
+    }
+
+    /// Gives an ONNX model's inputs and outputs their channels last, as its layers have them. That
+    /// saves a transpose at each end.
+    pub fn channels_last(mut self) -> Self {
+        self.choices.channels_last = true;
         self
     }
 
@@ -235,7 +249,8 @@ impl Build {
         advice.inspect(|text| warn(text));
 
         let Self { ram_budget, flash_budget, .. } = *self;
-        let choices = self.choices.clone();
+        let choices =
+            Choices { folder: self.model.parent().map(Path::to_owned), ..self.choices.clone() };
         let audio = self.audio.as_deref().map(|path| {
             FrontEnd::parse(&read(path, FrontEnd::FILE_BYTES)?)
                 .map_err(|reason| about(path, reason))
@@ -275,6 +290,9 @@ impl Build {
         let additions = labels.into_iter().chain(detector).collect::<Result<Vec<_>, _>>()?;
         let placement = self.placement(&program).map_err(|reason| about(&self.model, reason))?;
         unplaced_loops(&placement, target.isa).inspect(|text| warn(text));
+        for path in &program.other_files {
+            tell_cargo(format!("rerun-if-changed={}", one_line(&self.model.with_file_name(path))?));
+        }
         let files = emit_with(&program, name, &additions, &placement);
         self.claim(folder, name)?;
         // The source goes last, so that it never refers to constants that are not there yet.

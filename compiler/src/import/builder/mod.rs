@@ -92,6 +92,11 @@ impl Builder {
         }
     }
 
+    /// One that has been reported, for an importer that stops at a node which had some.
+    pub fn last_problem(&self) -> Problem {
+        self.problems.last().cloned().expect("there is a problem")
+    }
+
     pub fn problem_count(&self) -> usize {
         self.problems.len()
     }

@@ -13,15 +13,10 @@ const ACCELERATORS: [&str; 6] =
 
 /// Gives a problem the converter's own remedy, where it has one.
 pub fn advise(problem: Problem) -> Problem {
-    let remedy = match problem.topic {
-        None => return problem,
-        Some(Topic::Quantization) => QUANTIZE_FULLY.to_owned(),
-        Some(Topic::Hybrid) => format!(
-            "The converter writes one when it has no representative dataset. {QUANTIZE_FULLY} For \
-             float32 throughout, set no `optimizations`."
-        ),
-    };
-    Problem { remedy, ..problem }
+    match problem.topic {
+        Some(Topic::Quantization) => Problem { remedy: QUANTIZE_FULLY.to_owned(), ..problem },
+        None => problem,
+    }
 }
 
 /// Why an operator that has no reader cannot run.

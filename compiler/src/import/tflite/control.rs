@@ -1,4 +1,4 @@
-//! IF and WHILE, whose subgraphs are inlined.
+//! IF, WHILE and STABLEHLO_COMPOSITE, whose subgraphs are inlined.
 
 use dunnock_core::DType;
 
@@ -106,6 +106,18 @@ impl<'a> Importer<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Inlines the subgraph that spells a composite out in other operators.
+    pub(super) fn decompose(
+        &mut self,
+        scope: &mut Scope<'a>,
+        source: &FileOperator<'_>,
+        origin: &Origin,
+    ) -> Result<(), Problem> {
+        let arguments = self.values(scope, &source.inputs)?;
+        let results = self.call(scope, source.decomposition()?, &arguments, scope.guard, origin)?;
+        self.receive(scope, &source.outputs, &results, origin)
     }
 
     fn condition(&self, value: Value) -> Result<Option<TensorId>, Problem> {

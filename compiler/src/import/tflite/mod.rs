@@ -1,6 +1,7 @@
 //! The `.tflite` format. Its field ids, operand positions and stale shapes go no further than this.
 
 mod advice;
+mod circular;
 mod control;
 mod differences;
 mod file;
@@ -23,6 +24,10 @@ use super::{Choices, Difference, Imported};
 use crate::base::{Cause, Origin, Problem};
 use crate::ir::{Check, TensorId};
 
+pub fn recognises(file: &[u8]) -> bool {
+    file.get(4..8) == Some(schema::IDENTIFIER.as_bytes())
+}
+
 pub fn import(bytes: &[u8], choices: &Choices) -> Result<Imported, Cause> {
     let file = ModelFile::open(bytes)?;
     let operators =
@@ -36,7 +41,8 @@ pub fn import(bytes: &[u8], choices: &Choices) -> Result<Imported, Cause> {
     if let Err(problem) = importer.main() {
         importer.builder.report(problem);
     }
-    let Importer { builder, progress: Progress { differences, stale_shape, .. }, .. } = importer;
+    let Importer { builder, progress: Progress { differences, stale_shape, widened, .. }, .. } =
+        importer;
     let (graph, mut notes) = builder.finish().map_err(|problems| Cause::Refused {
         operators: operators.clone(),
         problems: problems.into_iter().map(advice::advise).collect(),
@@ -44,6 +50,11 @@ pub fn import(bytes: &[u8], choices: &Choices) -> Result<Imported, Cause> {
     if let Some(name) = stale_shape.filter(|_| choices.input_shapes.is_empty()) {
         notes.push(format!("Some shapes in the file are out of date, such as that of {name:?}. They were worked out anew."));
     }
+    notes.extend(
+        widened.then(|| {
+            "The int8 weights of float32 recurrent layers are stored as float32.".to_owned()
+        }),
+    );
     Ok(Imported { operators, differences, advise: advice::advise, ..Imported::new(graph, notes) })
 }
 
@@ -68,6 +79,8 @@ struct Progress {
     compared: HashSet<Origin>,
     /// The first tensor whose declared shape was not the inferred one.
     stale_shape: Option<String>,
+    /// Whether the weights of a hybrid layer had to become float32.
+    widened: bool,
 }
 
 impl<'a> Importer<'a> {
@@ -107,6 +120,7 @@ impl<'a> Importer<'a> {
             Some(builtin::VAR_HANDLE) => self.variable_handle(scope, source),
             Some(builtin::READ_VARIABLE) => self.read_variable(scope, source, origin),
             Some(builtin::ASSIGN_VARIABLE) => self.assign_variable(scope, source, origin),
+            Some(builtin::STABLEHLO_COMPOSITE) => self.decompose(scope, source, origin),
             _ => self.ordinary(scope, source, origin),
         }
     }

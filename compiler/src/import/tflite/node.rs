@@ -1,5 +1,7 @@
 //! Reads an operator, and adds what it stands for to the graph.
 
+use dunnock_core::DType;
+
 use super::file::FileOperator;
 use super::operators::{Reader, Reading, Source};
 use super::scope::{Scope, Value};
@@ -8,7 +10,7 @@ use crate::base::{Origin, Problem};
 use crate::import::Difference;
 use crate::import::builder::Builder;
 use crate::ir::control::Read;
-use crate::ir::{Check, Contents, Node, Tensor, TensorId};
+use crate::ir::{Check, Contents, Node, Op, Tensor, TensorId};
 
 /// The index of an optional input that is left out.
 const ABSENT: i32 = -1;
@@ -40,6 +42,18 @@ impl<'a> Importer<'a> {
             guard: scope.guard,
         };
         let usable = match reading {
+            Reading::Node(op @ (Op::Lstm(_) | Op::Svdf(_)), inputs) => {
+                let inputs = self.widened(inputs)?;
+                self.add(node(op, inputs))?
+            }
+            Reading::Expecting(expect, found, op, inputs) => {
+                self.add(Node { outputs: Vec::new(), ..node(expect.into(), vec![found]) })?;
+                self.add(node(op, inputs))?
+            }
+            Reading::Circular(input) => {
+                self.circular_buffer(input, outputs[0], origin, scope.guard)?
+            }
+            Reading::Constants(all) => self.builder.define(&outputs, all).map(|()| true)?,
             Reading::Node(op, inputs) => self.add(node(op, inputs))?,
             Reading::Stateful(op, mut inputs, state) => {
                 state.check_limits()?;
@@ -98,6 +112,24 @@ impl<'a> Importer<'a> {
             }
         }
         Ok(known.then_some(inputs))
+    }
+
+    /// The inputs of a layer that has no hybrid kernel, with float32 weights if its values are float32.
+    fn widened(&mut self, mut inputs: Vec<TensorId>) -> Result<Vec<TensorId>, Problem> {
+        let is_float = self.builder.graph[inputs[0]].dtype == DType::Float32;
+        for id in inputs.iter_mut().filter(|_| is_float) {
+            let tensor = &self.builder.graph[*id];
+            if tensor.dtype == DType::Int8 && tensor.is_constant() {
+                let (affine, values) = (tensor.affine()?, tensor.values::<i8>()?);
+                let values =
+                    Vec::from_iter(values.into_iter().map(|value| affine.dequantize(value.into())));
+                let wide = Tensor::new(&tensor.name, DType::Float32, tensor.shape.clone())
+                    .holding(&values);
+                self.builder.count_constant(wide.bytes())?;
+                (*id, self.progress.widened) = (self.builder.graph.add(wide), true);
+            }
+        }
+        Ok(inputs)
     }
 
     /// Adds a node, and notes whether TFLM would give other results for it.

@@ -63,6 +63,14 @@ tables! {
         INTERMEDIATES = 8, LARGE_CUSTOM_OPTIONS_OFFSET = 9, LARGE_CUSTOM_OPTIONS_SIZE = 10,
         BUILTIN_OPTIONS_2_TYPE = 11, BUILTIN_OPTIONS_2 = 12, DEBUG_METADATA_INDEX = 13,
     }
+    // Its number is in the union `BuiltinOptions2`.
+    composite = 21 { NAME = 0, DECOMPOSITION_SUBGRAPH_INDEX = 1 }
+    sparsity { TRAVERSAL_ORDER = 0, BLOCK_MAP = 1, DIM_METADATA = 2 }
+    dimension {
+        FORMAT = 0, DENSE_SIZE = 1, ARRAY_SEGMENTS_TYPE = 2, ARRAY_SEGMENTS = 3,
+        ARRAY_INDICES_TYPE = 4, ARRAY_INDICES = 5,
+    }
+    index_vector { VALUES = 0 }
     tensor {
         SHAPE = 0, TYPE = 1, BUFFER = 2, NAME = 3, QUANTIZATION = 4, IS_VARIABLE = 5,
         SPARSITY = 6, SHAPE_SIGNATURE = 7, HAS_RANK = 8, VARIANT_TENSORS = 9,
@@ -162,6 +170,8 @@ enums! {
         INT2 = 19, UINT4 = 20, FLOAT8_E4M3FN = 21, FLOAT8_E5M2 = 22,
     }
     activation { NONE = 0, RELU = 1, RELU_N1_TO_1 = 2, RELU6 = 3, TANH = 4, SIGN_BIT = 5 }
+    dimension_type { DENSE = 0, SPARSE_CSR = 1 }
+    index_vector_type { INT32 = 1, UINT16 = 2, UINT8 = 3 }
     padding { SAME = 0, VALID = 1 }
     mirror_pad_mode { REFLECT = 0, SYMMETRIC = 1 }
 }
@@ -218,6 +228,7 @@ pub mod builtin {
         COS = 108, 2, 84;
         CUMSUM = 128, 1, cumsum;
         CUSTOM = 32, 1, 0;
+        DENSIFY = 124, 1, 99;
         DEPTHWISE_CONV_2D = 4, 7, depthwise_conv_2d;
         DEPTH_TO_SPACE = 5, 2, depth_to_space;
         DEQUANTIZE = 6, 10, 38;
@@ -259,6 +270,8 @@ pub mod builtin {
         MIRROR_PAD = 100, 3, mirror_pad;
         MUL = 18, 8, mul;
         NEG = 59, 1, 42;
+        NON_MAX_SUPPRESSION_V4 = 120, 1, 95;
+        NON_MAX_SUPPRESSION_V5 = 121, 1, 96;
         NOT_EQUAL = 72, 4, 54;
         PACK = 83, 5, pack;
         PAD = 34, 6, 22;
@@ -286,6 +299,7 @@ pub mod builtin {
         RFFT2D = 131, 1, 105;
         ROUND = 116, 1, 0;
         RSQRT = 76, 3, 0;
+        SCATTER_ND = 122, 1, 97;
         SELECT = 64, 4, 47;
         SELECT_V2 = 123, 2, 98;
         SHAPE = 77, 1, shape;
@@ -300,12 +314,14 @@ pub mod builtin {
         SQUARE = 92, 1, 66;
         SQUARED_DIFFERENCE = 99, 2, 76;
         SQUEEZE = 43, 2, squeeze;
+        STABLEHLO_COMPOSITE = 206, 1, 0;
         STRIDED_SLICE = 45, 8, strided_slice;
         SUB = 41, 5, sub;
         SUM = 74, 2, reducer;
         SVDF = 27, 4, svdf;
         TANH = 28, 3, 0;
         TILE = 69, 3, 51;
+        TOPK_V2 = 48, 3, 34;
         TRANSPOSE = 39, 9, 26;
         TRANSPOSE_CONV = 67, 5, transpose_conv;
         UNIDIRECTIONAL_SEQUENCE_LSTM = 44, 4, unidirectional_sequence_lstm;

@@ -14,6 +14,7 @@ pub enum Unary {
     Clamp(f32, f32),
     Cos,
     Elu,
+    Erf,
     Exp,
     Floor,
     Gelu,
@@ -40,9 +41,13 @@ impl Unary {
             Self::Abs => &[Int8, Int16, Int32, Int64, Float32],
             Self::Negate => &[Int32, Int64, Float32],
             Self::Not => &[Bool],
-            Self::Ceil | Self::Cos | Self::Floor | Self::Round | Self::Sin | Self::Square => {
-                &[Float32]
-            }
+            Self::Ceil
+            | Self::Cos
+            | Self::Erf
+            | Self::Floor
+            | Self::Round
+            | Self::Sin
+            | Self::Square => &[Float32],
             Self::Elu | Self::HardSwish => &[Int8, Float32],
             Self::Clamp(..)
             | Self::Exp

@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use dunnock_core::DType;
+
 use crate::base::Problem;
 use crate::ir::op::same_types;
 use crate::ir::{Check, INDEX_TYPES, Rules, Shape, Site, Tensor};
@@ -131,6 +133,54 @@ impl Rules for Gather {
         let indices =
             self.divide(site).and_then(|parts| expect_indices(site.input(1), parts.indexed));
         [vec![indices], same_types(site)].concat()
+    }
+}
+
+/// Writes input 0 where the tuples of input 1 say, over input 2 or else over zeros.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scatter {
+    pub shape: Shape,
+    /// Whether values are added to what is there.
+    pub adds: bool,
+}
+
+impl Scatter {
+    pub const TYPES: &[DType] = &[DType::Int32, DType::Int64, DType::Float32];
+
+    /// The axes that a tuple indexes, and those inside them.
+    pub fn divide(&self, site: Site<'_>) -> Result<(&[usize], &[usize]), Problem> {
+        let indices = site.input(1);
+        let tuples = indices
+            .shape
+            .split_last()
+            .filter(|&(&depth, _)| (1..=self.shape.len()).contains(&depth));
+        let what = || format!("its shape {:?} cannot index one of {:?}", indices.shape, self.shape);
+        let (&depth, list) = tuples.ok_or_else(|| Problem::malformed(what()).on(indices))?;
+        site.input(0)
+            .expect_shape(&[list, &self.shape[depth..]].concat())
+            .map(|()| self.shape.split_at(depth))
+    }
+}
+
+impl Rules for Scatter {
+    fn inputs(&self) -> RangeInclusive<usize> {
+        2..=3
+    }
+
+    fn types(&self) -> &'static [DType] {
+        Self::TYPES
+    }
+
+    fn shapes(&self, site: Site<'_>) -> Result<Vec<Shape>, Problem> {
+        site.optional(2).map_or(Ok(()), |base| base.expect_shape(&self.shape))?;
+        self.divide(site).map(|_| vec![self.shape.clone()])
+    }
+
+    fn verify(&self, site: Site<'_>) -> Vec<Check> {
+        let indices =
+            self.divide(site).and_then(|(indexed, _)| expect_indices(site.input(1), indexed));
+        let alike = site.optional(2).into_iter().chain(site.outputs());
+        alike.map(|tensor| tensor.expect_type(&[site.input(0).dtype])).chain([indices]).collect()
     }
 }
 

@@ -10,7 +10,7 @@ mod space_batch;
 use std::ops::RangeInclusive;
 
 use dunnock_core::DType;
-pub use index::{Gather, Gathering, ReverseSequence, Slice, Update};
+pub use index::{Gather, Gathering, ReverseSequence, Scatter, Slice, Update};
 pub use layout::Layout;
 pub use pad::{Margins, MirrorPad, Pad};
 pub use rearrange::{Piece, Rearrange};

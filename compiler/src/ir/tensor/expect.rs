@@ -50,21 +50,8 @@ impl Tensor {
 
     /// Constant weights of one type.
     pub fn expect_weights(&self, dtype: DType) -> Check {
-        self.expect_no_hybrid(dtype)?;
         self.expect_type(&[dtype])?;
         self.constant().map(drop)
-    }
-
-    /// Checks that these weights are not quantized if the `activations` are float32.
-    pub fn expect_no_hybrid(&self, activations: DType) -> Check {
-        if activations != DType::Float32 || self.dtype.integer_range().is_none() {
-            return Ok(());
-        }
-        let what = format!(
-            "{} weights with float32 activations make a hybrid (dynamic-range) model",
-            self.dtype
-        );
-        Err(Problem::hybrid(what).on(self))
     }
 
     pub fn expect_elements(&self, count: usize) -> Check {

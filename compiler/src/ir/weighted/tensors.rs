@@ -32,6 +32,11 @@ impl<'a> Weighted<'a> {
         self.weights.shape[self.axis]
     }
 
+    /// Whether float32 values meet int8 weights, as dynamic-range quantization leaves them.
+    pub fn is_hybrid(&self) -> bool {
+        [self.input.dtype, self.weights.dtype] == [DType::Float32, DType::Int8]
+    }
+
     /// Whether sums have 64 bits, which also changes how they are rounded.
     pub fn is_wide(&self) -> bool {
         let narrow = self.bias.map_or(self.narrow, |bias| bias.dtype == DType::Int32);
@@ -74,12 +79,10 @@ impl<'a> Weighted<'a> {
         let (weight_types, bias_types): (&[_], &[_]) = match input.dtype {
             DType::Int8 => (int8_weights, &[DType::Int32]),
             DType::Int16 => (int16_weights, &[DType::Int16, DType::Int32, DType::Int64]),
-            _ => (&[DType::Float32], &[DType::Float32]),
+            _ => (&[DType::Float32, DType::Int8], &[DType::Float32]),
         };
-        let mut checks = vec![
-            weights.expect_no_hybrid(input.dtype).and(weights.expect_type(weight_types)),
-            output.expect_type(&[input.dtype]),
-        ];
+        let mut checks =
+            vec![weights.expect_type(weight_types), output.expect_type(&[input.dtype])];
         checks.extend(bias.map(|bias| {
             bias.expect_type(bias_types)?;
             bias.expect_elements(self.channel_count())?;
@@ -87,6 +90,8 @@ impl<'a> Weighted<'a> {
         }));
         if weights.elements() == 0 {
             checks.push(Err(Problem::malformed("there are no weights").on(weights)));
+        } else if self.is_hybrid() {
+            checks.push(self.weight_zero_point().map(drop));
         } else if input.dtype != DType::Float32 {
             let scales = [
                 input.affine().and(input.expect_symmetric()),

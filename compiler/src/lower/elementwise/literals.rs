@@ -48,7 +48,7 @@ macro_rules! without_fields {
 }
 
 without_fields! {
-    Abs Add Ceil Cos Divide Elu Exp Floor FloorDivide FloorModulo Gelu GeluByTanh HardSwish Identity
+    Abs Add Ceil Cos Divide Elu Erf Exp Floor FloorDivide FloorModulo Gelu GeluByTanh HardSwish Identity
     Interpolate Log Logistic Maximum Minimum Multiply Negate Power Prelu Round Rsqrt Sin Sqrt
     Square SquaredDifference Subtract Tanh
 }

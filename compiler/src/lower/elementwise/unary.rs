@@ -37,6 +37,7 @@ fn lower_plain(op: Unary, mapping: &mut Mapping<'_>) {
         }
         Unary::Cos => mapping.map(kernels::Cos {}, 8.0 * LIBRARY),
         Unary::Elu => mapping.map(kernels::Elu {}, LIBRARY),
+        Unary::Erf => mapping.map(kernels::Erf {}, 2.0 * LIBRARY),
         Unary::Exp => mapping.map(kernels::Exp {}, LIBRARY),
         Unary::Floor => mapping.map(kernels::Floor {}, 30.0),
         Unary::Gelu => mapping.map(kernels::Gelu {}, 2.0 * LIBRARY),

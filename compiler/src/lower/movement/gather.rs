@@ -1,16 +1,20 @@
 //! The operators that read where a tensor of indices says.
 
+use std::marker::PhantomData;
+
 use dunnock_kernels::general::movement;
 use dunnock_kernels::schedule::Access;
 
 use super::strided::rearrange;
 use super::{copy_cost, for_indices};
-use crate::ir::movement::{Gather, Gathering, Layout, ReverseSequence};
+use crate::ir::movement::{Gather, Gathering, Layout, ReverseSequence, Scatter};
 use crate::ir::{Check, Site, volume};
-use crate::task::{Lowering, Task, literal};
+use crate::lower::elementwise::with_type;
+use crate::task::{Cost, Lowering, Task, literal};
 
 literal!(general::movement::Gather<I> { run, runs_per_list, units_per_list, block_stride, ..index });
 literal!(general::movement::ReverseSequence<I> { run, steps, step_stride, batch_stride, ..index });
+literal!(general::movement::Scatter<T, I> { run, adds, has_base, ..types });
 
 pub fn lower(op: &Gather, site: Site<'_>, lowering: &mut Lowering) -> Check {
     let gathering = op.divide(site)?;
@@ -74,4 +78,24 @@ pub fn reverse_sequence(op: &ReverseSequence, site: Site<'_>, lowering: &mut Low
         .read(lowering.view(lengths).whole())
         .write(lowering.view(site.output(0)).linear(run));
     lowering.push(task);
+}
+
+pub fn scatter(op: &Scatter, site: Site<'_>, lowering: &mut Lowering) -> Check {
+    let ((indexed, inner), updates) = (op.divide(site)?, site.input(0));
+    let (run, adds, has_base) = (volume(inner), op.adds, site.optional(2).is_some());
+    let cycles =
+        3 * site.output(0).elements() + 10 * updates.elements() + 20 * site.input(1).elements();
+    let limits = lowering.constant(&Vec::from_iter(indexed.iter().map(|&limit| limit as u32)));
+    let inputs = Vec::from_iter(site.inputs().map(|input| lowering.view(input).whole()));
+    let output = lowering.view(site.output(0)).whole();
+    with_type!(updates, T in [Int32: i32, Int64: i64, Float32: f32], {
+        let kernel = for_indices(
+            site.input(1),
+            |_| movement::Scatter::<T, i32> { run, adds, has_base, types: PhantomData },
+            |_| movement::Scatter::<T, i64> { run, adds, has_base, types: PhantomData },
+        );
+        let mut task = Task::shared(kernel, 1, Cost::per_unit(cycles as f64)).read(limits.whole());
+        task.inputs.extend(inputs);
+        lowering.push(task.write(output))
+    })
 }

@@ -10,6 +10,7 @@ use crate::task::{Literal, literal};
 literal!(general::reduce::Reduce<T, S: Literal, F: Literal> { grid, missing, start, fold, ..types });
 literal!(general::reduce::ArgBest<T, O> { length, stride, greatest, ..types });
 literal!(general::reduce::RunningSum<T> { length, stride, exclusive, reverse, ..types });
+literal!(general::reduce::Top<T> { length, count, ..types });
 literal!(general::reduce::Sum {});
 literal!(general::reduce::Product {});
 literal!(general::reduce::Greatest {});

@@ -3,9 +3,9 @@
 use std::marker::PhantomData;
 
 use dunnock_kernels::general::elementwise::Number;
-use dunnock_kernels::general::reduce::{ArgBest, RunningSum};
+use dunnock_kernels::general::reduce::{ArgBest, RunningSum, Top};
 
-use crate::ir::reduce::{Arg, CumulativeSum};
+use crate::ir::reduce::{Arg, CumulativeSum, TopK};
 use crate::ir::{Check, Site, Tensor, volume};
 use crate::lower::elementwise::{Mapping, wide_rescale, with_type};
 use crate::task::{Cost, Lowering, Scalar, Task};
@@ -65,4 +65,16 @@ fn sum<T: Scalar + Number>(op: &CumulativeSum, walk: Walk, mapping: &mut Mapping
     let (Walk { blocks, length, stride }, CumulativeSum { exclusive, reverse, .. }) = (walk, *op);
     let kernel = RunningSum::<T> { length, stride, exclusive, reverse, types: PhantomData };
     mapping.run(kernel, blocks, walk.cycles_per_block(), &[]);
+}
+
+pub fn top(&TopK { count }: &TopK, site: Site<'_>, lowering: &mut Lowering) -> Check {
+    let input = site.input(0);
+    let Walk { blocks, length, .. } = Walk::new(input, input.rank() - 1);
+    let cost = Cost::per_unit((length * (14 + 2 * count) + 10 * count * count) as f64);
+    let [from, values, indices] = [input, site.output(0), site.output(1)]
+        .map(|it| lowering.view(it).linear(it.bytes() / blocks));
+    with_type!(input, T in [Int8: i8, Int16: i16, Int32: i32, Int64: i64, Uint8: u8, Float32: f32], {
+        let kernel = Top::<T> { length, count, types: PhantomData };
+        lowering.push(Task::new(kernel, blocks, cost).read(from).write(values).write(indices))
+    })
 }

@@ -13,7 +13,7 @@ use crate::base::Problem;
 use crate::ir::elementwise::common_shape;
 use crate::ir::movement::Layout;
 use crate::ir::weighted::{Conv, Conv3d, Dense, MatMul, Weighted};
-use crate::ir::{Check, Site, volume};
+use crate::ir::{Check, Site, Tensor, volume};
 use crate::select::{
     Arithmetic, Candidates, Conv3dSpec, ConvSpec, DepthwiseSpec, MatMulSpec, Numbers, Operands,
     Spec, Stored, channels,
@@ -141,6 +141,11 @@ fn stored(
 fn channel_constants(layer: &Weighted<'_>, lowering: &mut Lowering) -> Result<View, Problem> {
     let count = layer.channel_count();
     Ok(match (layer.input.dtype, layer.bias, layer.biases()) {
+        (_, bias, _) if layer.is_hybrid() => {
+            let biases = bias.map_or(Ok(vec![0f32; count]), Tensor::values)?;
+            let pairs = biases.into_iter().zip(layer.weights.channel_affines(layer.axis)?);
+            lowering.constant(&Vec::from_iter(pairs.map(|(bias, affine)| [bias, affine.scale])))
+        }
         (DType::Float32, Some(bias), _) => lowering.view(bias),
         (DType::Float32, None, _) => lowering.constant(&vec![0f32; count]),
         (_, Some(bias), None) => {

@@ -22,6 +22,7 @@ literal!(general::weighted::Int16 { output });
 literal!(general::weighted::Int16Wide { output });
 literal!(general::weighted::Int16Weights { wide });
 literal!(general::weighted::Float { min, max });
+literal!(general::weighted::Hybrid { float });
 literal!(general::weighted::Conv<A: Literal> { window, input_channels, group_inputs, group_outputs, arithmetic });
 literal!(general::weighted::Depthwise<A: Literal> { window, input_channels, multiplier, arithmetic });
 literal!(general::weighted::Dense<A: Literal> { arithmetic });
@@ -40,6 +41,7 @@ macro_rules! kernel {
             Arithmetic::Int16Wide($arithmetic) => Rc::new($kernel),
             Arithmetic::Int16Weights($arithmetic) => Rc::new($kernel),
             Arithmetic::Float32($arithmetic) => Rc::new($kernel),
+            Arithmetic::Hybrid($arithmetic) => Rc::new($kernel),
         }
     };
 }

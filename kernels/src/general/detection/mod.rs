@@ -7,6 +7,7 @@
 
 mod boxes;
 mod queue;
+mod suppress;
 
 use core::marker::PhantomData;
 use core::ops::Range;
@@ -15,6 +16,7 @@ use boxes::Corners;
 use bytemuck::Pod;
 use dunnock_core::{Affine, Fault};
 use queue::{Candidate, Queue};
+pub use suppress::Suppress;
 
 use crate::base::{Layer, Operands, cut, part};
 

@@ -28,6 +28,8 @@ functions! {
     Cos: wide::cos;
     /// `e^x - 1` below zero, and `x` elsewhere.
     Elu: |x| if x < 0.0 { libm::expm1f(x) } else { x };
+    /// The error function.
+    Erf: libm::erff;
     /// `e^x`
     Exp: libm::expf;
     /// The next whole number down.

@@ -24,7 +24,7 @@ pub use arithmetic::{
 pub use branchless::{CoarseLeft, CoarseRight, ShortScale, Shrink, WideProduct};
 pub use bytes::{LinearSum, Lookup, LookupFrom, ShortProduct};
 pub use float::{
-    Ceil, Cos, Elu, Exp, Floor, Gelu, GeluByTanh, HardSwish, LeakyRelu, Log, Logistic, Round,
+    Ceil, Cos, Elu, Erf, Exp, Floor, Gelu, GeluByTanh, HardSwish, LeakyRelu, Log, Logistic, Round,
     Rsqrt, Sin, Sqrt, Square, Tanh,
 };
 pub use grid::{Grid, MAX_AXES};

@@ -6,6 +6,7 @@ mod block;
 mod gather;
 mod join;
 mod pick;
+mod scatter;
 mod strided;
 mod transpose;
 
@@ -17,6 +18,7 @@ pub use block::{BlockAxis, ReadBlock, WriteBlock};
 pub use gather::{Gather, ReverseSequence};
 pub use join::{Concatenate, Pad};
 pub use pick::Pick;
+pub use scatter::Scatter;
 pub use strided::{Loop, MAX_LOOPS, Strided};
 pub use transpose::Transpose;
 

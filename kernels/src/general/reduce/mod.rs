@@ -9,5 +9,5 @@ mod sums;
 pub use axes::Reduce;
 pub use fold::{Fold, Greatest, Least, Product, QuantizedProduct, Sum};
 pub use pool::{Average, Pool, Pooling, RootMeanSquare};
-pub use scan::{ArgBest, RunningSum};
+pub use scan::{ArgBest, RunningSum, Top};
 pub use sums::ChannelSums;

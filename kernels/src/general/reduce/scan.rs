@@ -1,11 +1,12 @@
 //! Walks along one axis. Units are the blocks of `length * stride` inputs that the outer axes index.
 
+use core::mem::replace;
 use core::ops::Range;
 
 use bytemuck::Pod;
 use dunnock_core::Fault;
 
-use crate::base::{Layer, Operands};
+use crate::base::{Layer, Operands, cut};
 use crate::general::elementwise::{Number, Types, for_each_row};
 
 /// The index of the first greatest or least element along an axis.
@@ -37,6 +38,40 @@ impl<T: Pod + PartialOrd, O: Pod + From<i32>> Layer for ArgBest<T, O> {
                     (index, position) = (index.wrapping_add(1), position.wrapping_add(self.stride));
                 }
                 *slot = best_index.into();
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The greatest elements of each row in order, and their indices.
+#[derive(Clone, Copy, Debug)]
+pub struct Top<T> {
+    /// The length of a row.
+    pub length: usize,
+    /// How many are kept.
+    pub count: usize,
+    /// The element type.
+    pub types: Types<T>,
+}
+
+impl<T: Pod + PartialOrd> Layer for Top<T> {
+    fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
+        let (mut input, mut values, mut indices) =
+            (operands.input::<T>(0)?, operands.output::<T>(0)?, operands.output::<i32>(1)?);
+        for _ in band {
+            let row = input.split_off(..self.length).ok_or(Fault::Buffer)?;
+            let (values, indices) = (cut(&mut values, self.count)?, cut(&mut indices, self.count)?);
+            for (seen, &value) in row.iter().enumerate() {
+                let kept = values.get(..seen).unwrap_or(values);
+                let place = kept
+                    .iter()
+                    .rposition(|&other| value <= other)
+                    .map_or(0, |above| above.wrapping_add(1));
+                let mut moving = (value, seen as i32);
+                for (value, index) in values.iter_mut().zip(&mut *indices).skip(place) {
+                    moving = (replace(value, moving.0), replace(index, moving.1));
+                }
             }
         }
         Ok(())

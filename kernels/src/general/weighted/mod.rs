@@ -8,6 +8,7 @@ mod arithmetic;
 mod conv;
 mod dense;
 mod depthwise;
+mod float;
 mod transposed;
 mod types;
 
@@ -15,5 +16,6 @@ pub use arithmetic::{Arithmetic, Channel, Rows};
 pub use conv::{Conv, Conv3d};
 pub use dense::{Dense, MatMul};
 pub use depthwise::Depthwise;
+pub use float::{Float, Hybrid};
 pub use transposed::{TransposedConv, reaching};
-pub use types::{Asymmetric, Float, Int4, Int8, Int16, Int16Weights, Int16Wide, WideChannel};
+pub use types::{Asymmetric, Int4, Int8, Int16, Int16Weights, Int16Wide, WideChannel};

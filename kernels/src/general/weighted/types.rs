@@ -1,4 +1,4 @@
-//! The combinations of value, weight and accumulator types.
+//! The combinations of integer value, weight and accumulator types.
 
 use dunnock_core::{Fault, Multiplier};
 
@@ -7,7 +7,7 @@ use super::{Arithmetic, Channel, Rows};
 use crate::base::{OutputRange, cut};
 
 #[inline(always)]
-fn at<W: Copy>(weights: &[W], index: usize) -> Result<W, Fault> {
+pub(super) fn at<W: Copy>(weights: &[W], index: usize) -> Result<W, Fault> {
     weights.get(index).copied().ok_or(Fault::Buffer)
 }
 
@@ -279,41 +279,5 @@ impl Arithmetic for Int16Weights {
     #[inline]
     fn finish(&self, sum: i64, channel: &WideChannel) -> i16 {
         self.wide.finish(sum, channel)
-    }
-}
-
-/// float32 throughout. A channel's constant is its bias.
-#[derive(Clone, Copy, Debug)]
-pub struct Float {
-    /// The least output.
-    pub min: f32,
-    /// The greatest output.
-    pub max: f32,
-}
-
-impl Arithmetic for Float {
-    type Value = f32;
-    type Weight = f32;
-    type Channel = f32;
-    type Sum = f32;
-
-    #[inline(always)]
-    fn product(&self, sum: f32, value: f32, weights: &[f32], index: usize) -> Result<f32, Fault> {
-        Ok(sum + value * at(weights, index)?)
-    }
-
-    #[inline(never)]
-    fn dots(&self, sums: &mut [f32], values: &[f32], rows: Rows<'_, f32>) -> Result<(), Fault> {
-        rows.fold(sums, values, |sum, &value, weight| sum + value * weight)
-    }
-
-    #[inline]
-    fn finish(&self, sum: f32, bias: &f32) -> f32 {
-        // Unlike `max` and `min`, comparisons let NaN through.
-        match sum + bias {
-            value if value < self.min => self.min,
-            value if value > self.max => self.max,
-            value => value,
-        }
     }
 }

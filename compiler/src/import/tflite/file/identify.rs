@@ -1,12 +1,12 @@
 //! Names the files that people pass by mistake.
 
-use crate::import::tflite::schema::IDENTIFIER;
+use crate::import::tflite::recognises;
 
 const CONVERT: &str = "Convert it with `tf.lite.TFLiteConverter`, with full int8 quantization";
 
 /// What `file` is and what to do about it, unless it has the identifier of a `.tflite` file.
 pub fn other_format(file: &[u8]) -> Option<String> {
-    if file.get(4..8) == Some(IDENTIFIER.as_bytes()) {
+    if recognises(file) {
         return None;
     }
     let head = file.get(..4096).unwrap_or(file);
@@ -25,7 +25,7 @@ pub fn other_format(file: &[u8]) -> Option<String> {
             ("a Keras model", CONVERT)
         }
         [b'P', b'K', 3, 4, ..] if text.contains(".pkl") => {
-            ("a PyTorch checkpoint", "Convert it with `ai-edge-torch`, with int8 quantization")
+            ("a PyTorch checkpoint", "Export the model with `torch.onnx.export`")
         }
         [b'P', b'K', 3, 4, ..] => (
             "a zip archive, as a Keras model is",
@@ -33,17 +33,14 @@ pub fn other_format(file: &[u8]) -> Option<String> {
         ),
         [0x1f, 0x8b, ..] => ("a gzip archive", "Unpack it first"),
         [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => ("a NumPy array", "Pass the model's file"),
-        // Protocol buffers: both start with field 1, a version, which a SavedModel keeps at 1.
         [8, 1, 0x12, ..] => ("a TensorFlow SavedModel", CONVERT),
-        [8, 2..=32, 0x12 | 0x1a | 0x22 | 0x28 | 0x32 | 0x3a | 0x42, ..] => {
-            ("an ONNX model", "Convert it to an int8 .tflite file, for example with `onnx2tf`")
-        }
-        _ if text.contains("unsigned char") || text.contains("#include") => {
-            ("C source", "Pass the .tflite file that the array was made from")
-        }
+        _ if text.contains("unsigned char") || text.contains("#include") => (
+            "C source without a model's bytes",
+            "Pass the file that defines the array, as `xxd -i` writes it",
+        ),
         _ => ("in no format that dunnock knows", "Check the path, or convert the model again"),
     };
-    Some(format!("the file is not a .tflite model: it is {what}. {remedy}."))
+    Some(format!("the file is not a .tflite or ONNX model: it is {what}. {remedy}."))
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ mod flatbuffer;
 mod flexbuffer;
 mod identify;
 mod operator;
+mod sparse;
 mod tensor;
 
 use std::collections::BTreeMap;

@@ -2,7 +2,9 @@
 
 use super::{Table, builtins, expect_fields, indices, inline_or_placed, too_new};
 use crate::base::Problem;
-use crate::import::tflite::schema::{Builtin, LAST_OPTIONS_TYPE, builtin, operator, operator_code};
+use crate::import::tflite::schema::{
+    Builtin, LAST_OPTIONS_TYPE, builtin, composite, operator, operator_code,
+};
 
 /// What an operator does.
 pub struct Code {
@@ -57,8 +59,10 @@ impl<'a> FileOperator<'a> {
             return Err(too_new(&format!("version {} of the operator", self.code.version)));
         }
         let options_type = self.table.get::<u8>(operator::BUILTIN_OPTIONS_TYPE)?;
+        let second_type =
+            if builtin == builtin::STABLEHLO_COMPOSITE { composite::OPTIONS_TYPE } else { 0 };
         if options_type > LAST_OPTIONS_TYPE
-            || self.table.get::<u8>(operator::BUILTIN_OPTIONS_2_TYPE)? != 0
+            || self.table.get::<u8>(operator::BUILTIN_OPTIONS_2_TYPE)? != second_type
         {
             return Err(too_new("its table of options"));
         }
@@ -77,6 +81,12 @@ impl<'a> FileOperator<'a> {
             }
             _ => Err(Problem::malformed("its options are those of another operator")),
         }
+    }
+
+    /// The subgraph of a STABLEHLO_COMPOSITE.
+    pub fn decomposition(&self) -> Result<i32, Problem> {
+        let options = self.table.table(operator::BUILTIN_OPTIONS_2)?.unwrap_or_default();
+        Ok(options.get(composite::DECOMPOSITION_SUBGRAPH_INDEX)?)
     }
 
     /// A custom operator's options.

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use dunnock_core::{Affine, DType};
 
-use super::{ModelFile, Table, expect_fields};
+use super::{ModelFile, Table, expect_fields, sparse};
 use crate::base::{Problem, limits};
 use crate::import::tflite::schema::{Field, quantization, tensor, tensor_type};
 use crate::ir::{Contents, Tensor};
@@ -67,15 +67,16 @@ impl<'a> FileTensor<'a> {
             tensor.quantized_axis =
                 parameters.get::<u32>(quantization::QUANTIZED_DIMENSION)? as usize;
         }
-        if table.table(tensor::SPARSITY)?.is_some() {
-            let remedy = "Convert again without `tf.lite.Optimize.EXPERIMENTAL_SPARSITY`.";
-            return Err(Problem::new("sparse tensors are not supported", remedy));
-        }
         if table.get::<u32>(tensor::EXTERNAL_BUFFER)? != 0 {
             let remedy = "Convert again with the weights inside the .tflite file.";
             return Err(Problem::new("its data is in another file", remedy));
         }
         let data = file.buffer(table.get(tensor::BUFFER)?)?;
+        let expanded = table
+            .table(tensor::SPARSITY)?
+            .map(|it| sparse::expand(it, &tensor, data))
+            .transpose()?;
+        let data = expanded.as_deref().unwrap_or(data);
         tensor.contents = match data {
             [] if table.flag(tensor::IS_VARIABLE)? => Contents::State(tensor.zeros()),
             [] => Contents::Computed,

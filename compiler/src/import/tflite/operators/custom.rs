@@ -1,6 +1,8 @@
 //! Custom operators: those that dunnock knows, and those that the user maps to Rust functions.
 
-use super::{MANY, Read, Reader, Source};
+use dunnock_core::DType;
+
+use super::{MANY, Read, Reader, Reading, Source};
 use crate::base::{Problem, limits};
 use crate::import::Choices;
 use crate::import::tflite::file::{Code, NumberMap};
@@ -14,14 +16,22 @@ const OPTION_BYTES: usize = 1 << 16;
 /// The most detections or classes: more than any model has, and exact as a float32.
 const MOST: f64 = 1_000_000.0;
 
-pub const READERS: &[Reader] = &[Reader::new(
-    Builtin { name: "TFLite_Detection_PostProcess", ..builtin::CUSTOM },
-    Detection::TYPES,
-    detection,
-)
-.inputs(3, 3)
-.outputs(4, 4)
-.note("Fast and regular suppression; unused slots are zero")];
+pub const READERS: &[Reader] = &[
+    Reader::new(
+        Builtin { name: "TFLite_Detection_PostProcess", ..builtin::CUSTOM },
+        Detection::TYPES,
+        detection,
+    )
+    .inputs(3, 3)
+    .outputs(4, 4)
+    .note("Fast and regular suppression; unused slots are zero"),
+    Reader::new(
+        Builtin { name: "CIRCULAR_BUFFER", ..builtin::CUSTOM },
+        &[DType::Int8],
+        circular_buffer,
+    )
+    .note("With `cycles_max` 1"),
+];
 
 /// Takes any operands, as the graph explains its own limits. Below `MANY`, inputs are optional.
 pub static MAPPED: Reader =
@@ -52,6 +62,21 @@ fn mapped(source: &Source<'_>) -> Read {
     let function = function(operator.code, source.choices).unwrap_or_default().to_owned();
     let shapes = source.outputs.iter().map(|output| output.shape.clone()).collect();
     source.as_is(Custom { function, options: options.to_vec(), shapes })
+}
+
+fn circular_buffer(source: &Source<'_>) -> Read {
+    let (input, output, options) =
+        (source.input(0), &source.outputs[0], source.operator.custom_options()?);
+    if options.is_empty() || NumberMap::read(options)?.get("cycles_max")? != Some(1.0) {
+        return Err(Problem::new(
+            "its option cycles_max is not 1, so it would end some runs without an output",
+            "Convert the model over a whole window, and stream that with `Build::stream`.",
+        ));
+    }
+    let [_, rows, columns, channels] = output.dimensions()?;
+    output.expect_shape(&[1, rows.max(1), columns, channels])?;
+    input.expect_shape(&[1, 1, columns, channels])?;
+    output.expect_like(input).map(|()| Reading::Circular(input.id))
 }
 
 fn detection(source: &Source<'_>) -> Read {

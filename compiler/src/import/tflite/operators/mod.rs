@@ -1,5 +1,6 @@
 //! A [`Reader`] for each operator, which turns its options and operands into the graph's.
 
+mod compressed;
 mod custom;
 mod elementwise;
 mod known;
@@ -24,20 +25,22 @@ use crate::import::Choices;
 use crate::ir::{ANY_TYPE, Check};
 
 /// Every reader, by family.
-const FAMILIES: [&[Reader]; 9] = [
+const FAMILIES: [&[Reader]; 10] = [
     weighted::READERS,
     elementwise::READERS,
     reduce::READERS,
     movement::READERS,
     slice::READERS,
     known::READERS,
+    compressed::READERS,
     recurrent::READERS,
     signal::READERS,
     custom::READERS,
 ];
 
 /// The operators that the importer resolves itself, with their notes for the docs.
-const CONTROL_FLOW: [(Builtin, &str); 6] = [
+const CONTROL_FLOW: [(Builtin, &str); 7] = [
+    (builtin::STABLEHLO_COMPOSITE, "Runs as its decomposition"),
     (builtin::IF, "Both branches give the same shapes"),
     (builtin::WHILE, "With a trip count known at build time; unrolled"),
     (builtin::CALL_ONCE, "Runs at build time, and sets what `reset` restores"),

@@ -1,12 +1,14 @@
 //! Reductions, pools and scans.
 
-use super::source::integer;
+use super::source::{integer, lengths};
 use super::{Read, Reader, Source};
 use crate::base::Problem;
 use crate::import::tflite::schema::{builtin, options};
-use crate::ir::reduce::{Arg, Combine, CumulativeSum, Pool, Pooling, Reduction};
+use crate::ir::detection::Suppression;
+use crate::ir::reduce::{Arg, Combine, CumulativeSum, Pool, Pooling, Reduction, TopK};
 
 const INDEX: &str = "Constant axis; gives int32 or int64";
+const SUPPRESSION: &str = "Constant count and thresholds; unused slots are zero";
 
 macro_rules! reduction {
     ($name:ident, $combine:expr) => {
@@ -32,6 +34,20 @@ pub const READERS: &[Reader] = &[
     // The type of the index is the output tensor's, which the options only repeat.
     Reader::new(builtin::ARG_MAX, Arg::TYPES, |source| arg(source, true)).inputs(2, 2).note(INDEX),
     Reader::new(builtin::ARG_MIN, Arg::TYPES, |source| arg(source, false)).inputs(2, 2).note(INDEX),
+    Reader::new(builtin::TOPK_V2, TopK::TYPES, |source| {
+        source.node(TopK { count: lengths(source.input(1), 1)?[0] }, [0])
+    })
+    .inputs(2, 2)
+    .outputs(2, 2)
+    .note("Constant count; gives int32 indices"),
+    Reader::new(builtin::NON_MAX_SUPPRESSION_V4, Suppression::TYPES, suppression)
+        .inputs(5, 5)
+        .outputs(2, 2)
+        .note(SUPPRESSION),
+    Reader::new(builtin::NON_MAX_SUPPRESSION_V5, Suppression::TYPES, suppression)
+        .inputs(6, 6)
+        .outputs(3, 3)
+        .note(SUPPRESSION),
     Reader::new(builtin::CUMSUM, CumulativeSum::TYPES, cumulative_sum)
         .inputs(2, 2)
         .note("Constant axis"),
@@ -77,4 +93,16 @@ fn cumulative_sum(source: &Source<'_>) -> Read {
     let (exclusive, reverse) =
         (source.flag(options::cumsum::EXCLUSIVE)?, source.flag(options::cumsum::REVERSE)?);
     source.node(CumulativeSum { axis: axis(source)?, exclusive, reverse }, [0])
+}
+
+fn suppression(source: &Source<'_>) -> Read {
+    let number = |index| {
+        let tensor = source.input(index);
+        tensor.expect_weights(dunnock_core::DType::Float32).and(tensor.expect_elements(1))?;
+        Ok::<_, Problem>(tensor.values::<f32>()?[0])
+    };
+    let sigma = source.optional(5).map(|_| number(5)).transpose()?;
+    let (count, overlap_threshold, score_threshold) =
+        (lengths(source.input(2), 1)?[0], number(3)?, number(4)?);
+    source.node(Suppression { count, overlap_threshold, score_threshold, sigma }, [0, 1])
 }

@@ -7,7 +7,7 @@ use super::{MANY, Read, Reader, Reading, Source};
 use crate::base::{Problem, limits};
 use crate::import::tflite::schema::{builtin, options};
 use crate::ir::elementwise::Conversion;
-use crate::ir::movement::{Gather, Layout, Piece, Rearrange, Slice, Update};
+use crate::ir::movement::{Gather, Layout, Piece, Rearrange, Scatter, Slice, Update};
 use crate::ir::{ANY_TYPE, INDEX_TYPES};
 
 const ANY: &[DType] = ANY_TYPE;
@@ -29,6 +29,13 @@ pub const READERS: &[Reader] = &[
     Reader::new(builtin::GATHER_ND, ANY, |source| source.as_is(Gather::Tuples))
         .inputs(2, 2)
         .note(BAD_INDEX),
+    Reader::new(builtin::SCATTER_ND, Scatter::TYPES, |source| {
+        source
+            .node(Scatter { shape: super::source::shape_in(source.input(2))?, adds: true }, [1, 0])
+    })
+    .inputs(3, 3)
+    .subject(1)
+    .note(BAD_INDEX),
     Reader::new(builtin::EMBEDDING_LOOKUP, ANY, embedding)
         .inputs(2, 2)
         .subject(1)

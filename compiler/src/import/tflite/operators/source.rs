@@ -5,6 +5,7 @@ use crate::base::{Problem, limits};
 use crate::import::Choices;
 use crate::import::tflite::file::{FileOperator, Subgraph, Table};
 use crate::import::tflite::schema::{Field, activation, padding};
+use crate::ir::control::Expect;
 use crate::ir::{Activation, Check, Op, Padding, Shape, Sliding, Tensor, TensorId};
 
 /// An operator of the file with its tensors, whose counts have been checked.
@@ -27,6 +28,12 @@ pub enum Reading {
     Chain([Op; 2], Vec<TensorId>),
     /// An output that is known at build time.
     Constant(Shape, Vec<u8>),
+    /// The same for every output, each in its declared shape.
+    Constants(Vec<Vec<u8>>),
+    /// A node that holds only if a tensor has certain values.
+    Expecting(Expect, TensorId, Op, Vec<TensorId>),
+    /// The output is the latest values of this tensor, over as many runs as it has room for.
+    Circular(TensorId),
 }
 
 impl<'a> Source<'a> {

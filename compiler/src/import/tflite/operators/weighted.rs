@@ -1,12 +1,13 @@
 //! The layers that multiply by weights.
 
 use super::source::shape_in;
-use super::{Read, Reader, Source};
+use super::{Read, Reader, Reading, Source};
 use crate::base::Problem;
 use crate::import::tflite::schema::{Field, builtin, options, tensor_type};
+use crate::ir::control::Expect;
 use crate::ir::weighted::{Conv, Conv3d, Dense, MatMul, TYPES, TransposedConv};
 
-const NOTE: &str = "int8 takes int8 or int4 weights, and int16 takes int8";
+const NOTE: &str = "int8 takes int8 or int4 weights, int16 takes int8, and float32 may too";
 
 pub const READERS: &[Reader] = &[
     Reader::new(builtin::CONV_2D, TYPES, conv).inputs(2, 3).note(NOTE),
@@ -16,7 +17,10 @@ pub const READERS: &[Reader] = &[
         .fault(wrong_multiplier),
     Reader::new(builtin::FULLY_CONNECTED, TYPES, dense).inputs(2, 3).note(NOTE),
     Reader::new(builtin::CONV_3D, Conv3d::TYPES, conv3d).inputs(2, 3),
-    Reader::new(builtin::TRANSPOSE_CONV, TYPES, transposed).inputs(3, 4).subject(2),
+    Reader::new(builtin::TRANSPOSE_CONV, TYPES, transposed)
+        .inputs(3, 4)
+        .subject(2)
+        .note("A shape that is computed must be the stored one, or the run faults"),
     Reader::new(builtin::BATCH_MATMUL, TYPES, matmul)
         .inputs(2, 2)
         .note("One constant int8 matrix on the right runs as FULLY_CONNECTED does"),
@@ -97,7 +101,9 @@ fn conv3d(source: &Source<'_>) -> Read {
 /// not read: without a bias, TFLM sums int16 in 64 bits regardless.
 fn transposed(source: &Source<'_>) -> Read {
     use options::transpose_conv as field;
-    let (shape, weights, input) = (shape_in(source.input(0))?, source.input(1), source.input(2));
+    let (stated, weights, input) = (source.input(0), source.input(1), source.input(2));
+    let shape =
+        if stated.is_constant() { shape_in(stated)? } else { source.outputs[0].shape.clone() };
     let ([batch, ..], [outputs, ..]) = (input.dimensions::<4>()?, weights.dimensions::<4>()?);
     let size = match shape[..] {
         [images, height, width, channels] if (images, channels) == (batch, outputs) => {
@@ -117,7 +123,13 @@ fn transposed(source: &Source<'_>) -> Read {
         columns: source.sliding(field::PADDING, field::STRIDE_W, None)?,
         activation: source.activation(field::FUSED_ACTIVATION_FUNCTION)?,
     };
-    source.node(op, [2, 1, 3])
+    match source.node(op, [2, 1, 3])? {
+        Reading::Node(op, inputs) if !stated.is_constant() => {
+            let values = shape.into_iter().map(|length| length as i32).collect();
+            Ok(Reading::Expecting(Expect { values }, stated.id, op, inputs))
+        }
+        reading => Ok(reading),
+    }
 }
 
 fn matmul(source: &Source<'_>) -> Read {
