@@ -4,5 +4,6 @@ use dunnock_compiler::{Build, Error};
 
 fn main() -> Result<(), Error> {
     Build::new("../models/digits.tflite").labels("../models/digits_labels.txt").compile()?;
+    Build::new("../models/wake.tflite").audio("../models/wake.toml").stream(2).compile()?;
     Build::new("../models/thermal.tflite").labels("../models/thermal_labels.txt").compile()
 }

@@ -1,4 +1,4 @@
-//! Compiles a `.tflite` model to Rust for the `dunnock` runtime, from a build script. Start at
+//! Compiles a `.tflite` or ONNX model to Rust for the `dunnock` runtime, from a build script. Start at
 //! [`Build`].
 //!
 //! Inside, each module uses only those above it:

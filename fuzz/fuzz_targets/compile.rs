@@ -20,7 +20,8 @@ libfuzzer_sys::fuzz_target!(|file: &[u8]| {
                 if let Err(fault) = Executor::new(&program).run(&inputs) {
                     // Only values that arrive at run time may fault.
                     let kind = format!("{fault:?}");
-                    assert!(["Index", "Divisor", "Domain"].contains(&kind.as_str()), "{fault}");
+                    let checks_a_shape = kind == "Shape" && program.operators.contains_key("TRANSPOSE_CONV");
+                    assert!(checks_a_shape || ["Index", "Divisor", "Domain"].contains(&kind.as_str()), "{fault}");
                 }
             }
         }

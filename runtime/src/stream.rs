@@ -1,69 +1,63 @@
 //! What a generated `Stream` and front end keep between calls.
 
+use bytemuck::NoUninit;
 use dunnock_core::Fault;
+use dunnock_kernels::base::copy_u8;
 use dunnock_kernels::schedule::{self, Memory};
 use dunnock_kernels::signal::{self, FrontEnd};
-use heapless::Deque;
 
 use crate::Model;
 
-/// The newest frames of a stream, of which a run takes `TAKEN`. If that is less than the `WINDOW`, the model's
-/// rings hold the rest, and so it has to run before a window is full.
+/// The newest frames of a stream: as many as a run takes, in so many `BYTES`. If those are less than the `WINDOW`, the
+/// model's rings hold the rest, and so it has to run before a window is full.
 #[derive(Clone, Debug)]
-pub struct Frames<T, const LENGTH: usize, const TAKEN: usize, const WINDOW: usize, const HOP: usize>
-{
-    frames: Deque<[T; LENGTH], TAKEN>,
+#[repr(C, align(8))]
+pub struct Frames<const BYTES: usize, const WINDOW: usize, const HOP: usize> {
+    bytes: [u8; BYTES],
+    /// Where the oldest frame starts.
+    oldest: usize,
     /// The frames so far, less a hop for each output.
     count: usize,
 }
 
-impl<T: Copy, const LENGTH: usize, const TAKEN: usize, const WINDOW: usize, const HOP: usize>
-    Frames<T, LENGTH, TAKEN, WINDOW, HOP>
-{
+impl<const BYTES: usize, const WINDOW: usize, const HOP: usize> Frames<BYTES, WINDOW, HOP> {
     /// No frames.
     #[allow(clippy::new_without_default)]
     pub const fn new() -> Self {
-        Self { frames: Deque::new(), count: 0 }
+        Self { bytes: [0; BYTES], oldest: 0, count: 0 }
     }
 
     /// Forgets them.
     pub fn clear(&mut self) {
-        self.frames.clear();
         self.count = 0;
     }
 
-    /// Adds a frame, runs the model if that ends a hop, and says whether the arena has a window's output.
-    pub fn push<M>(
+    /// Adds a frame, runs the model if that ends a hop, and says whether the arena has a window's output. The model's
+    /// input starts at byte `INPUT`. If `ALIGNED`, no access is unaligned.
+    #[inline(always)]
+    pub fn push<const ALIGNED: bool, const INPUT: usize, M: Model, T: NoUninit>(
         &mut self,
         model: &mut M,
         arena: &mut [u8],
-        frame: &[T; LENGTH],
-    ) -> Result<bool, Fault>
-    where
-        M: for<'a> Model<InputMut<'a>: AsMut<[T]>>,
-    {
-        if self.frames.is_full() {
-            self.frames.pop_front();
-        }
-        // There is room, as of the line above.
-        _ = self.frames.push_back(*frame);
+        frame: &[T],
+    ) -> Result<bool, Fault> {
+        let frame: &[u8] = bytemuck::must_cast_slice(frame);
+        copy_u8::run::<ALIGNED>(frame, self.bytes.get_mut(self.oldest..).ok_or(Fault::Buffer)?);
+        self.oldest =
+            Some(self.oldest.wrapping_add(frame.len())).filter(|&next| next < BYTES).unwrap_or(0);
         self.count = self.count.wrapping_add(1);
         let missing = WINDOW.wrapping_sub(self.count);
         if missing == 0 {
             self.count = WINDOW.wrapping_sub(HOP);
-        } else if TAKEN == WINDOW || !missing.is_multiple_of(HOP) {
+        } else if BYTES / WINDOW >= frame.len() || !missing.is_multiple_of(HOP) {
             return Ok(false);
         }
-        {
-            let mut input = M::inputs(arena)?;
-            let (mut slots, (older, newer)) =
-                (input.as_mut().as_chunks_mut::<LENGTH>().0, self.frames.as_slices());
-            for frames in [newer, older] {
-                let start = slots.len().saturating_sub(frames.len());
-                let part = slots.split_off_mut(start..).filter(|part| part.len() == frames.len());
-                part.ok_or(Fault::Buffer)?.copy_from_slice(frames);
-            }
-        }
+        let (newer, older) = self.bytes.split_at_checked(self.oldest).ok_or(Fault::Buffer)?;
+        let input =
+            arena.get_mut(INPUT..).and_then(|input| input.split_at_mut_checked(older.len()));
+        let (first, second) = input.ok_or(Fault::Buffer)?;
+        copy_u8::run::<ALIGNED>(older, first);
+        copy_u8::run::<ALIGNED>(newer, second);
         match schedule::run_hop(M::schedule(), &mut Memory { arena, state: model.state() }) {
             // Only layers after the rings can fault, and they have had noise.
             Err(Fault::Index | Fault::Divisor | Fault::Domain) if missing > 0 => Ok(false),

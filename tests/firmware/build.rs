@@ -28,6 +28,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     case("state/variable-initial-value").name("preset").compile()?;
     case("control/while-with-if").name("guarded").compile()?;
 
+    let temporal = Build::new("../streams/dilated-residual/model.tflite");
+    temporal.clone().name("windows").compile()?;
+    temporal.name("hops").stream(3).compile()?;
+    let wake = "../../board-examples/models/wake";
+    Build::new(format!("{wake}.tflite")).audio(format!("{wake}.toml")).stream(2).compile()?;
+
     let labels = "self\nA L L\n猫\nyes\nYes\n\"*/ \\ \u{202E}{}";
     let labels = written("awkward.txt", labels.as_bytes())?;
     Build::new(written("awkward names.tflite", &awkward_names())?).labels(labels).compile()?;

@@ -1,4 +1,4 @@
-//! For build scripts: two models that give back their input, each with an audio front end.
+//! For build scripts: two models that give back their input, each with an audio front end and a hop of 2.
 
 use std::error::Error;
 
@@ -17,7 +17,7 @@ pub fn compile(cases: &str) -> Result<(), Box<dyn Error>> {
         let mut graph = Graph::default();
         let input = graph.input(tensor);
         let model = written(&format!("{name}.tflite"), &graph.returning(&[input]).to_model())?;
-        Build::new(model).audio(format!("{cases}/{case}/frontend.toml")).compile()?;
+        Build::new(model).audio(format!("{cases}/{case}/frontend.toml")).stream(2).compile()?;
     }
     Ok(())
 }

@@ -4,6 +4,7 @@ use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use dunnock_compiler::tooling::{Choices, Options, Target};
 use serde_json::Value;
 
 use crate::run::Sample;
@@ -12,7 +13,7 @@ use crate::run::Sample;
 pub struct Case {
     /// The group and the folder, such as `ops/abs`.
     pub name: String,
-    /// The `.tflite` file's bytes.
+    /// The bytes of the model's file.
     pub model: Vec<u8>,
     folder: PathBuf,
     about: Value,
@@ -56,10 +57,30 @@ impl Case {
         let last = |path: &Path| path.file_name().unwrap().to_string_lossy().into_owned();
         Self {
             name: format!("{}/{}", last(folder.parent().unwrap()), last(folder)),
-            model: fs::read(folder.join("model.tflite")).unwrap(),
+            model: fs::read(folder.join("model.tflite"))
+                .or_else(|_| fs::read(folder.join("model.onnx")))
+                .unwrap(),
             about: serde_json::from_slice(&fs::read(folder.join("case.json")).unwrap()).unwrap(),
             folder: folder.to_owned(),
         }
+    }
+
+    /// The options that compile it for `target`.
+    pub fn options(&self, target: impl Into<Target>) -> Options {
+        Options {
+            choices: Choices { folder: Some(self.folder.clone()), ..Choices::default() },
+            ..Options::new(target)
+        }
+    }
+
+    /// A whole number in its `case.json`.
+    pub fn number(&self, key: &str) -> usize {
+        self.about[key].as_u64().unwrap() as usize
+    }
+
+    /// The frames of a case that streams.
+    pub fn frames(&self) -> Vec<Vec<u8>> {
+        Array::read(&self.folder.join("stream.npy")).samples
     }
 
     /// If the model must be refused, the words that the message must have, in lower case.

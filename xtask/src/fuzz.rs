@@ -26,14 +26,22 @@ pub fn for_seconds(seconds: u32) -> Result<()> {
     run(fuzzer.arg(format!("-max_total_time={seconds}")))
 }
 
-/// Copies each model below `cases` into `corpus`, under the name of its case.
+/// Copies each model below `cases` into `corpus`, under the name of its case, and small ones as C arrays too.
 fn seed(cases: &Path, corpus: &Path) -> Result<()> {
     for entry in fs::read_dir(cases)? {
         let path = entry?.path();
         if path.is_dir() {
             seed(&path, corpus)?;
-        } else if path.ends_with("model.tflite") {
-            fs::write(corpus.join(cases.file_name().context("no name")?), fs::read(path)?)?;
+        } else if path.ends_with("model.tflite") || path.ends_with("model.onnx") {
+            let (name, model) = (cases.file_name().context("no name")?, fs::read(path)?);
+            fs::write(corpus.join(name), &model)?;
+            if model.len() < 600 {
+                let bytes = format!("{model:?}").replace('[', "{").replace(']', "}");
+                fs::write(
+                    corpus.join(name).with_extension("h"),
+                    format!("char model[] = {bytes};"),
+                )?;
+            }
         }
     }
     Ok(())

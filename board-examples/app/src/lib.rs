@@ -4,3 +4,4 @@
 pub mod digits;
 pub mod serial;
 pub mod thermal;
+pub mod wake;

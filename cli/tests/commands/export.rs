@@ -216,3 +216,16 @@ fn impossible_exports_are_refused() {
     export("--cpu cortex-m3 --float-abi hard").exits(1).says("no FPU");
     export("--cpu cortex-m4 --name ../x").exits(2).says("letters");
 }
+
+#[test]
+#[ignore = "needs GCC and QEMU"]
+fn a_listener_gives_the_hosts_scores_from_c() {
+    let (sandbox, wake) = (Sandbox::new(), crate::streams::WAKE);
+    sandbox.run(&format!("dunnock export {wake} --cpu m4 -o lib")).exits(0);
+    sandbox.run(&format!("dunnock run {wake} --input wake.wav -o out")).exits(0);
+    let arrays = [
+        ("SAMPLES", sandbox.read("wake.wav").split_off(44)),
+        ("SCORES", sandbox.read_npy("out/output_0.npy").1),
+    ];
+    assert_all_right(&sandbox, "listener.c", &arrays, Cpu::CortexM4, "-mfloat-abi=hard -lwake");
+}

@@ -12,5 +12,6 @@ mod pictures;
 mod run;
 #[cfg(target_os = "linux")]
 mod signals;
+mod streams;
 mod support;
 mod usage;

@@ -189,3 +189,31 @@ fn a_model_too_large_for_the_dtcm_goes_in_the_axi_sram() {
         assert!(script.contains(ram), "{script}");
     }
 }
+
+#[test]
+#[ignore = "needs QEMU"]
+fn a_project_listens_to_its_recording() {
+    let (sandbox, wake) = (Sandbox::new(), crate::streams::WAKE);
+    sandbox.run(&format!("dunnock run {wake} --input wake.wav -o out")).exits(0);
+    sandbox
+        .run(&format!("dunnock new ear --board mps2-an386 --model {wake} --input wake.wav"))
+        .exits(0);
+    share_builds(&sandbox, "ear");
+    let lines = cargo(&sandbox, "ear", "run --release").exits(0).stdout;
+    assert!(
+        lines.lines().count() > 20 && printed(&sandbox, "out/output_0.npy").starts_with(&lines),
+        "{lines}"
+    );
+}
+
+#[test]
+fn a_project_gets_every_file_of_an_onnx_model() {
+    let sandbox = Sandbox::of_case("onnx/unet");
+    sandbox.run("dunnock new net --board mps2-an386 --model model.onnx --channels-last").exits(0);
+    assert_eq!(sandbox.read("net/models/model.onnx.data"), sandbox.read("model.onnx.data"));
+    let script = String::from_utf8(sandbox.read("net/build.rs")).unwrap();
+    assert!(
+        script.contains("models/model.onnx") && script.contains(".channels_last()"),
+        "{script}"
+    );
+}

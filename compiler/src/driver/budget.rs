@@ -58,7 +58,13 @@ impl Budgets<'_> {
             return 0;
         }
         let mut plan = planned.plan.clone();
-        let layers = layers::describe(self.model.graph, lowered, &mut plan, self.options.target);
+        let layers = layers::describe(
+            self.model.graph,
+            lowered,
+            &mut plan,
+            self.options.target,
+            &mut Vec::new(),
+        );
         Footprint::of(&plan, &layers, planned.inputs.iter(), self.options.target).flash_bytes()
     }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::slow;
 use crate::base::Origin;
-use crate::ir::Graph;
+use crate::ir::{Graph, Op, Site};
 use crate::plan::Plan;
 use crate::program::LayerInfo;
 use crate::target::Target;
@@ -16,6 +16,7 @@ pub fn describe(
     lowered: &Lowered,
     plan: &mut Plan,
     target: Target,
+    notes: &mut Vec<String>,
 ) -> Vec<LayerInfo> {
     let mut nodes: Vec<_> = plan.steps().map(|step| step.layer).collect();
     nodes.sort_unstable();
@@ -50,7 +51,18 @@ pub fn describe(
     }
     layers.iter_mut().zip(live).for_each(|(layer, spans)| layer.live_bytes = covered(spans));
     slow::mark(&mut layers, |layer| elements(graph, nodes[layer]), target);
+    if graph.sites().any(is_hybrid) {
+        notes.push(slow::int8_saving(&layers, |layer| elements(graph, nodes[layer]), target));
+    }
     layers
+}
+
+fn is_hybrid(site: Site<'_>) -> bool {
+    match &site.node.op {
+        Op::Conv(op) => op.layer(site).is_hybrid(),
+        Op::Dense(op) => op.layer(site).is_hybrid(),
+        _ => false,
+    }
 }
 
 /// The elements of a node's largest tensor that is no constant.

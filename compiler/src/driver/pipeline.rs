@@ -66,11 +66,14 @@ fn compile_graph(model: Imported, options: &Options) -> Result<Program, Error> {
         .map_err(|fault| Cause::Internal(format!("in the memory plan, {fault}")))?;
 
     let (
-        Imported { graph, operators, notes, differences, undecided_lstm, other_files, .. },
+        Imported { graph, operators, mut notes, differences, undecided_lstm, other_files, .. },
         Planned { mut plan, inputs, outputs, cycles, .. },
     ) = (model, planned);
     plan.arena_bytes = plan.arena_bytes.max(scratch_bytes);
-    let layers = layers::describe(&graph, &lowered, &mut plan, options.target);
+    let layers = layers::describe(&graph, &lowered, &mut plan, options.target, &mut notes);
+    if stream.is_some() {
+        plan.fix_steps();
+    }
     let (inputs, outputs) =
         (ports(&graph, &graph.inputs, inputs), ports(&graph, &graph.outputs, outputs));
     Ok(Program {

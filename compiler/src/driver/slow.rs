@@ -27,6 +27,24 @@ fn usual_cycles(dtype: DType, target: Target) -> (f64, f64) {
     }
 }
 
+/// What a hybrid model would save with int8 throughout, by the usual cost of its work.
+pub fn int8_saving(
+    layers: &[LayerInfo],
+    elements: impl Fn(usize) -> usize,
+    target: Target,
+) -> String {
+    let (product, element) = usual_cycles(DType::Int8, target);
+    let usual = |(index, layer): (usize, &LayerInfo)| {
+        START_CYCLES + product * layer.macs as f64 + element * elements(index) as f64
+    };
+    let own: f64 = layers.iter().map(|layer| layer.estimated_cycles).sum();
+    format!(
+        "This hybrid model has int8 weights and computes in float32. With int8 throughout it would be about {:.0} \
+         times as fast, in about a quarter of the RAM.",
+        (own / layers.iter().enumerate().map(usual).sum::<f64>()).max(1.0)
+    )
+}
+
 /// Sets [`LayerInfo::slow`]. `elements` gives those of a layer's largest tensor that is no constant.
 pub fn mark(layers: &mut [LayerInfo], elements: impl Fn(usize) -> usize, target: Target) {
     let mut by_operator = std::collections::HashMap::<_, f64>::new();

@@ -21,15 +21,17 @@ pub const FRAME_LENGTH: usize = {length};
 pub const FRAMES: usize = {window};
 "
     );
-    let Some(Stream { hop, taken, .. }) = &program.stream else { return constants };
+    let Some(Stream { hop, .. }) = &program.stream else { return constants };
     let (element, output) = (element(program.inputs[0].dtype), outputs.type_of(&OUTPUTS, "'a"));
+    let (bytes, start, aligned) =
+        (program.inputs[0].span.len(), program.inputs[0].span.start, program.target.strict_align);
     format!(
         r#"{constants}/// The frames from one window to the next.
 pub const HOP: usize = {hop};
 
 /// The model, for a frame at a time. It runs [`Model`], which is one hop's work, and keeps its state.
 #[derive(Clone, Debug)]
-pub struct Stream(Model, generated::Frames<{element}, FRAME_LENGTH, {taken}, FRAMES, HOP>);
+pub struct Stream(Model, generated::Frames<{bytes}, FRAMES, HOP>);
 generated::format_as!(Stream, |_| "Stream");
 
 impl Stream {{
@@ -58,7 +60,7 @@ impl Stream {{
     /// The same, and whether the arena has an output.
     #[doc(hidden)]
     pub fn advance(&mut self, arena: &mut [u8], frame: &[{element}; FRAME_LENGTH]) -> Result<bool, Fault> {{
-        self.1.push(&mut self.0, arena, frame)
+        self.1.push::<{aligned}, {start}, _, _>(&mut self.0, arena, frame)
     }}
 }}
 

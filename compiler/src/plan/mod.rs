@@ -4,6 +4,7 @@ mod aligned;
 mod check;
 mod cluster;
 mod coalesce;
+mod fix;
 mod layout;
 mod lifetime;
 mod place;

@@ -137,7 +137,9 @@ struct Printer {
 impl Printer {
     fn table<T: Debug>(&mut self, values: &[T]) -> String {
         self.bytes += size_of_val(values).next_multiple_of(4);
-        format!("&kernels::signal::Table({}).0", value(&values))
+        let text = value(&values);
+        let is_wrapping = std::any::type_name::<T>().contains("Wrapping") && !values.is_empty();
+        format!("&kernels::signal::Table({}).0", if is_wrapping { wrapping(&text) } else { text })
     }
 
     fn fft<T: Debug>(&mut self, &Fft { places, passes, twiddles, split }: &Fft<'_, T>) -> String {
@@ -211,14 +213,19 @@ impl Printer {
 
 /// Numbers and small structs, which hold no text.
 fn value(value: &impl Debug) -> String {
-    let paths = [
-        ("Wrapping(", "core::num::"),
-        ("Pass {", "kernels::math::fft::"),
-        ("Filter {", "kernels::signal::"),
-    ];
+    let paths = [("Pass {", "kernels::math::fft::"), ("Filter {", "kernels::signal::")];
     paths.iter().fold(format!("{value:?}"), |text, (name, path)| {
         text.replace(name, &format!("{path}{name}"))
     })
+}
+
+/// Puts each number of a list in the `Wrapping` that `Debug` leaves out.
+fn wrapping(list: &str) -> String {
+    let wrap = |item: &str| {
+        let number = item.trim_matches(['[', ']']);
+        item.replacen(number, &format!("core::num::Wrapping({number})"), 1)
+    };
+    Vec::from_iter(list.split(", ").map(wrap)).join(", ")
 }
 
 fn optional(value: Option<String>) -> String {

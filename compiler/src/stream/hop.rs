@@ -162,7 +162,8 @@ impl Builder<'_> {
             span: offset(ring.kept.start)..offset(ring.kept.end),
             distance: grid.new * row,
         };
-        self.shifts.push(Node::new(&self.origin, shift, &[state], &[]));
+        let origin = Origin { operator: "RING".into(), ..self.origin.clone() };
+        self.shifts.push(Node::new(&origin, shift, &[state], &[]));
         for Part { rows, tensor } in parts {
             let (span, count) = (grid.span(&rows), rows.range.len());
             let run = if span.len() == count { count } else { 1 };

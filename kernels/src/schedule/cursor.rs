@@ -25,13 +25,13 @@ impl Call<'_> {
     /// Binds the operands and runs the kernel.
     #[inline(never)]
     pub fn run(&self, memory: &mut Memory<'_>) -> Result<(), Fault> {
-        self.run_inline::<false>(memory)
+        self.run_inline(memory)
     }
 
     #[inline(always)]
-    fn run_inline<const RINGS: bool>(&self, memory: &mut Memory<'_>) -> Result<(), Fault> {
+    fn run_inline(&self, memory: &mut Memory<'_>) -> Result<(), Fault> {
         let mut operands = Operands::default();
-        memory.bind::<RINGS>(self, &mut operands)?;
+        memory.bind(self, &mut operands)?;
         self.step.layer.run(self.band.clone(), &mut operands)
     }
 
@@ -48,7 +48,7 @@ impl Call<'_> {
 
     /// Cuts the band to the whole granules that fit into `work`, but to no less than one.
     pub fn shorten(&mut self, work: usize) {
-        if self.work() > work {
+        if self.work() > work && !self.step.pace.is_fixed() {
             let Pace { work: per_unit, granule } = self.step.pace;
             let per_granule = per_unit.saturating_mul(granule);
             let granules = work.saturating_sub(Self::OVERHEAD).checked_div(per_granule);
@@ -104,20 +104,6 @@ impl<'s> Cursor<'s> {
 /// Runs a whole schedule: the same calls as a [`Cursor`] gives, for less.
 #[inline(never)]
 pub fn run(schedule: &[Group<'_>], memory: &mut Memory<'_>) -> Result<(), Fault> {
-    run_all::<false>(schedule, memory)
-}
-
-/// The same for a stream, many of whose steps write the state.
-#[inline(never)]
-pub fn run_hop(schedule: &[Group<'_>], memory: &mut Memory<'_>) -> Result<(), Fault> {
-    run_all::<true>(schedule, memory)
-}
-
-#[inline(always)]
-fn run_all<const RINGS: bool>(
-    schedule: &[Group<'_>],
-    memory: &mut Memory<'_>,
-) -> Result<(), Fault> {
     for group in schedule {
         if group.is_skipped(memory.arena) {
             continue;
@@ -126,7 +112,7 @@ fn run_all<const RINGS: bool>(
             for step in group.steps {
                 let call = group.call(step, tick);
                 if !call.band.is_empty() {
-                    call.run_inline::<RINGS>(memory)?;
+                    call.run_inline(memory)?;
                 }
             }
         }

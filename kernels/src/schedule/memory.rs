@@ -29,11 +29,11 @@ impl Memory<'_> {
     }
 
     /// Splits the memory into the operands of `call`. An output that overlaps another operand is a
-    /// fault, except that an input may be exactly output 0. `RINGS` links a quicker way to write the state.
+    /// fault, except that an input may be exactly output 0.
     // Thumb-1 spills much of this, and inlined spills would stay on the stack under every kernel.
     #[cfg_attr(any(thumb2, not(thumb1)), inline(always))]
     #[cfg_attr(all(thumb1, not(thumb2)), inline(never))]
-    pub(super) fn bind<'a, const RINGS: bool>(
+    pub(super) fn bind<'a>(
         &'a mut self,
         call: &Call<'a>,
         operands: &mut Operands<'a>,
@@ -49,19 +49,7 @@ impl Memory<'_> {
         };
         let bound = match usual {
             Some((written, scratch)) => self.bind_two(call, written, scratch, operands),
-            None => match call.step.outputs {
-                [result @ Operand { place: Place::State(_), .. }, rest @ ..]
-                    if RINGS && rest.len() < 2 =>
-                {
-                    match rest.first().map(in_arena) {
-                        Some(None) => self.bind_any(call, operands),
-                        scratch => {
-                            self.bind_ring(call, call.span(result), scratch.flatten(), operands)
-                        }
-                    }
-                }
-                _ => self.bind_any(call, operands),
-            },
+            None => self.bind_any(call, operands),
         };
         bound.ok_or(Fault::Buffer)
     }
@@ -108,37 +96,6 @@ impl Memory<'_> {
                     span => Some(middle.get(back(&span, middle_start))?),
                 },
             };
-        }
-        Some(())
-    }
-
-    /// Binds a step that writes the state, and perhaps scratch.
-    #[inline(always)]
-    fn bind_ring<'a>(
-        &'a mut self,
-        call: &Call<'a>,
-        written: Range<usize>,
-        scratch: Option<Range<usize>>,
-        operands: &mut Operands<'a>,
-    ) -> Option<()> {
-        let scratch = scratch.unwrap_or_default();
-        let (older, newer, low, high);
-        (older, operands.outputs[0], newer) = cut(self.state, &written)?;
-        (low, operands.outputs[1], high) = cut(self.arena, &scratch)?;
-        let (state, arena) = ((&*older, &*newer, written.end), (&*low, &*high, scratch.end));
-        for (operand, input) in call.step.inputs.iter().zip(&mut operands.inputs) {
-            let span = call.span(operand);
-            let (low, high, high_start) = match operand.place {
-                Place::Constant(bytes) => (bytes, &[][..], 0),
-                Place::State(_) if span == written => {
-                    *input = None;
-                    continue;
-                }
-                Place::State(_) => state,
-                Place::Arena { .. } => arena,
-            };
-            let bytes = low.get(span.clone()).or_else(|| high.get(back(&span, high_start)));
-            *input = Some(bytes.or((span.start == span.end).then_some(&[]))?);
         }
         Some(())
     }
@@ -194,13 +151,13 @@ fn locate(call: &Call<'_>, operand: &Operand<'_>, arena_bytes: usize) -> Range<u
 
 /// `span` as seen from `origin`.
 #[inline(always)]
-fn back(span: &Range<usize>, origin: usize) -> Range<usize> {
+pub(super) fn back(span: &Range<usize>, origin: usize) -> Range<usize> {
     span.start.wrapping_sub(origin)..span.end.wrapping_sub(origin)
 }
 
 /// The bytes before `span`, in it and after it.
 #[inline(always)]
-fn cut<'a>(
+pub(super) fn cut<'a>(
     bytes: &'a mut [u8],
     span: &Range<usize>,
 ) -> Option<(&'a mut [u8], &'a mut [u8], &'a mut [u8])> {

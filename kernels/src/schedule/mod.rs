@@ -7,12 +7,14 @@
 
 mod access;
 mod cursor;
+mod hop;
 mod memory;
 
 use core::ops::Range;
 
 pub use access::Access;
-pub use cursor::{Call, Cursor, run, run_hop};
+pub use cursor::{Call, Cursor, run};
+pub use hop::run_hop;
 pub use memory::Memory;
 
 use crate::base::Layer;
@@ -101,8 +103,17 @@ impl Bands {
 pub struct Pace {
     /// The work of one unit, in multiply-accumulates or their equivalent in time.
     pub work: usize,
-    /// The number of units that the kernel handles together.
+    /// The number of units that the kernel handles together, or 0 for a step that [is fixed](Self::is_fixed).
     pub granule: usize,
+}
+
+impl Pace {
+    /// Whether the step runs all of its units at once, on whole operands that do not drift. It then writes one
+    /// result, and perhaps scratch in the arena.
+    #[inline(always)]
+    pub const fn is_fixed(self) -> bool {
+        self.granule == 0
+    }
 }
 
 /// One tensor of a step.

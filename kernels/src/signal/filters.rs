@@ -2,7 +2,7 @@
 
 use dunnock_core::Fault;
 
-use crate::base::part;
+use crate::base::{keep_rolled, part};
 
 /// The bins that one channel sums.
 #[derive(Clone, Copy, Debug)]
@@ -46,8 +46,16 @@ impl<W> Filters<'_, W> {
 /// The sum of one channel's powers, with their weights.
 #[inline(always)]
 pub(super) fn weighted_sum(powers: &[u32], weights: &[u16]) -> u64 {
-    let products = powers.iter().zip(weights).map(|(&power, &weight)| long_product(power, weight));
-    products.fold(0, u64::wrapping_add)
+    let ((power_fours, powers), (weight_fours, weights)) =
+        (powers.as_chunks::<4>(), weights.as_chunks::<4>());
+    let add =
+        |sum: u64, (&power, &weight): (&u32, &u16)| sum.wrapping_add(long_product(power, weight));
+    let mut sum = 0;
+    for (powers, weights) in power_fours.iter().zip(weight_fours) {
+        keep_rolled();
+        sum = powers.iter().zip(weights).fold(sum, add);
+    }
+    powers.iter().zip(weights).fold(sum, add)
 }
 
 /// Without long multiplications, two short ones are quicker than the library's call.

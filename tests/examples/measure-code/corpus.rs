@@ -4,7 +4,9 @@ use std::any::Any;
 use std::rc::Rc;
 
 use dunnock_compiler::Cpu;
-use dunnock_compiler::tooling::{Cause, Isa, Kernel, Options, Program, Target, compile};
+use dunnock_compiler::tooling::{
+    Cause, FrontEnd, Isa, Kernel, Options, Program, Target, compile, compile_front_end,
+};
 use dunnock_kernels::tuned::dsp::{Depthwise, TileRun};
 use dunnock_tests::case::Case;
 use dunnock_tests::layers::{self, Layer, Selection, Types};
@@ -33,8 +35,10 @@ impl Corpus {
         all.extend(of_cases(&self.cases, target));
         all.extend(kernels(&Network::smallest(Case::named("nets/mobilenet-v2")).compile(cpu)));
         all.extend(kernels(&run::compile(&networks::flattened(true), cpu)));
+        all.extend(of_front_ends(target));
         let layers = layers::edge_cases().into_iter().chain((0..SEEDS).map(layers::random));
-        let layers = Vec::from_iter(layers.chain(far_apart()).chain(large_images()));
+        let layers =
+            Vec::from_iter(layers.chain(far_apart()).chain(large_images()).chain(columns()));
         all.extend(Selection::new(&layers, target).into_kernels());
         for types in [Types::Int4, Types::Int16, Types::Int16Narrow, Types::Float] {
             let typed = Vec::from_iter(layers.iter().step_by(2).map(|layer| layer.types(types)));
@@ -83,9 +87,28 @@ fn large_images() -> impl Iterator<Item = Layer> {
     layers.into_iter().chain(wide).flat_map(move |layer| [rectified(layer), layer.linear()])
 }
 
+/// The depthwise layers of a model that streams.
+fn columns() -> impl Iterator<Item = Layer> {
+    let layers = [(2, 8), (3, 16), (5, 64), (10, 128), (15, 32), (24, 40)];
+    let layers =
+        layers.map(|(taps, channels)| Layer::depthwise([taps, 1, channels], [taps, 1], 1).valid());
+    layers.into_iter().flat_map(|layer| [layer, layer.linear()])
+}
+
+fn of_front_ends(target: Target) -> Vec<Rc<dyn Kernel>> {
+    let folders = std::fs::read_dir(Case::root().with_file_name("audio")).unwrap().flatten();
+    let mut files = Vec::from_iter(
+        folders.filter_map(|it| std::fs::read(it.path().join("frontend.toml")).ok()),
+    );
+    files.sort();
+    let compile =
+        |file: &Vec<u8>| compile_front_end(&FrontEnd::parse(file).unwrap(), target).unwrap();
+    files.iter().flat_map(|file| kernels(&compile(file))).collect()
+}
+
 fn of_cases(cases: &[Case], target: Target) -> Vec<Rc<dyn Kernel>> {
-    let options = Options { check_passes: false, ..Options::new(target) };
-    let programs = cases.iter().filter_map(|case| compile(&case.model, &options).ok());
+    let options = |case: &Case| Options { check_passes: false, ..case.options(target) };
+    let programs = cases.iter().filter_map(|case| compile(&case.model, &options(case)).ok());
     programs.flat_map(|program| kernels(&program)).collect()
 }
 

@@ -1,8 +1,8 @@
-//! The `FrontEnd` of a generated module.
+//! The `FrontEnd`, `Stream` and `Listener` of a generated module.
 
 use std::fs;
 
-use crate::{mel_ear, micro_ear};
+use crate::{hops, mel_ear, micro_ear, windows};
 
 /// The data of a case's file, which ends with it.
 fn tail<const N: usize, T>(path: &str, count: usize, decode: fn([u8; N]) -> T) -> Vec<T> {
@@ -57,4 +57,43 @@ fn a_gain_acts_as_louder_samples_do() {
     let loud = Vec::from_iter(quiet.iter().map(|sample| sample * 4));
     assert_eq!(frames(quiet.clone(), 4e-5), frames(loud.clone(), 1e-5));
     assert_ne!(frames(quiet, 1e-5), frames(loud, 1e-5));
+}
+
+#[test]
+fn a_listener_gives_each_window_of_frames_however_the_samples_are_cut() {
+    let (samples, mut frames) = (samples("micro-wake-word"), Vec::new());
+    micro_ear::FrontEnd::new().push(&samples, |frame| frames.push(*frame)).unwrap();
+    let expected = Vec::from_iter(frames.windows(3).step_by(2).map(<[_]>::concat));
+    let (mut listener, mut arena) =
+        (micro_ear::Listener::new(), dunnock::Arena::<{ micro_ear::ARENA_BYTES }>::new());
+    for piece in [1, 333, samples.len()] {
+        let mut found = Vec::new();
+        for samples in samples.chunks(piece) {
+            listener.push(&mut arena, samples, |window| found.push(window.to_vec())).unwrap();
+        }
+        assert_eq!(found, expected, "in pieces of {piece}");
+        listener.reset();
+    }
+}
+
+#[test]
+fn a_stream_gives_what_the_whole_model_gives_each_window() {
+    let (mut stream, mut model) = (hops::Stream::new(), windows::Model::new());
+    let mut arena = dunnock::Arena::<{ hops::ARENA_BYTES + windows::ARENA_BYTES }>::new();
+    let values =
+        Vec::from_iter((0..3 * hops::FRAMES * hops::FRAME_LENGTH).map(|at| (at * at % 251) as i8));
+    let whole =
+        values.windows(hops::FRAMES * hops::FRAME_LENGTH).step_by(hops::HOP * hops::FRAME_LENGTH);
+    let expected = Vec::from_iter(
+        whole.map(|window| *model.run(&mut arena, window.try_into().unwrap()).unwrap()),
+    );
+    for _ in 0..2 {
+        let found = values
+            .as_chunks()
+            .0
+            .iter()
+            .filter_map(|frame| stream.push(&mut arena, frame).unwrap().copied());
+        assert_eq!(Vec::from_iter(found), expected);
+        stream.reset();
+    }
 }

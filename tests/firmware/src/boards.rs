@@ -70,6 +70,16 @@ fn kernels_by_hand_give_the_compiled_models_bytes() -> Result<()> {
 
 #[test]
 #[ignore = "needs QEMU"]
+fn the_word_is_heard_once_between_two_others() -> Result<()> {
+    let lines = start("mps2-an386", "wake", &[])?.finish()?;
+    let [line] = &lines[..] else { panic!("{lines:?}") };
+    let time = line.trim_start_matches("INFO heard dunnock at ").trim_end_matches(" ms");
+    assert!((2000..3000).contains(&time.parse::<u32>()?), "{line}");
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs QEMU"]
 fn two_models_share_an_arena_in_its_own_link_section() -> Result<()> {
     let lines = start("mps2-an386", "shared-arena", &[])?.finish()?;
     assert_eq!(lines[0], "INFO the arena is at 0x21000000");

@@ -14,7 +14,10 @@ macro_rules! models {
 
 models!(
     awkward: "awkward names", custom: "custom", digits: "digits", fused: "fused", guarded: "guarded",
-    lookup: "lookup", mel_ear: "mel_ear", micro_ear: "micro_ear", pair: "pair", preset: "preset", streaming: "streaming"
+    hops: "hops",
+    lookup: "lookup", mel_ear: "mel_ear", micro_ear: "micro_ear", pair: "pair", preset: "preset", streaming: "streaming",
+    wake: "wake",
+    windows: "windows"
 );
 
 /// The custom operator: each real value plus the byte of options.
@@ -58,6 +61,10 @@ struct ByHandGuide;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/audio.md")]
 struct AudioGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/streaming.md")]
+struct StreamingGuide;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]

@@ -1,5 +1,6 @@
 //! The loops of `tuned::dsp`, in shapes on both sides of each condition in their assembly.
 
+mod audio;
 mod dense;
 mod dots;
 mod kronecker;
@@ -37,6 +38,7 @@ const INT16_GENERAL: Format = Format { values: Values::Int16, ..GENERAL };
 pub fn cases(suite: &mut Suite<'_>) {
     gemm(suite);
     gemv(suite);
+    audio::cases(suite);
     dense::cases(suite);
     dots::cases(suite);
     kronecker::cases(suite);

@@ -1,9 +1,9 @@
-//! Models give the answers recorded from TFLM.
+//! Models give the answers recorded from their oracles.
 
 use std::path::Path;
 
 use dunnock_compiler::Cpu;
-use dunnock_compiler::tooling::{Isa, Options, compile};
+use dunnock_compiler::tooling::{Isa, compile};
 use dunnock_tests::case::Case;
 use dunnock_tests::measured::Network;
 use dunnock_tests::run;
@@ -33,6 +33,7 @@ const BY_CORE: [(Cpu, &[&str]); 5] = [
             "control/while-with-if",
             "nets/mobilenet-v3",
             "nets/unet",
+            "onnx/tcn_qdq",
             "ops/detection-two-classes-each",
             "state/streaming-conv1d",
             "types/float-net",
@@ -60,7 +61,7 @@ pub fn on_host(folder: &Path) -> Vec<Trial> {
 }
 
 fn check_on_host(case: &Case, isa: Isa) -> Result<(), String> {
-    match (compile(&case.model, &Options::new(isa)), case.mentions()) {
+    match (compile(&case.model, &case.options(isa)), case.mentions()) {
         (Ok(program), None) => {
             case.check(&run::on_host(&program, &case.inputs()).map_err(|fault| fault.to_string())?)
         }

@@ -15,6 +15,10 @@ fn main() -> ExitCode {
     match Case::public_root() {
         Some(public) => {
             trials.extend(conformance::on_host(&public));
+            let others = ["public-intake", "public-signal"].map(|name| public.with_file_name(name));
+            trials.extend(
+                others.iter().filter(|it| it.is_dir()).flat_map(|it| conformance::on_host(it)),
+            );
             trials.extend(estimates::of_public_networks(&public));
         }
         None => trials.push(Trial::ignorable_test("public", || {

@@ -27,9 +27,15 @@ fn mutate(file: &mut Vec<u8>, rng: &mut Rng) {
 fn a_mutated_model_compiles_or_is_refused() {
     let rounds = std::env::var("SEEDS").map_or(6, |seeds| seeds.parse().unwrap());
     let mut failures = Vec::new();
-    for case in Case::below(&Case::root()).iter().filter(|case| case.model.len() < 6000) {
-        for seed in 0..rounds {
+    let is_onnx = |case: &Case| case.name.starts_with("onnx/");
+    for case in
+        Case::below(&Case::root()).iter().filter(|case| case.model.len() < 6000 || is_onnx(case))
+    {
+        for seed in 0..rounds * if is_onnx(case) { 5 } else { 1 } {
             let (mut file, mut rng) = (case.model.clone(), Rng::with_seed(seed));
+            if seed % 6 == 5 && !is_onnx(case) {
+                file = crate::intake::array("unsigned char model[]", &file).into_bytes();
+            }
             mutate(&mut file, &mut rng);
             let isa = Isa::ALL[rng.usize(..Isa::ALL.len())];
             let is_sound = catch_unwind(|| {

@@ -15,9 +15,10 @@ use dunnock_tests::case::Case;
 use dunnock_tests::model::{FieldId, Tensor, op};
 
 /// The operators whose documented types are not those of their first input.
-const MAIN_INPUTS: [(&str, usize); 6] = [
+const MAIN_INPUTS: [(&str, usize); 7] = [
     ("EMBEDDING_LOOKUP", 1),
     ("FILL", 1),
+    ("SCATTER_ND", 1),
     ("SELECT", 1),
     ("SELECT_V2", 1),
     ("SPLIT", 1),
@@ -101,7 +102,8 @@ fn pairs_in(model: &[u8]) -> Vec<(String, &'static str)> {
 #[test]
 fn every_documented_pair_of_operator_and_type_has_a_case() {
     let cases = Case::below(&Case::root());
-    let running = cases.iter().filter(|case| case.mentions().is_none());
+    let running =
+        cases.iter().filter(|case| case.mentions().is_none() && !case.name.starts_with("onnx/"));
     let covered: BTreeSet<_> = running.flat_map(|case| pairs_in(&case.model)).collect();
 
     let table = operator_table();

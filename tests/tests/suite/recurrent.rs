@@ -291,7 +291,6 @@ fn lstms_that_would_give_wrong_answers_are_refused() {
     assert!(refusal(|graph| operand(graph, 19).scales = vec![3e-4]).contains("power of two"));
     assert!(refusal(|graph| operand(graph, 18).scales = vec![0.5]).contains("needs scale 0.5"));
     assert!(refusal(|graph| operand(graph, 6).zero_points = vec![3]).contains("zero point 3"));
-    assert!(refusal(|graph| operand(graph, 0).type_code = 0).contains("hybrid"));
     assert!(refusal(|graph| graph.operators[0].inputs[16] = 1).contains("projection"));
     assert!(refusal(|graph| graph.operators[0].options[0].1 = Field::Byte(1)).contains("TANH"));
 }

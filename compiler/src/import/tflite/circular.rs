@@ -14,16 +14,17 @@ impl Importer<'_> {
         origin: &Origin,
         guard: Option<TensorId>,
     ) -> Result<bool, Problem> {
-        let (distance, ring) =
-            (self.builder.graph[input].elements(), self.builder.graph[output].twin());
-        let (length, shape) = (ring.elements(), ring.shape.clone());
+        let declared = self.builder.graph[output].clone();
+        let (distance, length, shape) =
+            (self.builder.graph[input].elements(), declared.elements(), declared.shape.clone());
         self.builder.count_constant(length)?;
-        // It starts as bytes of zero, whatever the zero point, as TFLM's does.
-        let ring = || {
-            self.builder
-                .graph
-                .add(Tensor { contents: Contents::State(vec![0; length].into()), ..ring })
+        self.builder.graph[output].contents = Contents::Computed;
+        let contents = if declared.is_state() {
+            declared.contents.clone()
+        } else {
+            Contents::State(declared.zeros())
         };
+        let ring = || self.builder.graph.add(Tensor { contents, ..declared });
         let ring = *self.progress.own_states.entry(origin.clone()).or_insert_with(ring);
         let node = |op: Op, inputs: &[_], outputs: &[_]| Node {
             guard,

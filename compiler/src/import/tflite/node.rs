@@ -25,7 +25,10 @@ impl<'a> Importer<'a> {
     ) -> Check {
         let reader = Reader::find(operator.code, self.choices)?;
         let Some(inputs) = self.inputs(scope, operator, reader, origin)? else { return Ok(()) };
-        let declared = operator.outputs.iter().map(|&index| self.declared_output(scope, index));
+        let declared = operator.outputs.iter().map(|&index| match reader.keeps_output {
+            true => self.declared(scope, index),
+            false => self.declared_output(scope, index),
+        });
         let declared: Vec<_> = declared.collect::<Result<_, _>>()?;
         let (graph, choices, subgraph) = (&self.builder.graph, self.choices, &scope.subgraph);
         let inputs = inputs.into_iter().map(|id| Some(&graph[id?])).collect();

@@ -145,7 +145,7 @@ pub struct Scatter {
 }
 
 impl Scatter {
-    pub const TYPES: &[DType] = &[DType::Int32, DType::Int64, DType::Float32];
+    pub const TYPES: &[DType] = &[DType::Int8, DType::Int32, DType::Int64, DType::Float32];
 
     /// The axes that a tuple indexes, and those inside them.
     pub fn divide(&self, site: Site<'_>) -> Result<(&[usize], &[usize]), Problem> {
@@ -179,8 +179,16 @@ impl Rules for Scatter {
     fn verify(&self, site: Site<'_>) -> Vec<Check> {
         let indices =
             self.divide(site).and_then(|(indexed, _)| expect_indices(site.input(1), indexed));
+        // Raw values are added, and raw zeros fill the rest.
+        let raw = match site.input(0).per_tensor() {
+            Some(affine) if affine.zero_point != 0 => {
+                Err(Problem::new("its zero point is not 0", "Scatter in float32.")
+                    .on(site.input(0)))
+            }
+            _ => Ok(()),
+        };
         let alike = site.optional(2).into_iter().chain(site.outputs());
-        alike.map(|tensor| tensor.expect_type(&[site.input(0).dtype])).chain([indices]).collect()
+        alike.map(|tensor| tensor.expect_like(site.input(0))).chain([indices, raw]).collect()
     }
 }
 

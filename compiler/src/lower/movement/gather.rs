@@ -88,7 +88,7 @@ pub fn scatter(op: &Scatter, site: Site<'_>, lowering: &mut Lowering) -> Check {
     let limits = lowering.constant(&Vec::from_iter(indexed.iter().map(|&limit| limit as u32)));
     let inputs = Vec::from_iter(site.inputs().map(|input| lowering.view(input).whole()));
     let output = lowering.view(site.output(0)).whole();
-    with_type!(updates, T in [Int32: i32, Int64: i64, Float32: f32], {
+    with_type!(updates, T in [Int8: i8, Int32: i32, Int64: i64, Float32: f32], {
         let kernel = for_indices(
             site.input(1),
             |_| movement::Scatter::<T, i32> { run, adds, has_base, types: PhantomData },

@@ -1,9 +1,11 @@
 //! Reductions along axes.
 
-use dunnock_core::Multiplier;
+use dunnock_core::{DType, Multiplier};
 use dunnock_kernels::cast::Convert;
 use dunnock_kernels::general::elementwise::{Rescale, Unary};
-use dunnock_kernels::general::reduce::{Average, Greatest, Least, Product, QuantizedProduct, Sum};
+use dunnock_kernels::general::reduce::{
+    Average, Greatest, Least, Product, QuantizedProduct, Shrink, Sum,
+};
 
 use super::folding::Folding;
 use crate::ir::reduce::{Combine, Reduction};
@@ -36,6 +38,15 @@ pub fn lower(op: &Reduction, site: Site<'_>, lowering: &mut Lowering) -> Check {
         _ if input.needs_scale() => {
             let function = finish(op.combine, rescale(input, output)?, count);
             let mut finish = folding.sum_quantized(input);
+            if let (DType::Int8, ..0x40_0000, shift @ -30..0) =
+                (input.dtype, count, function.multiplier.shift())
+            {
+                let Rescale { zero_point, multiplier, output } = function;
+                let (bits, right, output_zero_point) =
+                    (multiplier.bits(), shift.unsigned_abs(), output.zero_point);
+                finish.map::<i32, i8>(Shrink { zero_point, bits, right, output_zero_point }, 18.0);
+                return Ok(());
+            }
             with_type!(input, T in [Int8: i8, Int16: i16], finish.map::<i32, T>(function, 25.0))
         }
         Combine::Mean => {

@@ -11,6 +11,7 @@ literal!(general::reduce::Reduce<T, S: Literal, F: Literal> { grid, missing, sta
 literal!(general::reduce::ArgBest<T, O> { length, stride, greatest, ..types });
 literal!(general::reduce::RunningSum<T> { length, stride, exclusive, reverse, ..types });
 literal!(general::reduce::Top<T> { length, count, ..types });
+literal!(general::reduce::Shrink { zero_point, bits, right, output_zero_point });
 literal!(general::reduce::Sum {});
 literal!(general::reduce::Product {});
 literal!(general::reduce::Greatest {});

@@ -163,7 +163,7 @@ macro_rules! whole_numbers {
         }
     )*};
 }
-whole_numbers!(i16, i32, i64);
+whole_numbers!(i8, i16, i32, i64);
 
 #[cfg(test)]
 mod tests {

@@ -3,6 +3,7 @@ use core::ops::Range;
 use dunnock_core::Fault;
 
 use crate::base::{Layer, Operands, keep_rolled};
+use crate::general::elementwise::Unary;
 
 /// Sums each channel of an int8 image into an `i32`: the first half of a spatial MEAN or a global
 /// average pool.
@@ -40,13 +41,21 @@ fn add_words(mut words: &[u32], mut pixels: usize, sums: &mut [[i32; 4]]) {
         let count = pixels.min(PIXELS_PER_PASS);
         let Some(pass) = words.split_off(..count.wrapping_mul(stride)) else { return };
         for (mut index, sums) in sums.iter_mut().enumerate() {
-            let (mut even, mut odd) = (0u32, 0u32);
-            while let Some(word) = pass.get(index) {
+            keep_rolled();
+            let (mut all, mut odd) = (0u32, 0u32);
+            let mut add = |word: &u32| {
                 let unsigned = u32::from_le(*word) ^ 0x8080_8080;
-                even = even.wrapping_add(unsigned & ALTERNATE_BYTES);
-                odd = odd.wrapping_add(unsigned >> 8 & ALTERNATE_BYTES);
-                index = index.wrapping_add(stride);
+                (all, odd) =
+                    (all.wrapping_add(unsigned), odd.wrapping_add(unsigned >> 8 & ALTERNATE_BYTES));
+            };
+            while let Some([first, .., second]) = pass.get(index..=index.wrapping_add(stride)) {
+                keep_rolled();
+                add(first);
+                add(second);
+                index = index.wrapping_add(2 * stride);
             }
+            pass.get(index).into_iter().for_each(add);
+            let even = all.wrapping_sub(odd << 8);
             let lanes = [even & 0xFFFF, odd & 0xFFFF, even >> 16, odd >> 16];
             for (sum, lane) in sums.iter_mut().zip(lanes) {
                 *sum = sum.wrapping_add(lane as i32).wrapping_sub((count as i32) << 7);
@@ -59,9 +68,35 @@ fn add_words(mut words: &[u32], mut pixels: usize, sums: &mut [[i32; 4]]) {
 fn add_bytes(bytes: &[i8], sums: &mut [i32]) {
     let stride = sums.len();
     for (mut index, sum) in sums.iter_mut().enumerate() {
+        keep_rolled();
         while let Some(&byte) = bytes.get(index) {
             *sum = sum.wrapping_add(byte.into());
             index = index.wrapping_add(stride);
         }
+    }
+}
+
+/// The second half of an int8 MEAN: what a [`Rescale`](crate::general::elementwise::Rescale) gives if it shifts
+/// right, and sums are below 2^30.
+#[derive(Clone, Copy, Debug)]
+pub struct Shrink {
+    /// The sum of as many zero points.
+    pub zero_point: i32,
+    /// The multiplier's fraction.
+    pub bits: i32,
+    /// Its shift, from 1 to 30.
+    pub right: u32,
+    /// The output's zero point.
+    pub output_zero_point: i32,
+}
+
+impl Unary<i32, i8> for Shrink {
+    #[inline(always)]
+    fn apply(&self, sum: i32) -> i8 {
+        let product = i64::from(sum.wrapping_sub(self.zero_point) << 1) * i64::from(self.bits);
+        let high = (product.wrapping_add(1 << 31) >> 32) as i32;
+        let rounded =
+            high.wrapping_add(1i32.wrapping_shl(self.right) >> 1).wrapping_add(high >> 31);
+        rounded.wrapping_shr(self.right).wrapping_add(self.output_zero_point).clamp(-128, 127) as i8
     }
 }

@@ -30,6 +30,7 @@ pub const READERS: &[Reader] = &[
         &[DType::Int8],
         circular_buffer,
     )
+    .keeping_output()
     .note("With `cycles_max` 1"),
 ];
 

@@ -63,6 +63,8 @@ pub struct Reader {
     outputs: (usize, usize),
     subject: usize,
     state: &'static [usize],
+    /// Whether the output may be a variable tensor.
+    pub(super) keeps_output: bool,
     note: &'static str,
     fault: fn(&Source<'_>) -> Option<&'static str>,
 }
@@ -78,6 +80,7 @@ impl Reader {
             outputs: (1, 1),
             subject: 0,
             state: &[],
+            keeps_output: false,
             note: "",
             fault: |_| None,
         }
@@ -100,6 +103,10 @@ impl Reader {
     /// The inputs that must be variable tensors, which the operator updates.
     const fn state(self, state: &'static [usize]) -> Self {
         Self { state, ..self }
+    }
+
+    const fn keeping_output(self) -> Self {
+        Self { keeps_output: true, ..self }
     }
 
     /// What the docs' table says beside the types.

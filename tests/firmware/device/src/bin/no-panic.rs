@@ -54,7 +54,8 @@ fn run<M: Model>(arena: &mut Arena) {
 
 fn listen(samples: &[i16]) -> Result<(), Fault> {
     black_box(mel_ear::FrontEnd::new()).push(samples, |frame| _ = black_box(frame))?;
-    black_box(micro_ear::FrontEnd::new()).push(samples, |frame| _ = black_box(frame))
+    let mut arena = dunnock::Arena::<{ micro_ear::ARENA_BYTES }>::new();
+    black_box(micro_ear::Listener::new()).push(&mut arena, samples, |window| _ = black_box(window))
 }
 
 struct Outputs;
