@@ -27,9 +27,10 @@ CHANNELS = 40
 # A clip is a whole number of hops, with room before its window for the noise estimate to settle.
 CLIP = 75 * HOP
 WORD = "dunnock"
-OTHERS = """robin sparrow blackbird garden morning window donut tunnel hammock dinner done knock
-    paddock button number doctor thunder nothing seven yellow open the-door what-time-is-it
-    turn-it-off good-evening duck hello stop music under coffee banana tomorrow""".split()
+OTHER_WORDS = """robin sparrow blackbird garden morning window donut tunnel hammock dinner done
+    knock paddock button number doctor thunder nothing seven yellow open the-door what-time-is-it
+    turn-it-off good-evening duck hello stop music under coffee banana tomorrow"""
+OTHERS = OTHER_WORDS.split()
 ACCENTS = ["en-gb", "en-us", "en-gb-scotland", "en-gb-x-rp", "en-029"]
 TRAINING_VOICES = ["m1", "m2", "m3", "m4", "m5", "f1", "f2", "f3", "klatt", "klatt2"]
 HELD_OUT_VOICES = ["m6", "m7", "f4", "f5"]
@@ -68,7 +69,15 @@ def features(samples: Samples) -> NDArray[np.float32]:
     with tempfile.TemporaryDirectory() as folder:
         recording, output = Path(folder, "clips.wav"), Path(folder, "features.npy")
         write(recording, samples)
-        command = ["dunnock", "features", recording, "--audio", HERE / "wake.toml", "-o", output]
+        command: list[str | Path] = [
+            "dunnock",
+            "features",
+            recording,
+            "--audio",
+            HERE / "wake.toml",
+            "-o",
+            output,
+        ]
         subprocess.run(command, check=True, capture_output=True)
         return np.asarray(np.minimum(np.load(output) / 25.6, 26), np.float32)
 
@@ -82,7 +91,9 @@ def windows(
     clips = np.array([noise(CLIP, rng) for _ in range(count + 1)])
     for clip, is_word in zip(clips, classes, strict=False):
         speech = say(WORD if is_word else rng.choice(OTHERS), voices, rng)[-CLIP // 2 :]
-        end = CLIP - rng.integers(HOP, 10 * HOP) if is_word else rng.integers(CLIP // 2, CLIP + 8000)
+        end = int(
+            CLIP - rng.integers(HOP, 10 * HOP) if is_word else rng.integers(CLIP // 2, CLIP + 8000)
+        )
         speech = speech[: max(len(speech) - max(end - CLIP, 0), 0)] * 10 ** rng.uniform(-1.1, -0.1)
         clip[min(end, CLIP) - len(speech) : end] += speech
     frames = features(clips.ravel())[: count * CLIP // HOP].reshape(count, -1, 1, CHANNELS)

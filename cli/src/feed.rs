@@ -12,7 +12,7 @@ use crate::text::count;
 use crate::{emulate, files, terminal};
 
 /// The limits of a recording, of its features, and of the inputs of all runs on a stream.
-const WAV_BYTES: u64 = 256 << 20;
+pub const WAV_BYTES: u64 = 256 << 20;
 const FEATURES: usize = 1 << 26;
 const RUN_BYTES: usize = 1 << 30;
 

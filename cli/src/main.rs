@@ -18,6 +18,7 @@
 #![forbid(unsafe_code)]
 
 mod commands;
+mod dataset;
 mod device;
 mod emulate;
 mod feed;
@@ -26,6 +27,7 @@ mod input;
 mod json;
 mod measure;
 mod model;
+mod page;
 mod terminal;
 mod text;
 

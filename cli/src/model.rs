@@ -8,8 +8,9 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, Command};
 use dunnock_compiler::tooling::{self, FrontEnd, Hop, Labels, Options, Port, Program, Target};
 use dunnock_compiler::{Cpu, InputShape, LstmState, limits};
-use dunnock_core::{Quantization, TensorInfo};
+use dunnock_core::{Affine, Quantization, TensorInfo};
 
+use crate::input::array::Encoding;
 use crate::{files, terminal};
 
 /// The core that commands assume where naming one is optional.
@@ -99,6 +100,25 @@ impl Model {
         })
     }
 
+    /// Another file, with the same choices.
+    pub fn at(&self, path: &Path) -> Self {
+        Self {
+            path: path.to_owned(),
+            choices: Choices { array: None, ..self.choices.clone() },
+            budgets: self.budgets,
+        }
+    }
+
+    /// The options for whole windows on this computer.
+    pub fn host_options(&self) -> Result<Options> {
+        Ok(Options {
+            stream: None,
+            ram_budget: None,
+            flash_budget: None,
+            ..self.options(Target::HOST)?
+        })
+    }
+
     pub fn read(&self) -> Result<Vec<u8>> {
         files::read(&self.path, limits::FILE_BYTES as u64)
     }
@@ -151,6 +171,15 @@ pub fn read_front_end(path: &Path) -> Result<FrontEnd> {
 pub fn tensor(port: &Port) -> TensorInfo<'_> {
     let quantization = port.quantization.map_or(Quantization::None, Quantization::PerTensor);
     TensorInfo::new(&port.name, port.dtype, &port.shape).quantized(quantization)
+}
+
+/// What the bytes of a port stand for.
+pub fn reals(port: &Port, bytes: &[u8]) -> Result<Vec<f64>> {
+    let Affine { scale, zero_point } = port.quantization.unwrap_or(Affine::new(1.0, 0));
+    Ok(Encoding::of(port.dtype)?
+        .decode(bytes)
+        .map(|it| (it.real() - f64::from(zero_point)) * f64::from(scale))
+        .collect())
 }
 
 /// Takes every spelling that [`Cpu`] does, and lists the cores in `--help`.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use clap::builder::styling::{AnsiColor, Style};
 use comfy_table::{CellAlignment, Table, presets};
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::text::printable;
 
@@ -46,6 +46,14 @@ pub fn with_progress<T>(message: impl Into<String>, work: impl FnOnce() -> T) ->
     let result = work();
     spinner.finish_and_clear();
     result
+}
+
+/// A bar for so many samples, which shows if standard error is a terminal.
+pub fn progress(message: &'static str, samples: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len} ({eta} left)");
+    let bar = ProgressBar::new(samples as u64)
+        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    bar.with_message(message).with_finish(ProgressFinish::AndClear)
 }
 
 /// Lines up `rows`, to the right in the columns for which `is_number` holds.

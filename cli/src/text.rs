@@ -95,6 +95,11 @@ pub fn identifier(name: &str) -> String {
     }
 }
 
+/// A signal-to-noise ratio, from the noise as a share of the signal's power.
+pub fn decibels(noise: f64) -> String {
+    if noise > 0.0 { format!("{:.1} dB", -10.0 * noise.log10()) } else { "exact".into() }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -18,6 +18,7 @@
 //! | `passes` | Rewrites of the graph |
 //! | `stream` | From a graph over a window to one over a hop |
 //! | `import` | From each file format to the graph |
+//! | `quantize` | From a float graph to one of integers, for the command |
 //! | `program` | A compiled model, and its executor on the host |
 //! | `emit` | Generated code |
 //! | `driver` | The pipeline, budgets and [`Build`] |
@@ -35,6 +36,8 @@ mod lower;
 mod passes;
 mod plan;
 mod program;
+#[cfg(feature = "tools")]
+mod quantize;
 mod select;
 mod stream;
 mod target;
@@ -63,8 +66,10 @@ pub mod tooling {
         AlignedBytes, Constant, Location, Plan, PlannedGroup, PlannedOperand, PlannedStep, Region,
     };
     pub use crate::program::{
-        Audio, Encoding, Executor, Footprint, LayerInfo, Port, Program, TradeOff, TradeOffs,
+        Audio, Encoding, Executor, Footprint, LayerInfo, Port, Program, Tap, TradeOff, TradeOffs,
     };
+    #[cfg(feature = "tools")]
+    pub use crate::quantize::{LayerLoss, Precision, Quantized, quantize};
     pub use crate::stream::{Hop, Repeat, Stream};
     pub use crate::target::{Isa, Target};
     pub use crate::task::{Declaration, Kernel, Literal, Markers, element};

@@ -20,8 +20,12 @@ libfuzzer_sys::fuzz_target!(|file: &[u8]| {
                 if let Err(fault) = Executor::new(&program).run(&inputs) {
                     // Only values that arrive at run time may fault.
                     let kind = format!("{fault:?}");
-                    let checks_a_shape = kind == "Shape" && program.operators.contains_key("TRANSPOSE_CONV");
-                    assert!(checks_a_shape || ["Index", "Divisor", "Domain"].contains(&kind.as_str()), "{fault}");
+                    let checks_a_shape =
+                        kind == "Shape" && program.operators.contains_key("TRANSPOSE_CONV");
+                    assert!(
+                        checks_a_shape || ["Index", "Divisor", "Domain"].contains(&kind.as_str()),
+                        "{fault}"
+                    );
                 }
             }
         }

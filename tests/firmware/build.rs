@@ -41,7 +41,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     Build::new(written("custom.tflite", &custom())?)
         .custom_op("Offset", "crate::offset")
         .compile()?;
-    ears::compile("../audio")
+    let [_, mel] = ears::builds("../audio")?;
+    mel.name("mel_ear_m0").cpu(Cpu::CortexM0).compile()?;
+    Ok(ears::builds("../audio")?.iter().try_for_each(Build::compile)?)
 }
 
 /// Casts to float from inputs of many types, under names that are no identifiers.

@@ -8,16 +8,16 @@ use crate::model::{Graph, Tensor};
 use crate::written::written;
 
 /// Takes the folder of the audio cases.
-pub fn compile(cases: &str) -> Result<(), Box<dyn Error>> {
-    let ears = [
-        ("micro_ear", "micro-wake-word", Tensor::int8(&[1, 3, 40], 0.102, -128)),
-        ("mel_ear", "kws", Tensor::int8(&[1, 49, 10, 1], 0.25, 83)),
-    ];
-    for (name, case, tensor) in ears {
+pub fn builds(cases: &str) -> Result<[Build; 2], Box<dyn Error>> {
+    let ear = |name: &str, case: &str, tensor| {
         let mut graph = Graph::default();
         let input = graph.input(tensor);
-        let model = written(&format!("{name}.tflite"), &graph.returning(&[input]).to_model())?;
-        Build::new(model).audio(format!("{cases}/{case}/frontend.toml")).stream(2).compile()?;
-    }
-    Ok(())
+        let model = written(&format!("{name}.tflite"), &graph.returning(&[input]).to_model());
+        model
+            .map(|model| Build::new(model).audio(format!("{cases}/{case}/frontend.toml")).stream(2))
+    };
+    Ok([
+        ear("micro_ear", "micro-wake-word", Tensor::int8(&[1, 3, 40], 0.102, -128))?,
+        ear("mel_ear", "kws", Tensor::int8(&[1, 49, 10, 1], 0.25, 83))?,
+    ])
 }

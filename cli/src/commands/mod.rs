@@ -1,10 +1,12 @@
 //! One module for each command.
 
 mod check;
+mod evaluate;
 mod export;
 mod features;
 mod new;
 mod profile;
+mod quantize;
 mod report;
 mod run;
 mod verify;
@@ -55,6 +57,18 @@ pub enum Command {
   dunnock report kws.tflite --cpu cortex-m4 --output report.html")]
     Report(report::Report),
 
+    /// Make an int8 .tflite file of a float model, from samples of its inputs
+    #[command(after_help = "Examples:
+  dunnock quantize float.onnx --calibration samples.npy --output model.tflite
+  dunnock quantize float.tflite --calibration pictures --pixel-range 0..1 --weights int4 --output model.tflite")]
+    Quantize(quantize::Quantize),
+
+    /// Measure a model's accuracy on the device's exact outputs, and find the layers that lose it
+    #[command(after_help = "Examples:
+  dunnock evaluate model.tflite --input test.npy --truth labels.npy --min-accuracy 0.9
+  dunnock evaluate model.tflite --input pictures --reference float.onnx --report accuracy.html")]
+    Evaluate(evaluate::Evaluate),
+
     /// Compute the features that an audio front end gives on the device, to train on
     #[command(after_help = "Example:
   dunnock features yes.wav --audio frontend.toml --output yes.npy")]
@@ -81,6 +95,8 @@ impl Command {
             Self::Profile(command) => command.execute(),
             Self::Verify(command) => command.execute(),
             Self::Report(command) => command.execute(),
+            Self::Quantize(command) => command.execute(),
+            Self::Evaluate(command) => command.execute(),
             Self::Features(command) => command.execute(),
             Self::Export(command) => command.execute(),
             Self::New(command) => command.execute(),

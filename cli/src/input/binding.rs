@@ -47,7 +47,7 @@ pub enum Given {
 }
 
 impl Source {
-    fn new(argument: &Path, given: Given) -> Self {
+    pub fn new(argument: &Path, given: Given) -> Self {
         let text = argument.to_str().filter(|_| !argument.exists()).unwrap_or_default();
         let (path, array) = match text.to_ascii_lowercase().rfind(".npz:") {
             Some(dot) => (text[..dot + 4].into(), Some(text[dot + 5..].to_owned())),

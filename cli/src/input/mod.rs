@@ -8,6 +8,7 @@ mod names;
 pub mod npy;
 mod npz;
 mod picture;
+mod pieces;
 mod pixels;
 mod reader;
 mod samples;
@@ -26,11 +27,14 @@ use self::binding::{Role, Source, bind};
 use self::columns::Columns;
 use self::convert::Values;
 use self::names::Scoped;
+pub use self::picture::EXTENSIONS as PICTURE_EXTENSIONS;
+pub use self::pieces::{Pieces, read_array};
 use self::pixels::Ranges;
 use self::reader::Reader;
 pub use self::samples::{SampleAxis, Series, transpose};
 pub use self::seeded::seeded;
 use self::table::Hints;
+pub use self::table::{LabelColumn, cells};
 use crate::text::{count, quoted};
 use crate::{files, terminal};
 
@@ -150,6 +154,7 @@ impl Inputs {
                 Hints {
                     header: Scoped::pick(&self.csv_header, index, ports)?.copied(),
                     columns: Scoped::pick(&self.columns, index, ports)?,
+                    label: LabelColumn::None,
                     scope,
                 },
             ),
@@ -160,10 +165,20 @@ impl Inputs {
                 Hints {
                     header: Scoped::general(&self.csv_header).copied(),
                     columns: Some(&Columns::All),
+                    label: LabelColumn::None,
                     scope: "",
                 },
             ),
         };
-        Ok(Reader { ports, index, role, values, pixel_range, hints, notes: Vec::new() })
+        Ok(Reader {
+            ports,
+            index,
+            role,
+            values,
+            pixel_range,
+            hints,
+            notes: Vec::new(),
+            labels: Vec::new(),
+        })
     }
 }

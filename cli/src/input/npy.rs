@@ -7,9 +7,51 @@ use super::array::{Array, Encoding};
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";
 
+/// What a file says about its array.
+pub struct Header {
+    pub encoding: Encoding,
+    pub shape: Vec<usize>,
+    pub order: Order,
+    is_big_endian: bool,
+}
+
+impl Header {
+    /// Checks that the data has so many `bytes`.
+    pub fn expect_bytes(&self, bytes: u64) -> Result<()> {
+        let size = self
+            .shape
+            .iter()
+            .fold(self.encoding.width() as u64, |size, &length| size.saturating_mul(length as u64));
+        ensure!(
+            size == bytes,
+            "its shape {:?} needs {size} bytes of data, but it has {bytes}; save it again",
+            self.shape
+        );
+        Ok(())
+    }
+
+    pub fn make_little_endian(&self, bytes: &mut [u8]) {
+        if self.is_big_endian {
+            bytes.chunks_exact_mut(self.encoding.width()).for_each(<[u8]>::reverse);
+        }
+    }
+}
+
 /// Reads either byte order and either axis order.
 pub fn parse(mut file: &[u8]) -> Result<Array> {
-    let header = NpyHeader::from_reader(&mut file).context("its .npy header is damaged")?;
+    let header = header(&mut file)?;
+    header.expect_bytes(file.len() as u64)?;
+    let mut bytes = match header.order {
+        Order::C => file.to_vec(),
+        Order::Fortran => row_major(file, &header.shape, header.encoding.width()),
+    };
+    header.make_little_endian(&mut bytes);
+    Ok(Array { encoding: header.encoding, shape: header.shape, bytes })
+}
+
+/// Reads up to the data.
+pub fn header(file: impl std::io::Read) -> Result<Header> {
+    let header = NpyHeader::from_reader(file).context("its .npy header is damaged")?;
     let unsupported = || {
         let found = header.dtype().descr();
         format!("it holds {found} values; save an array of plain integers or floats")
@@ -22,23 +64,13 @@ pub fn parse(mut file: &[u8]) -> Result<Array> {
         (TypeChar::Float, width @ (2 | 4 | 8)) => Encoding::Float(width),
         _ => bail!(unsupported()),
     };
-    let shape: Vec<usize> = header.shape().iter().map(|&length| length as usize).collect();
-    let width = encoding.width();
-    let size = shape.iter().fold(width, |size, &length| size.saturating_mul(length));
-    ensure!(
-        size == file.len(),
-        "its shape {shape:?} needs {size} bytes of data, but it has {}; save it again",
-        file.len()
-    );
-
-    let mut bytes = match header.order() {
-        Order::C => file.to_vec(),
-        Order::Fortran => row_major(file, &shape, width),
-    };
-    if element.endianness() == Endianness::Big {
-        bytes.chunks_exact_mut(width).for_each(<[u8]>::reverse);
-    }
-    Ok(Array { encoding, shape, bytes })
+    let shape = header.shape().iter().map(|&length| length as usize).collect();
+    Ok(Header {
+        encoding,
+        shape,
+        order: header.order(),
+        is_big_endian: element.endianness() == Endianness::Big,
+    })
 }
 
 fn row_major(column_major: &[u8], shape: &[usize], width: usize) -> Vec<u8> {

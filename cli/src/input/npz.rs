@@ -1,6 +1,6 @@
 //! NumPy's `.npz` archives of named arrays.
 
-use std::io::Cursor;
+use std::io::{Cursor, Read, Seek};
 
 use anyhow::{Context, Result, bail};
 use dunnock_compiler::tooling::Port;
@@ -15,11 +15,24 @@ use crate::text::quoted;
 pub fn extract(
     file: &[u8],
     source: &Source,
-    (index, ports): (usize, &[Port]),
+    port: (usize, &[Port]),
     option: &str,
 ) -> Result<(String, Vec<u8>)> {
-    let mut archive = ZipArchive::new(Cursor::new(file))
-        .context("it is not a whole .npz file; write it with numpy.savez")?;
+    with_array(Cursor::new(file), source, port, option, |array| {
+        files::read_within(array, super::MAX_FILE_BYTES)
+    })
+}
+
+/// The same, with what `read` makes of that file.
+pub fn with_array<T>(
+    file: impl Read + Seek,
+    source: &Source,
+    (index, ports): (usize, &[Port]),
+    option: &str,
+    read: impl FnOnce(&mut dyn Read) -> Result<T>,
+) -> Result<(String, T)> {
+    let mut archive =
+        ZipArchive::new(file).context("it is not a whole .npz file; write it with numpy.savez")?;
     let mut names = Vec::new();
     for entry in archive.file_names() {
         names.extend(entry?.strip_suffix(".npy").map(str::to_owned));
@@ -45,7 +58,6 @@ pub fn extract(
             source.path.display()
         )
     })?;
-    let mut read =
-        || files::read_within(archive.by_name(&format!("{name}.npy"))?, super::MAX_FILE_BYTES);
+    let read = || read(&mut archive.by_name(&format!("{name}.npy"))?);
     Ok((name.clone(), read().with_context(|| format!("cannot unpack its array {}", quoted(name)))?))
 }

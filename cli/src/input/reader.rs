@@ -24,6 +24,8 @@ pub struct Reader<'a> {
     pub hints: Hints<'a>,
     /// What was done to the file's values.
     pub notes: Vec<String>,
+    /// The cells of a table's [label column](Hints::label).
+    pub labels: Vec<String>,
 }
 
 impl<'a> Reader<'a> {
@@ -41,7 +43,12 @@ impl<'a> Reader<'a> {
             }
             "xlsx" | "xls" | "ods" => bail!("it is a spreadsheet; save it as CSV"),
             "csv" | "tsv" | "txt" => {
-                let numbers = table::parse(file, &port.shape, self.hints, &mut self.notes)?;
+                let numbers = table::parse(
+                    file,
+                    &port.shape,
+                    self.hints,
+                    (&mut self.notes, &mut self.labels),
+                )?;
                 let has_fraction = numbers.iter().any(|number| number.whole().is_none());
                 self.convert(numbers.iter().copied(), has_fraction.then_some(Values::Real))
             }
@@ -93,7 +100,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Values of a known type.
-    fn typed(&mut self, bytes: &[u8], encoding: Encoding) -> Result<Series> {
+    pub fn typed(&mut self, bytes: &[u8], encoding: Encoding) -> Result<Series> {
         let is_own = encoding == Encoding::of(self.port().dtype)?;
         let implied = if encoding.is_float() {
             Some(Values::Real)

@@ -18,22 +18,33 @@ pub struct Hints<'a> {
     /// Whether the first row is a header.
     pub header: Option<bool>,
     pub columns: Option<&'a Columns>,
+    /// The column that holds each sample's label, and so no value.
+    pub label: LabelColumn<'a>,
     /// The `NAME=` for the options that messages advise.
     pub scope: &'a str,
 }
+
+#[derive(Clone, Copy, Default)]
+pub enum LabelColumn<'a> {
+    #[default]
+    None,
+    /// One with any of the [usual names](LABEL_NAMES), if there is one.
+    Usual,
+    Named(&'a str),
+}
+
+const LABEL_NAMES: [&str; 3] = ["label", "class", "target"];
 
 /// The values of every row, in order, for a tensor of `shape`.
 pub fn parse(
     file: &[u8],
     shape: &[usize],
     hints: Hints<'_>,
-    notes: &mut Vec<String>,
+    (notes, labels): (&mut Vec<String>, &mut Vec<String>),
 ) -> Result<Vec<Number>> {
-    let text = encoding_rs::UTF_8.decode(file).0.replace('\u{2212}', "-");
-    // Python's `csv` ends lines with "\r\r\n" on Windows.
-    let text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
+    let text = decode(file);
     let delimiter = delimiter(&text);
-    let (comments, mut headings): (Vec<_>, Vec<_>) =
+    let (mut comments, mut headings): (Vec<_>, Vec<_>) =
         rows(&text, delimiter)?.into_iter().partition(|row| is_comment(&row.cells[0]));
     let mut rows = headings.split_off(count_headings(&headings, hints)?);
     let order = if hints.columns.is_none() { "; columns go by position" } else { "" };
@@ -43,17 +54,74 @@ pub fn parse(
     let first = rows.first().context("it has no rows of numbers")?;
     let (first_line, is_column) = (first.line, first.cells.len() == 1);
     // `numpy.savetxt` writes its header as a comment.
-    let header = headings.last().or(comments.iter().rfind(|comment| comment.line < first_line));
-    arrange(&mut rows, header, hints)?;
+    let mut header =
+        headings.last_mut().or(comments.iter_mut().rfind(|comment| comment.line < first_line));
+    *labels = take_labels(&mut rows, header.as_deref_mut(), hints.label)?;
+    arrange(&mut rows, header.as_deref(), hints)?;
 
     let mut columns = shape.iter().product();
-    if is_one_sample(&rows, shape) {
+    if labels.is_empty() && is_one_sample(&rows, shape) {
         columns = rows[0].cells.len();
         notes.push(format!("read its {} rows as one sample", rows.len()));
     } else if is_column {
         check_for_gaps(&text, delimiter, headings.last(), &rows)?;
     }
     numbers(&rows, columns, delimiter, hints)
+}
+
+fn decode(file: &[u8]) -> String {
+    let text = encoding_rs::UTF_8.decode(file).0.replace('\u{2212}', "-");
+    // Python's `csv` ends lines with "\r\r\n" on Windows.
+    text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// The cells of each row of a table that has only labels or targets.
+pub fn cells(file: &[u8]) -> Result<Vec<Vec<String>>> {
+    let (text, owned) = (decode(file), |row: Row| row.cells.iter().map(str::to_owned).collect());
+    Ok(rows(&text, delimiter(&text))?
+        .into_iter()
+        .filter(|row| !is_comment(&row.cells[0]))
+        .map(owned)
+        .collect())
+}
+
+/// Takes the label column out of the header and the rows, and returns its cells.
+fn take_labels(
+    rows: &mut [Row],
+    header: Option<&mut Row>,
+    label: LabelColumn<'_>,
+) -> Result<Vec<String>> {
+    let names = Vec::from_iter(header.iter().flat_map(|header| header_names(&header.cells)));
+    let find = |name: &str| columns::select(&[name.to_owned()], &names).map(|found| found[0]);
+    let column = match label {
+        LabelColumn::None => None,
+        LabelColumn::Usual => LABEL_NAMES.into_iter().find_map(|name| find(name).ok()),
+        LabelColumn::Named(name) => {
+            Some(find(name).context("`--truth` names no file, so it must name a column")?)
+        }
+    };
+    let (Some(column), mut names) = (column, Vec::from_iter(names.into_iter().map(str::to_owned)))
+    else {
+        return Ok(Vec::new());
+    };
+    names.remove(column);
+    ensure!(!names.is_empty(), "it has no column beside its labels");
+    header.into_iter().for_each(|header| header.cells = names.clone().into());
+    let take = |Row { line, cells }: &mut Row| {
+        let label = cells
+            .get(column)
+            .filter(|cell| !cell.is_empty())
+            .with_context(|| format!("line {line} has no label"))?
+            .to_owned();
+        *cells = cells
+            .iter()
+            .enumerate()
+            .filter(|(at, _)| *at != column)
+            .map(|(_, cell)| cell)
+            .collect();
+        Ok(label)
+    };
+    rows.iter_mut().map(take).collect()
 }
 
 /// Leaves in each row the cells that the tensor takes, in its order.
@@ -281,8 +349,12 @@ mod tests {
     use super::*;
 
     fn read(file: impl AsRef<[u8]>, header: Option<bool>) -> Result<Vec<f64>, String> {
-        let numbers =
-            parse(file.as_ref(), &[1, 2], Hints { header, ..Hints::default() }, &mut Vec::new());
+        let numbers = parse(
+            file.as_ref(),
+            &[1, 2],
+            Hints { header, ..Hints::default() },
+            (&mut Vec::new(), &mut Vec::new()),
+        );
         Ok(numbers.map_err(|error| error.to_string())?.into_iter().map(Number::real).collect())
     }
 
@@ -338,7 +410,13 @@ mod tests {
     #[test]
     fn one_sample_may_be_a_column_or_a_matrix_but_not_its_transpose() {
         let read = |file: &str| {
-            parse(file.as_bytes(), &[1, 3, 2, 1], Hints::default(), &mut Vec::new()).ok()
+            parse(
+                file.as_bytes(),
+                &[1, 3, 2, 1],
+                Hints::default(),
+                (&mut Vec::new(), &mut Vec::new()),
+            )
+            .ok()
         };
         let expected = Some(Vec::from_iter((4..10).map(Number::Integer)));
         assert_eq!(read("4\n5\n6\n7\n8\n9\n"), expected);
@@ -349,7 +427,9 @@ mod tests {
 
     #[test]
     fn a_gap_in_a_single_column_is_refused() {
-        let read = |file: &str| parse(file.as_bytes(), &[1], Hints::default(), &mut Vec::new());
+        let read = |file: &str| {
+            parse(file.as_bytes(), &[1], Hints::default(), (&mut Vec::new(), &mut Vec::new()))
+        };
         for file in
             ["5\n\n7\n", "5\n\"\"\n7\n", "x\n\n5\n7\n", "5\n\"\"\n", "5;\n;\n7;\n", "5\r\n \r\n7"]
         {
@@ -365,7 +445,7 @@ mod tests {
         let read = |file: &str, columns: &str| {
             let hints =
                 Hints { columns: Some(&Columns::parse(columns).unwrap()), ..Hints::default() };
-            parse(file.as_bytes(), &[1, 2], hints, &mut Vec::new())
+            parse(file.as_bytes(), &[1, 2], hints, (&mut Vec::new(), &mut Vec::new()))
                 .map_err(|error| error.to_string())
         };
         let files = [

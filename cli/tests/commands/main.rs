@@ -2,6 +2,7 @@
 
 mod check;
 mod choices;
+mod evaluate;
 mod export;
 mod features;
 mod inputs;
@@ -9,6 +10,7 @@ mod json;
 mod measure;
 mod new;
 mod pictures;
+mod quantize;
 mod run;
 #[cfg(target_os = "linux")]
 mod signals;

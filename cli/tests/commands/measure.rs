@@ -116,7 +116,7 @@ fn a_report_is_one_page_in_which_names_stay_text() {
     let page = String::from_utf8(sandbox.read("page.html")).unwrap();
     assert!(page.contains("&lt;script&gt;") && !page.contains("<script"));
     assert!(!page.contains("src=") && !page.contains("NaN"));
-    assert_eq!(page.matches("<svg").count(), 3);
+    assert_eq!(page.matches("<svg").count(), 4);
     assert_eq!(page.matches("class=\"chosen\"").count(), 1);
 }
 

@@ -23,6 +23,17 @@ pub fn describe(
     nodes.dedup();
     let layer_of = |node: usize| nodes.partition_point(|&other| other < node);
     let mut layers: Vec<_> = nodes.iter().map(|&node| layer(graph, node)).collect();
+    // A node without steps hands on the sources of its inputs.
+    let mut sources = vec![Vec::new(); graph.tensors.len()];
+    for (index, node) in graph.nodes.iter().enumerate() {
+        let mut read = Vec::from_iter(node.reads().flat_map(|id| &sources[id]).copied());
+        read.sort_unstable();
+        read.dedup();
+        if let Ok(layer) = nodes.binary_search(&index) {
+            layers[layer].sources = std::mem::replace(&mut read, vec![layer]);
+        }
+        node.outputs.iter().for_each(|&id| sources[id].clone_from(&read));
+    }
     for group in &mut plan.groups {
         let fused = group.ticks > 1 && group.steps.len() > 1;
         for step in &mut group.steps {
@@ -96,6 +107,7 @@ fn layer(graph: &Graph, node: usize) -> LayerInfo {
         name: tensor.name.to_string(),
         dtype: tensor.dtype,
         shape: tensor.shape.clone(),
+        sources: Vec::new(),
         kernels: Vec::new(),
         general: false,
         slow: false,

@@ -24,6 +24,8 @@ pub struct Options {
     pub aliasing: bool,
     /// Whether channels that never change are removed.
     pub remove_constant_channels: bool,
+    /// Whether each layer's result is an output too, with all of its channels.
+    pub taps: bool,
     /// Whether the graph is checked again after every pass, as it is in tests.
     pub check_passes: bool,
 }
@@ -40,6 +42,7 @@ impl Options {
             flash_budget: None,
             aliasing: true,
             remove_constant_channels: true,
+            taps: false,
             check_passes: cfg!(debug_assertions),
         }
     }

@@ -15,7 +15,7 @@ use crate::ir::signal::Signal;
 use crate::ir::{Contents, Graph, Links, Node, Op, Tensor, TensorId, Terminal};
 use crate::passes;
 use crate::plan::{Checker, Planned, Solution};
-use crate::program::{Audio, Port, Program, TradeOffs};
+use crate::program::{Audio, Port, Program, Tap, TradeOffs};
 use crate::select::FrontEndKernel;
 use crate::target::Target;
 
@@ -46,6 +46,7 @@ pub fn compile_front_end(front_end: &FrontEnd, target: Target) -> Result<Program
 
 fn compile_graph(model: Imported, options: &Options) -> Result<Program, Error> {
     let mut model = simplify(model, options)?;
+    let taps = if options.taps { tap(&mut model.graph) } else { Vec::new() };
     let (audio, mut stream, mut scratch_bytes) = (audio(&model.graph, options)?, None, 0);
     let solution = match options.stream {
         Some(hop) => streams::solve(&model.graph, hop, audio.as_ref(), options).map(|streamed| {
@@ -80,6 +81,7 @@ fn compile_graph(model: Imported, options: &Options) -> Result<Program, Error> {
         target: options.target,
         inputs,
         outputs,
+        taps,
         layers,
         operators,
         notes,
@@ -105,6 +107,8 @@ pub fn trade_offs(file: &[u8], options: &Options, between: usize) -> Result<Trad
         // Those of the rings that the options give.
         let Streamed { graph, solution, scratch_bytes, kept_bytes, .. } =
             streams::solve(&model.graph, hop, audio.as_ref(), options)?;
+        let options =
+            &Options { target: Target { streams: true, ..options.target }, ..options.clone() };
         let mut all = budget::trade_offs(&graph, options, between)?;
         for plan in all.curve.iter_mut().chain(&mut all.default) {
             plan.ram_bytes =
@@ -134,12 +138,28 @@ pub fn dump(file: &[u8], options: &Options) -> Result<[String; 2], Error> {
 
 fn simplify(mut model: Imported, options: &Options) -> Result<Imported, Cause> {
     let settings = passes::Settings {
-        remove_constant_channels: options.remove_constant_channels,
+        remove_constant_channels: options.remove_constant_channels && !options.taps,
         check: options.check_passes,
     };
     passes::run(&mut model.graph, settings, &mut model.notes)
         .map_err(|problem| Cause::Internal(format!("a pass broke the graph: {problem}")))?;
     Ok(model)
+}
+
+/// Makes an output of each result that every run computes.
+fn tap(graph: &mut Graph) -> Vec<Tap> {
+    let computes = |node: &&Node| {
+        node.guard.is_none() && !matches!(node.op, Op::Reshape(_) | Op::Read(_) | Op::Branch(_))
+    };
+    let mut taps = Vec::new();
+    for node in graph.nodes.iter().filter(computes) {
+        let is_plain = |it: &&Tensor| it.elements() > 0 && it.dtype != DType::Complex64;
+        for tensor in node.outputs.iter().map(|&id| &graph.tensors[id]).filter(is_plain) {
+            graph.outputs.push(Terminal { name: tensor.name.to_string(), tensor: tensor.id });
+            taps.push(Tap { origin: node.origin.clone(), kind: node.op.kind() });
+        }
+    }
+    taps
 }
 
 fn explain(failure: Failure, model: &Imported) -> Cause {

@@ -7,6 +7,7 @@ use crate::ir::{Contents, Graph};
 use crate::plan::Solution;
 use crate::program::{Audio, Footprint};
 use crate::stream::{Hop, Stream, Streamer};
+use crate::target::Target;
 
 /// The graph of one run, with its plan.
 pub struct Streamed {
@@ -36,6 +37,7 @@ pub fn solve(
         })?;
         let kept_bytes = stream.buffer_bytes(dtype) + audio.map_or(0, Audio::state_bytes);
         let left = Options {
+            target: Target { streams: true, ..options.target },
             ram_budget: options.ram_budget.map(|bytes| bytes.saturating_sub(kept_bytes)),
             flash_budget: options.flash_budget.map(|bytes| bytes.saturating_sub(more_flash)),
             ..options.clone()

@@ -1,5 +1,8 @@
 //! Runs a node on the host, with the kernels that would have run on the device.
 
+#[cfg(feature = "tools")]
+pub mod batch;
+
 use dunnock_core::Fault;
 use dunnock_kernels::schedule::Memory;
 

@@ -68,6 +68,12 @@ macro_rules! operators {
                 }
             }
 
+            pub fn kind(&self) -> &'static str {
+                match self {
+                    $(Self::$name(_) => stringify!($name),)*
+                }
+            }
+
             /// The operator's own value, for printing.
             pub(super) fn fields(&self) -> &dyn std::fmt::Debug {
                 match self {

@@ -52,6 +52,21 @@ pub fn run(graph: &mut Graph, settings: Settings, notes: &mut Vec<String>) -> Re
     Ok(())
 }
 
+/// The passes whose results any format can hold.
+#[cfg(feature = "tools")]
+pub fn clean_up(graph: &mut Graph) {
+    dead::remove(graph);
+    for pass in [
+        cleanup::remove_identities as Pass,
+        cleanup::restore_dilation,
+        cleanup::merge_biases,
+        cleanup::merge_padding,
+    ] {
+        pass(graph);
+        dead::remove(graph);
+    }
+}
+
 /// `count` of `things`, which is a plural in -s, unless there are none.
 fn counted(count: usize, things: &str) -> Option<String> {
     (count > 0).then(|| {

@@ -46,3 +46,19 @@ impl<'p> Executor<'p> {
         ports.map(|port| self.arena.bytes()[port.span.clone()].to_vec()).collect()
     }
 }
+
+#[cfg(feature = "tools")]
+impl Program {
+    /// The outputs for each sample, each from fresh state and on any core. A fault comes with its sample.
+    pub fn run_each(&self, samples: &[Vec<Vec<u8>>]) -> Result<Vec<Vec<Vec<u8>>>, (usize, Fault)> {
+        let [inputs, outputs] = [&self.inputs, &self.outputs]
+            .map(|ports| Vec::from_iter(ports.iter().map(|port| port.span.clone())));
+        let input = |sample: usize, index: usize| &samples[sample][index][..];
+        crate::eval::batch::run(
+            (&self.plan, self.estimated_cycles),
+            [&inputs, &outputs],
+            samples.len(),
+            input,
+        )
+    }
+}

@@ -28,6 +28,8 @@ pub struct Program {
     pub inputs: Vec<Port>,
     /// The outputs, in the subgraph's order. They may overlap each other and the inputs.
     pub outputs: Vec<Port>,
+    /// The layers whose results are the last outputs, if [`Options::taps`](crate::tooling::Options::taps) asks for those.
+    pub taps: Vec<Tap>,
     /// What runs, in order. An operator that was folded, merged or needs no work has no layer.
     pub layers: Vec<LayerInfo>,
     /// How often the file holds each operator.
@@ -123,6 +125,15 @@ pub struct Port {
     pub span: Range<usize>,
 }
 
+/// A layer whose result has been made an output.
+#[derive(Clone, Debug)]
+pub struct Tap {
+    /// Where it is in the file.
+    pub origin: Origin,
+    /// What it computes, in a word that is the same for every format.
+    pub kind: &'static str,
+}
+
 /// An operator that runs.
 #[derive(Clone, Debug)]
 pub struct LayerInfo {
@@ -134,6 +145,8 @@ pub struct LayerInfo {
     pub dtype: DType,
     /// Its first output's shape, less any channels that were removed.
     pub shape: Vec<usize>,
+    /// The layers whose results it reads.
+    pub sources: Vec<usize>,
     /// The kernels that compute it, such as `weighted::Conv`.
     pub kernels: Vec<String>,
     /// Whether it takes a general kernel on a core that has tuned ones for the operator.

@@ -52,6 +52,8 @@ pub struct Target {
     pub timing: Timing,
     /// Whether an unaligned access would fault. Every view of the arena then starts at a word.
     pub strict_align: bool,
+    /// Whether the layers are a stream's. Those have few outputs, and are worth kernels of their own.
+    pub streams: bool,
 }
 
 impl Target {
@@ -62,6 +64,7 @@ impl Target {
         vector_float: false,
         timing: Timing::M4,
         strict_align: false,
+        streams: false,
     };
 
     /// Without a budget, 1% of time is worth this many percent of RAM. Chips with an M33 mostly have
@@ -84,7 +87,14 @@ impl Target {
 impl From<Cpu> for Target {
     fn from(cpu: Cpu) -> Self {
         let cpu::Core { isa, fpu, timing, .. } = *cpu.core();
-        Self { isa, fpu, vector_float: isa == Isa::Helium, timing, strict_align: false }
+        Self {
+            isa,
+            fpu,
+            vector_float: isa == Isa::Helium,
+            timing,
+            strict_align: false,
+            streams: false,
+        }
     }
 }
 

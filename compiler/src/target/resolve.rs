@@ -144,7 +144,10 @@ impl Target {
         // Naming the core to `Build` alone is safe on every chip, so only rustc's flags can promise these.
         let promised = flagged.is_some_and(|cpu| cpu.core().isa == Isa::Helium);
         let vector_float = isa == Isa::Helium && toolchain.feature("mve.fp").unwrap_or(promised);
-        Ok((Self { isa, fpu: fpu_is_on, vector_float, timing, strict_align }, advice))
+        Ok((
+            Self { isa, fpu: fpu_is_on, vector_float, timing, strict_align, streams: false },
+            advice,
+        ))
     }
 
     /// On the host a named core's plan runs on the loops' twins, which are too slow for a chip.

@@ -122,7 +122,7 @@ impl<T: Real, E: Transform<T>> FrontEnd for Mel<'_, T, E> {
                 *sum = T::sum(bins, weights, self.squared);
             })?,
             None => channels.iter_mut().zip(&*spectrum).for_each(|(channel, bin)| {
-                *channel = T::sum(&[*bin], &[T::WHOLE], self.squared);
+                *channel = T::level(bin, self.squared);
             }),
         }
         // A sum times one factor at a time stays within the range of floats.

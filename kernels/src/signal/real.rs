@@ -3,6 +3,7 @@
 use super::filters::long_product;
 use crate::base::keep_rolled;
 use crate::math::fft::{Fft, Fixed, Number};
+use crate::math::nearest_root;
 
 /// A number in which a spectrum is found and summed.
 pub trait Real: Number {
@@ -23,6 +24,12 @@ pub trait Real: Number {
     /// The sum of the magnitudes or of their squares, with their weights.
     #[doc(hidden)]
     fn sum(bins: &[[Self; 2]], weights: &[Self::Weight], squared: bool) -> f32;
+    /// The same for one bin, at its whole weight.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn level(bin: &[Self; 2], squared: bool) -> f32 {
+        Self::sum(&[*bin], &[Self::WHOLE], squared)
+    }
 }
 
 impl Real for f32 {
@@ -36,7 +43,7 @@ impl Real for f32 {
         used: usize,
         squared: bool,
     ) -> Option<()> {
-        fft.split(spectrum, |[real, imaginary]| [real * real + imaginary * imaginary, imaginary])?;
+        fft.split(spectrum, |[real, imaginary]| [real * real + imaginary * imaginary])?;
         if !squared {
             spectrum.iter_mut().take(used).for_each(|[power, _]| *power = square_root(*power));
         }
@@ -57,13 +64,15 @@ impl Real for f32 {
     }
 }
 
-/// Within two parts in a million, by Newton's method for the reciprocal. `libm` takes far longer.
+/// To about its last bit, by Newton's method for the reciprocal. `libm` takes far longer.
 #[inline(always)]
 fn square_root(value: f32) -> f32 {
     let (half, guess) =
         (0.5 * value, f32::from_bits(0x5F37_5A86u32.wrapping_sub(value.to_bits() >> 1)));
-    let refine = |inverse: f32| inverse * (1.500_002 - half * inverse * inverse);
-    value * refine(refine(guess))
+    let refine = |inverse: f32| inverse * (1.5 - half * inverse * inverse);
+    let inverse = refine(refine(guess));
+    let root = value * inverse;
+    root + root * (0.5 - half * inverse * inverse)
 }
 
 impl Real for Fixed {
@@ -90,6 +99,14 @@ impl Real for Fixed {
         });
         let exponent = if squared { 2 * shift as i32 } else { shift as i32 };
         terms.fold(0, u64::wrapping_add) as f32 * power_of_two(exponent)
+    }
+
+    /// No logarithm need follow, so this keeps every bit.
+    #[inline(never)]
+    fn level(bin: &[Self; 2], squared: bool) -> f32 {
+        let [real, imaginary] = bin.map(|part| u64::from(part.0.unsigned_abs()).pow(2));
+        let power = real.wrapping_add(imaginary);
+        (if squared { power } else { nearest_root(power).into() }) as f32 * f32::from(Self::WHOLE)
     }
 }
 

@@ -37,9 +37,10 @@ impl Corpus {
         all.extend(kernels(&run::compile(&networks::flattened(true), cpu)));
         all.extend(of_front_ends(target));
         let layers = layers::edge_cases().into_iter().chain((0..SEEDS).map(layers::random));
-        let layers =
-            Vec::from_iter(layers.chain(far_apart()).chain(large_images()).chain(columns()));
+        let layers = Vec::from_iter(layers.chain(far_apart()).chain(large_images()));
         all.extend(Selection::new(&layers, target).into_kernels());
+        let streams = Target { streams: true, ..target };
+        all.extend(Selection::new(&Vec::from_iter(columns()), streams).into_kernels());
         for types in [Types::Int4, Types::Int16, Types::Int16Narrow, Types::Float] {
             let typed = Vec::from_iter(layers.iter().step_by(2).map(|layer| layer.types(types)));
             all.extend(Selection::new(&typed, target).into_kernels());

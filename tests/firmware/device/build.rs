@@ -35,7 +35,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     Build::new(format!("{CASES}/nets/two-inputs-two-outputs/model.tflite"))
         .name("pair")
         .compile()?;
-    ears::compile("../../audio")?;
+    ears::builds("../../audio")?.iter().try_for_each(Build::compile)?;
     Ok(Build::new(written("delay.tflite", &delay())?).compile()?)
 }
 

@@ -1,20 +1,19 @@
-//! Runs both audio front ends, on the host and on the device alike.
+//! Runs an audio front end, on the host and on the device alike.
 
-use dunnock::Fault;
-
-use crate::{mel_ear, micro_ear};
-
-/// A hash of the frames of `mel` and of `micro`, for a rising sawtooth.
-pub fn hashes() -> Result<[u16; 2], Fault> {
-    let add = |hash: &mut u16, frame: &[i8]| {
-        *hash = frame.iter().fold(*hash, |hash, &it| hash.wrapping_mul(31).wrapping_add(it as u16));
-    };
-    let (mut mel, mut micro) = (mel_ear::FrontEnd::new(), micro_ear::FrontEnd::new());
-    let mut hashes = [0; 2];
-    for start in (0..4000).step_by(100) {
-        let samples: [i16; 100] = core::array::from_fn(|at| (start + at).pow(2) as i16 / 4);
-        mel.push(&samples, |frame| add(&mut hashes[0], frame))?;
-        micro.push(&samples, |frame| add(&mut hashes[1], frame))?;
-    }
-    Ok(hashes)
+/// A hash of the frames that a module's front end gives for a rising sawtooth.
+macro_rules! hash {
+    ($module:path) => {{
+        use $module as module;
+        let (mut front_end, mut hash) = (module::FrontEnd::new(), 0u16);
+        let result = (0..4000).step_by(100).try_for_each(|start| {
+            let samples: [i16; 100] = core::array::from_fn(|at| (start + at).pow(2) as i16 / 4);
+            front_end.push(&samples, |frame| {
+                hash = frame
+                    .iter()
+                    .fold(hash, |sum, &it| sum.wrapping_mul(31).wrapping_add(it as u16));
+            })
+        });
+        result.map(|()| hash)
+    }};
 }
+pub(crate) use hash;

@@ -142,8 +142,11 @@ fn observers_and_generated_types_log_through_defmt() -> Result<()> {
 #[test]
 #[ignore = "needs QEMU"]
 fn audio_front_ends_give_the_hosts_features_with_and_without_an_fpu() -> Result<()> {
-    let expected = crate::chirp::hashes().unwrap().map(usize::from);
-    for options in [&["--release"][..], &["--release", "--target", "thumbv6m-none-eabi"]] {
+    use crate::chirp::hash;
+    let hashes = [hash!(crate::mel_ear), hash!(crate::mel_ear_m0), hash!(crate::micro_ear)];
+    let [float, fixed, micro] = hashes.map(|hash| usize::from(hash.unwrap()));
+    let m0 = ["--release", "--target", "thumbv6m-none-eabi"];
+    for (options, expected) in [(&m0[..1], [float, micro]), (&m0, [fixed, micro])] {
         let log = log("listen", options)?;
         assert_eq!([figure(&log, "mel")?, figure(&log, "micro")?], expected, "{options:?}");
     }

@@ -15,7 +15,8 @@ macro_rules! models {
 models!(
     awkward: "awkward names", custom: "custom", digits: "digits", fused: "fused", guarded: "guarded",
     hops: "hops",
-    lookup: "lookup", mel_ear: "mel_ear", micro_ear: "micro_ear", pair: "pair", preset: "preset", streaming: "streaming",
+    lookup: "lookup", mel_ear: "mel_ear", mel_ear_m0: "mel_ear_m0",
+    micro_ear: "micro_ear", pair: "pair", preset: "preset", streaming: "streaming",
     wake: "wake",
     windows: "windows"
 );

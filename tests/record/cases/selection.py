@@ -77,7 +77,7 @@ def hybrid() -> None:
     inputs = [x, case.constant(weights, scales, axis=3), case.constant(bias)]
     options = {"padding": SAME, "strideW": 1, "strideH": 1, "depthMultiplier": 1}
     case.op("DEPTHWISE_CONV_2D", inputs, [y], "DepthwiseConv2DOptions", **options)
-    case.expect([y], [case.inputs[0] * weights * np.float32(scales) + bias], 1e-6)
+    case.expect([y], [case.inputs[0] * weights * np.array(scales, np.float32) + bias], 1e-6)
 
 
 def shape_as_input() -> None:

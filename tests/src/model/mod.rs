@@ -65,6 +65,8 @@ impl Tensor {
             DType::Uint16 => tensor_type::UINT16,
             DType::Int4 => tensor_type::INT4,
             DType::Bfloat16 => tensor_type::BFLOAT16,
+            DType::Uint64 => tensor_type::UINT64,
+            DType::Complex64 => tensor_type::COMPLEX64,
             _ => panic!("the schema's number for {dtype} is not listed"),
         };
         let shape = shape.iter().map(|&length| length as i32).collect();

@@ -53,7 +53,7 @@ fn a_stream_keeps_to_its_bounds_in_firmware() {
         Cpu::CortexM4,
         &runs(&program, &case.frames().concat()),
     );
-    case.check(&outputs[program.warm_ups()..]).unwrap();
+    case.check(&outputs).unwrap();
 }
 
 #[test]

@@ -21,7 +21,7 @@ static BLOCKS: ConstStaticCell<[[i16; BLOCK]; 2]> = ConstStaticCell::new([[0; BL
 bind_interrupts!(struct Irqs { PDM => pdm::InterruptHandler<peripherals::PDM>; });
 
 #[embassy_executor::main]
-async fn main(_: Spawner) {
+async fn main(_spawner: Spawner) {
     // The internal oscillator would put the sample rate off by a percent or more.
     let mut clocks = config::Config::default();
     clocks.hfclk_source = config::HfclkSource::ExternalXtal;

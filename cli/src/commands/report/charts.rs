@@ -4,7 +4,7 @@ use dunnock_compiler::tooling::TradeOff;
 use maud::{Markup, html};
 
 use super::page::Page;
-use super::plot::{Axis, Plot};
+use crate::page::plot::{Axis, Plot};
 use crate::text::{grouped, position, printable};
 
 const FULL_WIDTH: f64 = 1100.0;

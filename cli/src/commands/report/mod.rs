@@ -1,8 +1,8 @@
 //! `dunnock report`: one self-contained HTML page on a model.
 
 mod charts;
+mod graph;
 mod page;
-mod plot;
 
 use std::path::PathBuf;
 

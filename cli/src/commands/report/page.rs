@@ -1,14 +1,15 @@
-//! The report's HTML. `maud` escapes every name, and the page has no scripts.
+//! The report's HTML.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use dunnock_compiler::tooling::{Program, TradeOff};
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{Markup, html};
 
 use crate::device::Device;
 use crate::measure::{Measurement, caveat, milliseconds};
 use crate::model::{macs, tensor};
+use crate::page::document;
 use crate::text::{count, describe, dimensions, grouped, kernels, position, printable};
 
 pub struct Page<'a> {
@@ -22,30 +23,22 @@ pub struct Page<'a> {
 
 impl Page<'_> {
     pub fn render(&self) -> Markup {
-        let title = printable(&self.title);
-        html! {
-            (DOCTYPE)
-            html lang="en" {
-                head {
-                    meta charset="utf-8";
-                    meta name="viewport" content="width=device-width, initial-scale=1";
-                    title { (title) " on " (self.device) }
-                    style { (PreEscaped(include_str!("../../../templates/report.css"))) }
-                }
-                body {
-                    h1 { (title) " " small { "on " (self.device) } }
-                    (self.summary())
-                    @if let Some(cost) = self.measured.as_ref().and_then(|it| it.describe_front_end(self.program, self.mhz)) {
-                        p { "The audio front end takes " (cost) }
-                    }
-                    (self.arena())
-                    div.pair { (self.costs()) (self.curve()) }
-                    div.pair { (self.operators()) (self.interface()) }
-                    (self.layers())
-                    (self.method())
-                }
-            }
-        }
+        let front_end =
+            self.measured.as_ref().and_then(|it| it.describe_front_end(self.program, self.mhz));
+        document(
+            &self.title,
+            &format!("on {}", self.device),
+            html! {
+                (self.summary())
+                @if let Some(cost) = front_end { p { "The audio front end takes " (cost) } }
+                (self.arena())
+                div.pair { (self.costs()) (self.curve()) }
+                div.pair { (self.operators()) (self.interface()) }
+                (self.layers())
+                (self.graph())
+                (self.method())
+            },
+        )
     }
 
     pub fn time_unit(&self) -> &'static str {

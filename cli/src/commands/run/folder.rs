@@ -67,3 +67,21 @@ fn stale_files(folder: &Path, count: usize, inputs: &[PathBuf]) -> Result<Vec<Pa
     }
     Ok(stale)
 }
+
+/// Writes the layers' files, and removes those that an earlier run's index lists beyond them.
+pub fn write_layers(folder: &Path, layers: &[(String, Vec<u8>)]) -> Result<()> {
+    let index = fs::read_to_string(folder.join("index.csv")).unwrap_or_default();
+    let is_ours = index.starts_with("file,position,")
+        || fs::read_dir(folder).map_or(true, |mut entries| entries.next().is_none());
+    ensure!(
+        is_ours,
+        "{} has other files; move them, or choose another `--output-dir`",
+        folder.display()
+    );
+    files::write_all(folder, layers)?;
+    let listed = (layers.len() - 1..index.lines().count().saturating_sub(1))
+        .map(|number| folder.join(format!("layer_{number}.npy")));
+    listed.filter(|path| path.is_file()).try_for_each(|path| {
+        fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))
+    })
+}

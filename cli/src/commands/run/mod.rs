@@ -7,8 +7,10 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use dunnock_cli::harness::Sample;
 use dunnock_compiler::Cpu;
-use dunnock_compiler::tooling::{Port, Target};
+use dunnock_compiler::tooling::{Options, Port, Program, Target};
+use dunnock_core::Affine;
 
 use self::listing::Listing;
 use super::Verdict;
@@ -16,7 +18,7 @@ use crate::feed::Feed;
 use crate::input::array::{Array, Encoding};
 use crate::input::{Inputs, SampleAxis, npy};
 use crate::model::{self, DEFAULT_CPU, Model, cpu_parser};
-use crate::text::quoted;
+use crate::text::{position, quoted};
 use crate::{emulate, terminal};
 
 #[derive(clap::Args)]
@@ -29,6 +31,9 @@ pub struct Run {
     /// Write each output to output_<i>.npy in this folder
     #[arg(long, short, value_name = "DIR")]
     output_dir: Option<PathBuf>,
+    /// Write each layer's output too, to layer_<i>.npy in the folder `layers` there
+    #[arg(long, requires = "output_dir", conflicts_with_all = ["ram_budget", "flash_budget"])]
+    layers: bool,
     /// How many samples to print, or `all`
     #[arg(long, value_name = "N", default_value = "10", value_parser = parse_shown)]
     show: usize,
@@ -71,10 +76,61 @@ impl Run {
                 )?;
                 files.push(npy::format(&array)?);
             }
+            let layers = self.layers.then(|| self.layers(&program, &samples, axis)).transpose()?;
+            if let Some(layers) = layers {
+                let (folder, count) = (folder.join("layers"), layers.len() - 1);
+                folder::write_layers(&folder, &layers)?;
+                writeln!(
+                    text,
+                    "Wrote the outputs of {count} layers to {}, where index.csv lists them.",
+                    folder.display()
+                )?;
+            }
             folder::write(folder, files, &self.inputs.paths(&program.inputs)?)?;
         }
         terminal::print(&text)?;
         Ok(Verdict::Passed)
+    }
+
+    /// The name and the bytes of a file for each layer's output, and of their index.
+    fn layers(
+        &self,
+        program: &Program,
+        samples: &[Sample],
+        axis: SampleAxis,
+    ) -> Result<Vec<(String, Vec<u8>)>> {
+        let tapped = self.model.compile_file(
+            &self.model.read()?,
+            &Options { taps: true, ..self.model.options(program.target)? },
+        )?;
+        let (results, first) =
+            (emulate::outputs(&tapped, self.cpu, samples)?, program.outputs.len());
+        let (mut files, mut index) = (Vec::new(), csv::Writer::from_writer(Vec::new()));
+        index.write_record(["file", "position", "operator", "tensor", "scale", "zero_point"])?;
+        for (number, (tap, port)) in tapped.taps.iter().zip(&tapped.outputs[first..]).enumerate() {
+            let (name, affine) =
+                (format!("layer_{number}.npy"), port.quantization.unwrap_or(Affine::new(1.0, 0)));
+            // Quotes keep a spreadsheet from taking a name for a formula.
+            let cells = [
+                name.clone(),
+                position(&tap.origin),
+                quoted(&tap.origin.operator),
+                quoted(&port.name),
+            ];
+            index.write_record(
+                cells.into_iter().chain([affine.scale.to_string(), affine.zero_point.to_string()]),
+            )?;
+            files.push((
+                name,
+                npy::format(&stack(
+                    port,
+                    results.iter().map(|result| &result[first + number]),
+                    axis,
+                )?)?,
+            ));
+        }
+        files.push(("index.csv".into(), index.into_inner()?));
+        Ok(files)
     }
 }
 

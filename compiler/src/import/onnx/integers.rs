@@ -297,10 +297,10 @@ impl Converter<'_> {
         for (scale, bias) in scales.iter_mut().zip(&biases) {
             *scale = scale.max(bias.abs() / step / 1e9).max(target.scale / step * 1e-9);
         }
-        let steps = weights
-            .iter()
-            .enumerate()
-            .map(|(index, weight)| libm::roundf(weight / scales[index / inner % count]) as i8);
+        // The fastest kernels cannot take -128. ONNX Runtime gives that only to a weight of -127.5 steps, to which -127 is as near.
+        let steps = weights.iter().enumerate().map(|(index, weight)| {
+            (libm::roundf(weight / scales[index / inner % count]) as i8).max(-127)
+        });
         let sums = biases
             .iter()
             .zip(&scales)

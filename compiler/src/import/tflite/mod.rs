@@ -4,6 +4,8 @@ mod advice;
 mod circular;
 mod control;
 mod differences;
+#[cfg(feature = "tools")]
+pub mod export;
 mod file;
 mod node;
 mod operators;

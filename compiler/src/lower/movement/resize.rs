@@ -12,7 +12,7 @@ use crate::ir::movement::Resize;
 use crate::ir::{Check, Site};
 use crate::task::{Cost, Kernel, Lowering, Task, literal};
 
-literal!(general::movement::Bilinear<T> { source, channels, ..element });
+literal!(general::movement::Bilinear<T> { source, channels, by_words, ..element });
 
 pub fn lower(op: &Resize, site: Site<'_>, lowering: &mut Lowering) -> Check {
     if op.bilinear {
@@ -69,12 +69,18 @@ fn interpolate(op: &Resize, site: Site<'_>, lowering: &mut Lowering) -> Check {
     let (input, output) = (lowering.view(site.input(0)), lowering.view(site.output(0)));
     let needs: Vec<_> = rows.iter().map(|row| row.low as usize..row.high as usize + 1).collect();
     let source = row_access(input, batch * height, &needs);
+    let in_sixteenths = rows.iter().chain(&columns).all(|cells| cells.fraction.is_multiple_of(64));
+    let by_words = dtype == DType::Int8 && channels.is_multiple_of(4) && in_sixteenths;
     let kernel: Rc<dyn Kernel> = match dtype {
-        DType::Int8 => Rc::new(Bilinear::<i8> { source, channels, element: PhantomData }),
-        DType::Int16 => Rc::new(Bilinear::<i16> { source, channels, element: PhantomData }),
-        _ => Rc::new(Bilinear::<f32> { source, channels, element: PhantomData }),
+        DType::Int8 => Rc::new(Bilinear::<i8> { source, channels, by_words, element: PhantomData }),
+        DType::Int16 => {
+            Rc::new(Bilinear::<i16> { source, channels, by_words, element: PhantomData })
+        }
+        _ => Rc::new(Bilinear::<f32> { source, channels, by_words, element: PhantomData }),
     };
-    let cost = Cost::per_unit((new_width * (50 + 24 * channels)) as f64);
+    let cost = Cost::per_unit(
+        (new_width * if by_words { 19 * channels } else { 100 + 30 * channels }) as f64,
+    );
     let mut task = Task::shared(kernel, rows.len(), cost)
         .read(input.with(source))
         .write(output.linear(output.bytes / rows.len()));

@@ -21,7 +21,11 @@ pub fn candidate(spec: &DepthwiseSpec<Numbers>, target: &Target) -> Option<Candi
     let DepthwiseSpec { window, input_channels: channels, multiplier, ref filters } = *spec;
     let Axis { filter: taps, stride, dilation, output, .. } = window.rows;
     let suits = window.columns == Axis::pointwise(1) && !is_padded(window.rows) && multiplier == 1;
-    (suits && output <= MOST_OUTPUTS && channels::values(filters) == Values::Int8).then_some(())?;
+    (target.streams
+        && suits
+        && output <= MOST_OUTPUTS
+        && channels::values(filters) == Values::Int8)
+        .then_some(())?;
     let (form, fitted) = channels::fit_plain(filters)?;
     let column = loops::Column { taps, pitch: dilation * channels, channels, form }.on_host()?;
     let mut records = Vec::new();

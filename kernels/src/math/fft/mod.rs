@@ -125,9 +125,14 @@ impl<T: Number> Fft<'_, T> {
         self.passes.iter().try_for_each(|it| E::pass(it.radix, it.length.into(), twiddles, points))
     }
 
-    /// Turns a transform into the spectrum, with its last bin after it, and each bin by `finish`.
+    /// Turns a transform into the spectrum, with its last bin after it, and each bin by `finish`. That may
+    /// give only a first part.
     #[inline(always)]
-    pub fn split(&self, spectrum: &mut [[T; 2]], finish: impl Fn([T; 2]) -> [T; 2]) -> Option<()> {
+    pub fn split<const N: usize>(
+        &self,
+        spectrum: &mut [[T; 2]],
+        finish: impl Fn([T; 2]) -> [T; N],
+    ) -> Option<()> {
         let inner = ends(spectrum, &finish)?;
         split_inner(inner, self.split, finish)
     }
@@ -135,51 +140,56 @@ impl<T: Number> Fft<'_, T> {
     /// Undoes the split, and puts the points in their places for the inverse transform.
     pub fn join(&self, spectrum: &[[T; 2]], points: &mut [[T; 2]]) -> Option<()> {
         let [[first, _], inner @ .., [last, _]] = spectrum else { return None };
-        let mut put =
-            |place: &u16, point| points.get_mut(usize::from(*place)).map(|slot| *slot = point);
+        let mut place =
+            |at: &u16, point| points.get_mut(usize::from(*at)).map(|slot| *slot = point);
         let (zeroth, places) = self.places.split_first()?;
-        put(zeroth, share::<2, T>([first.plus(*last), first.minus(*last)]))?;
+        place(zeroth, share::<2, T>([first.plus(*last), first.minus(*last)]))?;
         let bins = || inner.iter().zip(places);
         for (((&low, near), (&high, far)), &factor) in bins().zip(bins().rev()).zip(self.split) {
             let ([a, b], [c, d]) = halves(low, high, factor);
-            put(near, [a.plus(c), b.plus(d)])?;
-            put(far, [a.minus(c), d.minus(b)])?;
+            place(near, [a.plus(c), b.plus(d)])?;
+            place(far, [a.minus(c), d.minus(b)])?;
         }
         Some(())
     }
 }
 
+#[inline(always)]
+fn put<T, const N: usize>(bin: &mut [T; 2], parts: [T; N]) {
+    bin.iter_mut().zip(parts).for_each(|(slot, part)| *slot = part);
+}
+
 /// Splits the first bin and the last, and returns those between.
 #[inline(always)]
-pub fn ends<T: Number>(
+pub fn ends<T: Number, const N: usize>(
     spectrum: &mut [[T; 2]],
-    finish: impl Fn([T; 2]) -> [T; 2],
+    finish: impl Fn([T; 2]) -> [T; N],
 ) -> Option<&mut [[T; 2]]> {
     let [first, inner @ .., last] = spectrum else { return None };
     let [real, imaginary] = if T::DIVIDES { share::<2, T>(*first) } else { plus(*first, *first) };
-    *last = finish([real.minus(imaginary), T::default()]);
-    *first = finish([real.plus(imaginary), T::default()]);
+    put(last, finish([real.minus(imaginary), T::default()]));
+    put(first, finish([real.plus(imaginary), T::default()]));
     Some(inner)
 }
 
 /// Splits the bins between the first and the last.
 #[inline(always)]
-pub fn split_inner<T: Number>(
+pub fn split_inner<T: Number, const N: usize>(
     inner: &mut [[T; 2]],
     factors: &[[T; 2]],
-    finish: impl Fn([T; 2]) -> [T; 2],
+    finish: impl Fn([T; 2]) -> [T; N],
 ) -> Option<()> {
     let factors = factors.get(..inner.len().div_ceil(2))?;
     let (lows, rest) = inner.split_at_mut_checked(inner.len() / 2)?;
     let (middle, highs) = rest.split_at_mut_checked(rest.len().wrapping_sub(lows.len()))?;
     for ((low, high), &factor) in lows.iter_mut().zip(highs.iter_mut().rev()).zip(factors) {
         let ([a, b], [c, d]) = halves(*low, *high, factor);
-        *low = finish([a.last_sum(c), b.last_sum(d)]);
-        *high = finish([a.last_difference(c), d.last_difference(b)]);
+        put(low, finish([a.last_sum(c), b.last_sum(d)]));
+        put(high, finish([a.last_difference(c), d.last_difference(b)]));
     }
     if let [middle] = middle {
         let ([a, b], [c, d]) = halves(*middle, *middle, *factors.last()?);
-        *middle = finish([a.last_difference(c), d.last_difference(b)]);
+        put(middle, finish([a.last_difference(c), d.last_difference(b)]));
     }
     Some(())
 }

@@ -109,7 +109,12 @@ fn cast_keeps_small_whole_numbers_between_every_pair_of_types() {
             .flat_map(|&it| u64::from(it).to_le_bytes().into_iter().take(dtype.bytes(1)))
             .collect(),
     };
-    let types = || DType::ALL.iter().copied().filter(|&dtype| dtype != DType::Int4);
+    let types = || {
+        DType::ALL
+            .iter()
+            .copied()
+            .filter(|dtype| ![DType::Int4, DType::Uint64, DType::Complex64].contains(dtype))
+    };
     for (from, to) in types().flat_map(|from| types().map(move |to| (from, to))) {
         let values = if from == Bool { [1, 0, 1] } else { [127, 0, 2] };
         let model = model(op::CAST, &[Tensor::new(from, &[3])], Tensor::new(to, &[3]), &[]);

@@ -15,6 +15,8 @@ mod weighted;
 use std::fmt::Write;
 
 use dunnock_core::DType;
+#[cfg(feature = "tools")]
+pub use recurrent::lstm_inputs;
 pub use source::{Reading, Source};
 
 use super::advice;

@@ -33,6 +33,13 @@ pub const READERS: &[Reader] = &[
         .note("With int8, the state and the time weights are int8 or int16"),
 ];
 
+/// The position of each of the graph's inputs.
+pub fn lstm_inputs() -> impl Iterator<Item = usize> {
+    let gates = (0..GATES)
+        .flat_map(|gate| [INPUT_WEIGHTS, RECURRENT_WEIGHTS, BIASES].map(|first| first + gate));
+    [0, HIDDEN, CELL].into_iter().chain(gates)
+}
+
 fn lstm(source: &Source<'_>) -> Read {
     use options::unidirectional_sequence_lstm as field;
     let unsupported = |what: &str| {
@@ -40,8 +47,6 @@ fn lstm(source: &Source<'_>) -> Read {
         Err(Problem::new(format!("an LSTM with {what} is not supported"), remedy))
     };
     let present = |position: usize| source.optional(position).is_some();
-    let gates = (0..GATES)
-        .flat_map(|gate| [INPUT_WEIGHTS, RECURRENT_WEIGHTS, BIASES].map(|first| first + gate));
     if source.options()?.get::<i8>(field::FUSED_ACTIVATION_FUNCTION)? != activation::TANH {
         return unsupported("an activation other than TANH");
     }
@@ -51,14 +56,11 @@ fn lstm(source: &Source<'_>) -> Read {
     if let Some((_, variant)) = VARIANTS.iter().find(|(inputs, _)| inputs.clone().any(present)) {
         return unsupported(variant);
     }
-    if !gates.clone().all(present) {
+    if !lstm_inputs().all(present) {
         return unsupported("coupled gates (CIFG), or without all its weights and biases,");
     }
     let clip = Some(source.options()?.get::<f32>(field::CELL_CLIP)?).filter(|&clip| clip > 0.0);
-    source.node(
-        Lstm { clip, time_major: source.flag(field::TIME_MAJOR)? },
-        [0, HIDDEN, CELL].into_iter().chain(gates),
-    )
+    source.node(Lstm { clip, time_major: source.flag(field::TIME_MAJOR)? }, lstm_inputs())
 }
 
 fn svdf(source: &Source<'_>) -> Read {

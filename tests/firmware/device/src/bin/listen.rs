@@ -5,13 +5,13 @@
 #[path = "../../../src/chirp.rs"]
 mod chirp;
 
-use device_tests::{mel_ear, micro_ear};
-
 #[cortex_m_rt::entry]
 fn main() -> ! {
-    qemu_support::exit(chirp::hashes().map(|[mel, micro]| {
-        defmt::info!("mel: {=u16}", mel);
-        defmt::info!("micro: {=u16}", micro);
-        true
-    }))
+    qemu_support::exit(log())
+}
+
+fn log() -> Result<bool, dunnock::Fault> {
+    defmt::info!("mel: {=u16}", chirp::hash!(device_tests::mel_ear)?);
+    defmt::info!("micro: {=u16}", chirp::hash!(device_tests::micro_ear)?);
+    Ok(true)
 }
