@@ -60,10 +60,10 @@ pub enum Command {
     /// Make an int8 .tflite file of a float model, from samples of its inputs
     #[command(after_help = "Examples:
   dunnock quantize float.onnx --calibration samples.npy --output model.tflite
-  dunnock quantize float.tflite --calibration pictures --pixel-range 0..1 --weights int4 --output model.tflite")]
+  dunnock quantize float.tflite --calibration pictures --weights int4 --output model.tflite")]
     Quantize(quantize::Quantize),
 
-    /// Measure a model's accuracy on the device's exact outputs, and find the layers that lose it
+    /// Measure accuracy on the device's exact outputs, and find the layers that lose it
     #[command(after_help = "Examples:
   dunnock evaluate model.tflite --input test.npy --truth labels.npy --min-accuracy 0.9
   dunnock evaluate model.tflite --input pictures --reference float.onnx --report accuracy.html")]
