@@ -13,8 +13,10 @@
 //! 7. `input`: samples, from the files that users have.
 //! 8. `emulate`: firmware in QEMU, with progress shown.
 //! 9. `feed`: the runs of a program, on samples, frames or a recording.
-//! 10. `measure`: what a model costs as firmware.
-//! 11. `commands`: one module for each command.
+//! 10. `dataset`: many samples with their truth, read piece by piece.
+//! 11. `measure`: what a model costs as firmware.
+//! 12. `page`: what the HTML pages share.
+//! 13. `commands`: one module for each command.
 #![forbid(unsafe_code)]
 
 mod commands;

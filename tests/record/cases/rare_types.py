@@ -141,9 +141,18 @@ def dequantizations() -> None:
     case.expect(case.results, [reals(case, 0).astype(np.float32), widened])
 
 
+def reshapes() -> None:
+    case = family("uint64-reshape", "numpy's, of values that need all 64 bits", "uint64")
+    values = case.rng.integers(2**64, size=[case.samples, 2, 3], dtype=np.uint64)
+    x = case.input("uint64", [2, 3], values=values)
+    case.give("RESHAPE", [x, case.constant([3, 2])], case.tensor("uint64", [3, 2]))
+    case.expect(case.results, [values.reshape(case.samples, 3, 2)])
+
+
 if __name__ == "__main__":
     extremes()
     comparisons()
     int16_arithmetic()
     int64_arithmetic()
     dequantizations()
+    reshapes()
