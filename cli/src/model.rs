@@ -8,9 +8,8 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, Command};
 use dunnock_compiler::tooling::{self, FrontEnd, Hop, Labels, Options, Port, Program, Target};
 use dunnock_compiler::{Cpu, InputShape, LstmState, limits};
-use dunnock_core::{Affine, Quantization, TensorInfo};
+use dunnock_core::{Quantization, TensorInfo};
 
-use crate::input::array::Encoding;
 use crate::{files, terminal};
 
 /// The core that commands assume where naming one is optional.
@@ -171,15 +170,6 @@ pub fn read_front_end(path: &Path) -> Result<FrontEnd> {
 pub fn tensor(port: &Port) -> TensorInfo<'_> {
     let quantization = port.quantization.map_or(Quantization::None, Quantization::PerTensor);
     TensorInfo::new(&port.name, port.dtype, &port.shape).quantized(quantization)
-}
-
-/// What the bytes of a port stand for.
-pub fn reals(port: &Port, bytes: &[u8]) -> Result<Vec<f64>> {
-    let Affine { scale, zero_point } = port.quantization.unwrap_or(Affine::new(1.0, 0));
-    Ok(Encoding::of(port.dtype)?
-        .decode(bytes)
-        .map(|it| (it.real() - f64::from(zero_point)) * f64::from(scale))
-        .collect())
 }
 
 /// Takes every spelling that [`Cpu`] does, and lists the cores in `--help`.

@@ -12,8 +12,8 @@ use dunnock_core::DType;
 
 use super::Verdict;
 use crate::dataset::Dataset;
-use crate::input::{Inputs, LabelColumn};
-use crate::model::{DEFAULT_CPU, Model, cpu_parser, reals};
+use crate::input::{Inputs, LabelColumn, reals};
+use crate::model::{DEFAULT_CPU, Model, cpu_parser};
 use crate::text::{count, decibels, grouped, quoted};
 use crate::{files, terminal};
 

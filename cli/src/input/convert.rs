@@ -1,4 +1,4 @@
-//! Turns a file's numbers into a tensor's bytes.
+//! Turns a file's numbers into a tensor's bytes, and those into real values.
 
 use anyhow::{Result, bail};
 use dunnock_compiler::tooling::Port;
@@ -114,6 +114,15 @@ pub fn lies_between_steps(mut numbers: impl Numbers, port: &Port) -> bool {
     // Text with few decimals is a little off too.
     let is_off = |steps: f64| (steps - steps.round()).abs() > 0.05;
     numbers.any(|number| is_off(number.real() / f64::from(affine.scale)))
+}
+
+/// What the bytes of a port stand for.
+pub fn reals(port: &Port, bytes: &[u8]) -> Result<Vec<f64>> {
+    let Affine { scale, zero_point } = port.quantization.unwrap_or(Affine::new(1.0, 0));
+    Ok(Encoding::of(port.dtype)?
+        .decode(bytes)
+        .map(|it| (it.real() - f64::from(zero_point)) * f64::from(scale))
+        .collect())
 }
 
 #[cfg(test)]

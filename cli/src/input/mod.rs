@@ -26,6 +26,7 @@ use dunnock_core::Fault;
 use self::binding::{Role, Source, bind};
 use self::columns::Columns;
 use self::convert::Values;
+pub use self::convert::reals;
 use self::names::Scoped;
 pub use self::picture::EXTENSIONS as PICTURE_EXTENSIONS;
 pub use self::pieces::{Pieces, read_array};

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::Subject;
 use super::score::class;
-use crate::model::reals;
+use crate::input::reals;
 use crate::text::position;
 
 /// Inputs with more noise than this share of their power are not the same inputs.

@@ -8,7 +8,7 @@ use dunnock_compiler::tooling::Port;
 use serde::Serialize;
 
 use crate::dataset::truth::Truth;
-use crate::model::reals;
+use crate::input::reals;
 
 /// The samples that are kept as the worst.
 const WORST: usize = 12;
