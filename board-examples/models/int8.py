@@ -40,5 +40,5 @@ class Classifier:
         for sample in self.quantize(samples):
             self.interpreter.set_input(sample[None], 0)
             self.interpreter.invoke()
-            classes.append(self.interpreter.get_output(0).argmax())
+            classes.append(self.interpreter.get_output(0)[0].argmax(-1))
         return np.array(classes, np.int64)

@@ -8,6 +8,7 @@
 use core::arch::{asm, global_asm};
 use core::ptr;
 
+use dunnock::generated::Walk;
 use dunnock::generated::kernels::schedule::{self, Memory};
 use dunnock::observe::{Band, Observer};
 use dunnock::{Arena, Fault, Inference, Model};
@@ -21,6 +22,7 @@ use protocol::{GUARD_BYTES, Mode, mark, tag};
 
 include!("settings.rs");
 
+const ROWS: usize = <model::Model as Model>::ROWS;
 const PAINT: u32 = 0xA5C3_5A3C;
 
 #[repr(C)]
@@ -28,6 +30,7 @@ struct Guarded([u8; GUARD_BYTES], Arena<{ model::ARENA_BYTES }>, [u8; GUARD_BYTE
 
 static mut MEMORY: Guarded = Guarded([0; GUARD_BYTES], Arena::new(), [0; GUARD_BYTES]);
 static mut MODEL: model::Model = model::Model::new();
+static mut SAMPLES: usize = 0;
 static mut RECORDS: usize = 0;
 static mut INTERRUPTS: u32 = 0;
 
@@ -66,7 +69,7 @@ global_asm!(
     ".rept 4; push {{r0-r3}}; .endr",
     "add sp, #64; bx lr",
     ".ltorg",
-    marks = const mark::FIRST_LAYER + model::LAYERS.len(),
+    marks = const mark::FIRST_LAYER + dunnock::generated::largest(&[model::LAYERS.len(), ROWS]),
     paint = const PAINT,
     main = sym main,
     crashed = sym crashed,
@@ -76,7 +79,7 @@ global_asm!(
 #[unsafe(link_section = ".harness")]
 extern "C" fn main() -> ! {
     let inputs = open(c"inputs.bin", READ_BINARY);
-    unsafe { RECORDS = open(c"records.bin", WRITE_BINARY) };
+    unsafe { (SAMPLES, RECORDS) = (inputs, open(c"records.bin", WRITE_BINARY)) };
     let (model, memory) = unsafe { (&mut *&raw mut MODEL, &mut *&raw mut MEMORY) };
     // The file starts with the number of samples, and noise for the arena and its guards.
     let mut samples = 0u32;
@@ -121,10 +124,43 @@ extern "C" fn main() -> ! {
 
 #[inline(never)]
 fn infer(model: &mut model::Model, arena: &mut Arena<{ model::ARENA_BYTES }>) -> Result<(), Fault> {
+    if ROWS > 0 {
+        return match MODE {
+            Mode::Plain => receive(model, arena, ()),
+            _ => receive(model, arena, Watcher),
+        };
+    }
     if let Mode::Plain = MODE {
         return run(model, arena);
     }
     Inference::over_loaded_arena(model, arena).observe(Watcher).finish().map(drop)
+}
+
+/// Reads each row into its place, as DMA would. In plain firmware each row has a mark.
+#[inline(always)]
+fn receive(
+    model: &mut model::Model,
+    arena: &mut Arena<{ model::ARENA_BYTES }>,
+    mut observer: impl Observer,
+) -> Result<(), Fault> {
+    let memory = &mut Memory { arena: arena.as_bytes_mut(), state: Model::state(model) };
+    let mut walk = Walk::new(<model::Model as Model>::schedule(), ROWS);
+    for row in 0..ROWS {
+        let start = walk.row(memory, &mut observer)?;
+        read_row(memory.arena.as_mut_ptr() as usize + start, row);
+        walk.commit_row(memory, &mut observer, ROW_BYTES)?;
+    }
+    pass(mark::MODEL);
+    walk.finish(memory, &mut observer)
+}
+
+#[inline(never)]
+#[unsafe(link_section = ".harness")]
+fn read_row(place: usize, row: usize) {
+    semihost(READ, &[unsafe { SAMPLES }, place, ROW_BYTES]);
+    if let Mode::Plain = MODE {
+        pass(mark::FIRST_LAYER + row);
+    }
 }
 
 /// What `run_with` does once the inputs are in place.

@@ -11,6 +11,8 @@ pub struct Check<'a> {
     pub chip: Option<&'static str>,
     pub operators: Vec<Operator<'a>>,
     pub problems: Vec<Problem<'a>>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub savings: &'a [Saving],
     #[serde(flatten)]
     pub compiled: Option<Compiled<'a>>,
     #[serde(flatten)]
@@ -35,6 +37,13 @@ pub struct Compiled<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stream: Option<&'a Stream>,
     pub layers: Vec<Layer<'a>>,
+}
+
+/// What further options would lower the RAM to.
+#[derive(Serialize)]
+pub struct Saving {
+    pub options: String,
+    pub smallest_ram_budget: usize,
 }
 
 /// What streaming gains.
@@ -190,6 +199,8 @@ pub struct Profile<'a> {
     pub code_bytes: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub front_end: Option<Costs>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub costliest_row: Option<Costs>,
     pub layers: Vec<MeasuredLayer<'a>>,
 }
 

@@ -46,6 +46,8 @@ pub fn caveat(device: Device) -> &'static str {
 pub struct Measurement {
     pub total: Cost,
     pub layers: Vec<Cost>,
+    /// What each row of the input sets off, if that arrives by rows.
+    pub rows: Vec<Cost>,
     pub flash: Sizes,
     pub stack_bytes: usize,
     /// One frame of the audio front end, with the flash that it links.
@@ -71,7 +73,8 @@ impl Measurement {
         let front_end =
             recording.map(|it| profile(&it.program, &it.runs(), Mode::Plain)).transpose()?;
         let front_end = front_end.map(|(flash, _, frame)| (frame.total, flash.total()));
-        Ok(Self { total: plain.total, layers: marked.layers, flash, stack_bytes, front_end })
+        let (total, rows, layers) = (plain.total, plain.rows, marked.layers);
+        Ok(Self { total, layers, rows, flash, stack_bytes, front_end })
     }
 
     /// The constants that `check` counts, and the rest of the linked data.
@@ -92,6 +95,27 @@ impl Measurement {
             grouped(flash),
             grouped(cycles),
             100.0 * milliseconds(cycles, mhz) / period
+        ))
+    }
+
+    /// The row of the input that takes longest, and what is left to do after the last.
+    pub fn costliest_row(&self) -> Option<(Cost, u64)> {
+        let costliest = *self.rows.iter().max_by_key(|row| row.cycles)?;
+        Some((costliest, self.total.cycles - self.rows.iter().copied().sum::<Cost>().cycles))
+    }
+
+    /// Those two as sentences.
+    pub fn describe_rows(&self, mhz: f64) -> Option<String> {
+        let (costliest, rest) = self.costliest_row()?;
+        let mean = (self.total.cycles - rest) / self.rows.len() as u64;
+        let time = |cycles| format!("{} ({:.3} ms)", grouped(cycles), milliseconds(cycles, mhz));
+        Some(format!(
+            "In modelled cycles, the costliest of {} rows takes {} and the mean one {}. After the \
+             last, {} are left.",
+            self.rows.len(),
+            time(costliest.cycles),
+            time(mean),
+            time(rest)
         ))
     }
 

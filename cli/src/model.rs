@@ -45,6 +45,12 @@ pub struct Choices {
     /// What a fused LSTM starts each run from: its initial state, or what the last run left
     #[arg(long, value_name = "STATE", value_parser = lstm_state_parser(), ignore_case = true, help_heading = "Model")]
     lstm_state: Option<LstmState>,
+    /// Drop a QUANTIZE after an input and a DEQUANTIZE before an output, and make uint8 ends int8
+    #[arg(long, help_heading = "Model")]
+    integer_io: bool,
+    /// Take a picture a row at a time, so that the arena never holds all of it
+    #[arg(long, conflicts_with_all = ["stream", "audio"], help_heading = "Model")]
+    input_by_rows: bool,
     /// Take a frame at a time, and give an output for a window every HOP frames
     #[arg(long, value_name = "HOP", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Model")]
     stream: Option<u32>,
@@ -74,6 +80,8 @@ impl Model {
             array,
             channels_last,
             lstm_state,
+            integer_io,
+            input_by_rows,
             stream,
             audio,
         } = self.choices.clone();
@@ -88,6 +96,8 @@ impl Model {
                 channels_last,
                 folder: self.path.parent().map(Path::to_owned),
             },
+            integer_io,
+            input_by_rows,
             stream: stream
                 .map(|hop| Hop::Frames(hop as usize))
                 .or(audio.as_ref().map(|_| Hop::Window)),
@@ -111,6 +121,7 @@ impl Model {
     /// The options for whole windows on this computer.
     pub fn host_options(&self) -> Result<Options> {
         Ok(Options {
+            input_by_rows: false,
             stream: None,
             ram_budget: None,
             flash_budget: None,

@@ -62,11 +62,13 @@ pub mod tooling {
     pub use crate::import::onnx::operator_list;
     pub use crate::import::tflite::{operator_table, schema};
     pub use crate::import::{Choices, Difference};
+    pub use crate::ir::Rows;
     pub use crate::plan::{
         AlignedBytes, Constant, Location, Plan, PlannedGroup, PlannedOperand, PlannedStep, Region,
     };
     pub use crate::program::{
-        Audio, Encoding, Executor, Footprint, LayerInfo, Port, Program, Tap, TradeOff, TradeOffs,
+        Audio, Encoding, Event, Executor, Footprint, LayerInfo, Port, Program, Tap, TradeOff,
+        TradeOffs,
     };
     #[cfg(feature = "tools")]
     pub use crate::quantize::{LayerLoss, Precision, Quantized, quantize};

@@ -4,7 +4,7 @@ use core::fmt;
 ///
 /// A compiled model faults only on values that arrive at run time: [`Index`](Self::Index),
 /// [`Divisor`](Self::Divisor) and [`Domain`](Self::Domain), or whatever a custom operator returns.
-/// The rest concern buffers and descriptors passed by hand.
+/// The rest concern buffers and descriptors passed by hand, and the order of calls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -23,6 +23,8 @@ pub enum Fault {
     Divisor,
     /// A value lies outside the domain of its operation.
     Domain,
+    /// A call came out of turn: a row too many or too few, or a step with another model or arena.
+    Sequence,
 }
 
 impl fmt::Display for Fault {
@@ -35,6 +37,7 @@ impl fmt::Display for Fault {
             Self::Index => "an index is out of range",
             Self::Divisor => "an integer was divided by zero",
             Self::Domain => "a value lies outside the domain of its operation",
+            Self::Sequence => "a call came out of turn, or with another model or arena",
         })
     }
 }

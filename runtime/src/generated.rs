@@ -7,8 +7,10 @@ use dunnock_core::{DType, Element, Fault};
 pub use dunnock_kernels as kernels;
 use dunnock_kernels::base::part;
 
-pub use crate::model::checked;
+pub use crate::model::claim;
+pub use crate::seal::Seal;
 pub use crate::stream::{Frames, Samples, words};
+pub use crate::walk::Walk;
 pub use crate::{
     __format_as as format_as, __format_struct as format_struct, __in_section as in_section,
 };
@@ -38,7 +40,7 @@ impl<'a> Slots<'a> {
         (self.rest, self.position) = (rest, offset.wrapping_add(length));
         if T::DTYPE == DType::Bool {
             // Not every byte that an earlier run left behind is a valid bool.
-            bytes.fill(0);
+            bytes.iter_mut().for_each(|byte| *byte = u8::from(*byte == 1));
         }
         try_cast_slice_mut(bytes).ok().and_then(<[T]>::first_chunk_mut).ok_or(Fault::Buffer)
     }
@@ -167,11 +169,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_bool_input_starts_false_whatever_the_arena_held() {
+    fn a_bool_input_is_valid_whatever_the_arena_held() {
         let mut arena = Arena::<8>::new();
         arena.as_bytes_mut().fill(0xA5);
+        arena.as_bytes_mut()[2] = 1;
         let mut slots = Slots::new(arena.as_bytes_mut());
-        assert_eq!(slots.take::<bool, 2>(1), Ok(&mut [false; 2]));
+        assert_eq!(slots.take::<bool, 2>(1), Ok(&mut [false, true]));
         assert_eq!(slots.take::<u8, 2>(4), Ok(&mut [0xA5; 2]));
     }
 

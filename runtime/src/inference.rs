@@ -4,17 +4,19 @@ use core::pin::Pin;
 use core::task::{Context, Poll};
 
 use dunnock_core::{Arena, Fault};
-use dunnock_kernels::schedule::{Cursor, Memory};
+use dunnock_kernels::schedule::Memory;
 
 use crate::Model;
 use crate::model::checked;
-use crate::observe::{Band, Observer};
+use crate::observe::Observer;
+use crate::walk::Walk;
 
 /// An inference that has its inputs and advances when told to. [`Model::start`] gives one.
 ///
 /// Dropping it halfway is safe, and frees the arena for any model. A model without state is then
 /// as good as new. One with state has had some of it updated and some not, so call `reset` before
-/// the next run; the same holds after a [`Fault`].
+/// the next run; the same holds after a [`Fault`]. To keep it between interrupts,
+/// [`suspend`](Self::suspend) it.
 ///
 /// ```
 /// # fn example<M: dunnock::Model>(
@@ -30,11 +32,10 @@ use crate::observe::{Band, Observer};
 /// ```
 #[must_use = "nothing runs until `step`, `finish` or `finish_async` is called"]
 pub struct Inference<'m, 'a, M, O = ()> {
-    /// A fault stays here, so that an inference cannot be carried on past one.
-    cursor: Result<Cursor<'static>, Fault>,
-    state: &'m mut [u8],
-    arena: &'a mut [u8],
-    observer: O,
+    pub(crate) walk: Walk,
+    pub(crate) state: &'m mut [u8],
+    pub(crate) arena: &'a mut [u8],
+    pub(crate) observer: O,
     model: PhantomData<fn() -> M>,
 }
 
@@ -43,7 +44,7 @@ impl<'m, 'a, M: Model> Inference<'m, 'a, M> {
     #[doc(hidden)]
     pub fn over_loaded_arena<const N: usize>(model: &'m mut M, arena: &'a mut Arena<N>) -> Self {
         Self {
-            cursor: Ok(Cursor::new(M::schedule())),
+            walk: Walk::new(M::schedule(), M::ROWS),
             state: model.state(),
             arena: checked::<M, N>(arena),
             observer: (),
@@ -53,8 +54,8 @@ impl<'m, 'a, M: Model> Inference<'m, 'a, M> {
 
     /// Shows the rest of the inference to `observer`. Pass `&mut` to keep it, and a pair for two.
     pub fn observe<O: Observer>(self, observer: O) -> Inference<'m, 'a, M, O> {
-        let Self { cursor, state, arena, model, observer: () } = self;
-        Inference { cursor, state, arena, observer, model }
+        let Self { walk, state, arena, model, observer: () } = self;
+        Inference { walk, state, arena, observer, model }
     }
 }
 
@@ -65,18 +66,14 @@ impl<'m, 'a, M: Model, O: Observer> Inference<'m, 'a, M, O> {
     /// A step always makes progress, so it overshoots where the least that a kernel can do (a few
     /// pixels, or a row) is more than `macs`.
     pub fn step(&mut self, macs: usize) -> Result<Poll<()>, Fault> {
-        let cursor = self.cursor.as_mut().map_err(|fault| *fault)?;
-        let mut memory = Memory { arena: self.arena, state: self.state };
-        let progress = advance(cursor, &mut memory, &mut self.observer, macs);
-        if let Err(fault) = progress {
-            self.cursor = Err(fault);
-        }
-        progress
+        let memory = &mut Memory { arena: self.arena, state: self.state };
+        self.walk.step(memory, &mut self.observer, macs)
     }
 
     /// Runs whatever is left, and gives the outputs.
     pub fn finish(mut self) -> Result<M::Output<'a>, Fault> {
-        while self.step(usize::MAX)?.is_pending() {}
+        let memory = &mut Memory { arena: self.arena, state: self.state };
+        self.walk.finish(memory, &mut self.observer)?;
         M::outputs(self.arena)
     }
 
@@ -85,28 +82,6 @@ impl<'m, 'a, M: Model, O: Observer> Inference<'m, 'a, M, O> {
     pub fn finish_async(self, macs: usize) -> InferenceFuture<'m, 'a, M, O> {
         InferenceFuture { inference: Some(self), macs }
     }
-}
-
-/// Runs bands until `budget` is spent. Models share this code.
-fn advance(
-    cursor: &mut Cursor<'static>,
-    memory: &mut Memory<'_>,
-    observer: &mut impl Observer,
-    budget: usize,
-) -> Result<Poll<()>, Fault> {
-    let (mut left, mut idle) = (budget, true);
-    while let Some(mut call) = cursor.peek(memory.arena) {
-        call.shorten(left);
-        if call.work() > left && !idle {
-            return Ok(Poll::Pending);
-        }
-        observer.enter(call.layer);
-        call.run(memory)?;
-        observer.leave(&Band::new(&call, memory));
-        cursor.pass(&call);
-        (left, idle) = (left.saturating_sub(call.work()), false);
-    }
-    Ok(Poll::Ready(()))
 }
 
 /// The future of [`Inference::finish_async`]. Dropping it drops the [`Inference`].
@@ -137,7 +112,7 @@ impl<'a, M: Model, O: Observer> Future for InferenceFuture<'_, 'a, M, O> {
 
 impl<M, O> fmt::Debug for Inference<'_, '_, M, O> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let fault = self.cursor.as_ref().err();
+        let fault = self.walk.fault();
         formatter.debug_struct("Inference").field("fault", &fault).finish_non_exhaustive()
     }
 }
@@ -151,7 +126,7 @@ impl<M, O> fmt::Debug for InferenceFuture<'_, '_, M, O> {
 #[cfg(feature = "defmt")]
 impl<M, O> defmt::Format for Inference<'_, '_, M, O> {
     fn format(&self, formatter: defmt::Formatter<'_>) {
-        defmt::write!(formatter, "Inference {{ fault: {}, .. }}", self.cursor.as_ref().err());
+        defmt::write!(formatter, "Inference {{ fault: {}, .. }}", self.walk.fault());
     }
 }
 

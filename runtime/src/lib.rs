@@ -5,12 +5,14 @@
 //! takes bounded steps, yields to other tasks, or is [observed](observe).
 //!
 //! Around the model there are a sliding [`Window`] and sensor [`features`] for the input, [`Units`]
-//! to and from real values, and [`top_k`] and a [`Detector`] for the output.
+//! to and from real values, and [`top_k`] and a [`Detector`] for the output. A camera has [`pixels`]
+//! before it and [`boxes`] after it.
 //!
 //! The feature `defmt` implements `defmt::Format` for every type here and in generated modules.
 //! `fixed`, which is on by default, brings that crate and the `_fixed` methods of [`Units`].
 #![no_std]
 
+pub mod boxes;
 mod detector;
 pub mod features;
 #[doc(hidden)]
@@ -18,10 +20,16 @@ pub mod generated;
 mod inference;
 mod model;
 pub mod observe;
+pub mod pixels;
+mod progress;
 mod rank;
+mod rows;
+mod seal;
+mod staged;
 mod static_arena;
 mod stream;
 mod units;
+mod walk;
 mod window;
 
 pub use detector::Detector;
@@ -29,12 +37,16 @@ pub use dunnock_core::{
     Affine, Arena, DType, Element, Fault, Multiplier, Quantization, TensorInfo, UnknownDType, View,
     ViewMut, bf16, f16,
 };
+pub use dunnock_kernels::checked;
 #[cfg(feature = "fixed")]
 pub use fixed;
 pub use heapless;
 pub use inference::{Inference, InferenceFuture};
 pub use model::{LayerInfo, Model};
+pub use progress::Progress;
 pub use rank::{Ranked, best, top_k};
+pub use rows::ByRows;
+pub use staged::Staged;
 pub use static_arena::StaticArena;
 pub use units::{Integer, Units};
 pub use window::Window;
@@ -58,6 +70,7 @@ pub use window::Window;
 /// | `Inputs`, `InputsMut`, `Outputs` | With several tensors, structs with a field for each |
 /// | `INPUTS`, `OUTPUTS`, `LAYERS` | Every descriptor, in order |
 /// | `Label` | The classes, if `Build::labels` named them |
+/// | `ROWS`, `ROW_LENGTH` | The size of the picture, with `Build::input_by_rows` |
 /// | `Stream`, `FRAME_LENGTH`, `FRAMES`, `HOP` | The model for a frame at a time, with `Build::stream` |
 /// | `FrontEnd`, `SAMPLE_RATE`, `FRAME_HOP` | From audio samples to such frames, with `Build::audio` |
 /// | `Listener`, `DETECTOR` | From samples to outputs, with both; and to events, with `Build::detector` |

@@ -1,7 +1,8 @@
 use dunnock_core::{Arena, Fault, TensorInfo};
-use dunnock_kernels::schedule::{self, Group, Memory};
+use dunnock_kernels::schedule::Group;
 
-use crate::Inference;
+use crate::seal::Seal;
+use crate::{Inference, Staged};
 
 /// What every compiled model offers, for code that is generic over models.
 ///
@@ -39,6 +40,8 @@ pub trait Model: Default {
     const OUTPUTS: &'static [TensorInfo<'static>];
     /// The layers, which [observers](crate::observe) know by their index here.
     const LAYERS: &'static [LayerInfo];
+    /// The rows of a picture that arrives [by rows](crate::ByRows), and otherwise zero.
+    const ROWS: usize = 0;
 
     /// Puts the state back to what it was in a new model, in place.
     fn reset(&mut self);
@@ -58,10 +61,9 @@ pub trait Model: Default {
         arena: &'a mut Arena<N>,
         fill: impl FnOnce(Self::InputMut<'_>),
     ) -> Result<Self::Output<'a>, Fault> {
-        let arena = checked::<Self, N>(arena);
-        fill(Self::inputs(arena)?);
-        schedule::run(Self::schedule(), &mut Memory { arena, state: self.state() })?;
-        Self::outputs(arena)
+        let mut staged = self.stage(arena);
+        fill(staged.input()?);
+        staged.run()
     }
 
     /// Copies `input` into the arena, for an inference that runs in steps or is observed.
@@ -79,8 +81,19 @@ pub trait Model: Default {
         arena: &'a mut Arena<N>,
         fill: impl FnOnce(Self::InputMut<'_>),
     ) -> Result<Inference<'m, 'a, Self>, Fault> {
-        fill(Self::inputs(arena.as_bytes_mut())?);
-        Ok(Inference::over_loaded_arena(self, arena))
+        let mut staged = self.stage(arena);
+        fill(staged.input()?);
+        Ok(staged.start())
+    }
+
+    /// Gives the input's place first and the run afterwards, for input that takes a while to come.
+    #[inline(always)]
+    fn stage<'m, 'a, const N: usize>(
+        &'m mut self,
+        arena: &'a mut Arena<N>,
+    ) -> Staged<'m, 'a, Self, N> {
+        claim::<Self, N>(arena);
+        Staged { model: self, arena }
     }
 
     #[doc(hidden)]
@@ -103,6 +116,14 @@ pub trait Model: Default {
 pub fn checked<M: Model, const N: usize>(arena: &mut Arena<N>) -> &mut [u8] {
     const { assert!(N >= M::ARENA_BYTES, "the arena is smaller than the model's ARENA_BYTES") };
     arena.as_bytes_mut()
+}
+
+/// The same for a new use of the arena, which ends any inference that was suspended in it.
+#[inline(always)]
+pub fn claim<M: Model, const N: usize>(arena: &mut Arena<N>) -> &mut [u8] {
+    let bytes = checked::<M, N>(arena);
+    Seal::break_any(bytes);
+    bytes
 }
 
 /// One layer of a compiled model. The table of them takes flash only in firmware that reads it.

@@ -24,6 +24,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let case = |name: &str| Build::new(format!("../conformance/{name}/model.tflite"));
     case("nets/two-inputs-two-outputs").name("pair").compile()?;
     case("nets/mobilenet-v2").name("fused").cpu(Cpu::CortexM4).ram_budget(5 * 1024).compile()?;
+    case("nets/mobilenet-v2").name("rows").cpu(Cpu::CortexM4).input_by_rows().compile()?;
+    case("nets/two-inputs-two-outputs").name("pair_rows").input_by_rows().compile()?;
+    example("shapes").input_by_rows().compile()?;
     case("state/streaming-conv1d").name("streaming").compile()?;
     case("state/variable-initial-value").name("preset").compile()?;
     case("control/while-with-if").name("guarded").compile()?;

@@ -41,7 +41,13 @@ pub fn compile_within(model: &[u8], target: impl Into<Target>, budget: usize) ->
 /// The least RAM budget that a model fits, as the refusal of a smaller one names it.
 #[track_caller]
 pub fn smallest_budget(model: &[u8], target: impl Into<Target>) -> usize {
-    let result = tooling::compile(model, &Options { ram_budget: Some(0), ..Options::new(target) });
+    smallest_budget_with(model, &Options::new(target))
+}
+
+/// The same under other options.
+#[track_caller]
+pub fn smallest_budget_with(model: &[u8], options: &Options) -> usize {
+    let result = tooling::compile(model, &Options { ram_budget: Some(0), ..options.clone() });
     match result.err().expect("the model needs no RAM").cause() {
         Cause::RamBudget { smallest, .. } => *smallest,
         other => panic!("{other:?}"),

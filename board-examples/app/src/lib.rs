@@ -3,5 +3,6 @@
 
 pub mod digits;
 pub mod serial;
+pub mod shapes;
 pub mod thermal;
 pub mod wake;

@@ -106,6 +106,7 @@ impl Profile {
         if let Some(front_end) = measured.describe_front_end(program, mhz) {
             writeln!(text, "The audio front end takes {front_end}\n")?;
         }
+        text.extend(measured.describe_rows(mhz).map(|rows| rows + "\n\n"));
         write!(text, "* {}", caveat(device))?;
         Ok(text)
     }
@@ -133,6 +134,7 @@ impl Profile {
             flash_bytes: measured.flash.total(),
             code_bytes: measured.flash.code,
             front_end: measured.front_end.map(|(frame, _)| costs(frame)),
+            costliest_row: measured.costliest_row().map(|(row, _)| costs(row)),
             layers: layers.collect(),
         }
     }

@@ -37,6 +37,8 @@ pub struct Profile {
     pub total: Cost,
     /// The part of that in each layer, under [`Mode::MarkLayers`].
     pub layers: Vec<Cost>,
+    /// The part that follows each row of an input that arrives by rows, under [`Mode::Plain`].
+    pub rows: Vec<Cost>,
 }
 
 /// A model linked into the harness.
@@ -78,6 +80,7 @@ impl<'p> Firmware<'p> {
              const TRAP_UNALIGNED: bool = {};\n\
              const STREAMS: bool = {};\n\
              const WARM_UPS: u32 = {};\n\
+             const ROW_BYTES: usize = {};\n\
              const INPUTS: &[(usize, usize)] = &{:?};\n\
              const OUTPUTS: &[(usize, usize)] = &{:?};\n",
             settings.mode,
@@ -85,6 +88,7 @@ impl<'p> Firmware<'p> {
             settings.trap_unaligned,
             program.stream.is_some(),
             program.warm_ups(),
+            program.rows.map_or(0, |rows| rows.bytes),
             spans(&program.inputs),
             spans(&program.outputs),
         );
@@ -135,7 +139,13 @@ impl<'p> Firmware<'p> {
         let meter = Image::parse(&self.elf)?.meter(&self.machine, flash)?;
         let (run, costs) = self.emulate(samples, &meter.qemu_arguments(), |log| meter.read(log))?;
         let total = costs[mark::MODEL..].iter().copied().sum();
-        Ok((run, Profile { total, layers: costs[mark::FIRST_LAYER..].to_vec() }))
+        let marked = |mode, count: usize| match self.settings.mode == mode {
+            true => costs[mark::FIRST_LAYER..][..count].to_vec(),
+            false => Vec::new(),
+        };
+        let layers = marked(Mode::MarkLayers, self.program.layers.len());
+        let rows = marked(Mode::Plain, self.program.rows.map_or(0, |rows| rows.count));
+        Ok((run, Profile { total, layers, rows }))
     }
 
     fn emulate<T: Send>(
@@ -144,14 +154,17 @@ impl<'p> Firmware<'p> {
         more_arguments: &[&str],
         read_log: impl FnOnce(&mut dyn BufRead) -> Result<(T, String)> + Send,
     ) -> Result<(Run, T)> {
-        let sizes = || self.program.inputs.iter().map(|port| port.span.len());
+        let sizes = || self.program.inputs.iter().map(Port::bytes);
         let fits = |sample: &Sample| sample.iter().map(Vec::len).eq(sizes());
         ensure!(samples.iter().all(fits), "a sample does not match the model's inputs");
 
         let mut noise = vec![0; self.program.plan.arena_bytes + 2 * GUARD_BYTES];
         fastrand::Rng::with_seed(1).fill(&mut noise);
         let mut inputs = [&(samples.len() as u32).to_le_bytes()[..], &noise].concat();
-        inputs.extend(samples.iter().flatten().flatten());
+        // Rows are read after the other inputs.
+        let mut order = Vec::from_iter(0..self.program.inputs.len());
+        order.sort_by_key(|&index| self.program.rows.is_some_and(|rows| rows.input == index));
+        inputs.extend(samples.iter().flat_map(|sample| order.iter().flat_map(|&it| &sample[it])));
         let folder = TempDir::new()?;
         sources::write(folder.path(), &[("inputs.bin", &inputs), ("firmware.elf", &self.elf)])?;
 

@@ -3,42 +3,42 @@
 use std::ops::Range;
 
 use anyhow::{Context, Result};
-use dunnock_compiler::tooling::{AlignedBytes, Executor, LayerInfo, Program};
+use dunnock_compiler::tooling::{AlignedBytes, Event, Executor, LayerInfo, Program};
 use dunnock_core::{DType, Fault};
-use dunnock_kernels::schedule::{self, Call, Cursor, Group, Memory};
+use dunnock_kernels::schedule::{self, Call, Group, Memory};
 
 use super::records::stopped_on;
 use super::{Band, Sample};
 
 /// The outputs for each sample, run in order on one fresh model. A stream's warm-ups give none.
 pub fn run(program: &Program, samples: &[Sample]) -> Result<Vec<Sample>> {
-    run_each(
-        program,
-        samples,
-        if program.stream.is_some() { schedule::run_hop } else { schedule::run },
-    )
+    run_each(program, samples, |executor, schedule, inputs| match program.stream {
+        Some(_) => schedule::run_hop(schedule, &mut executor.load(inputs)?),
+        None => executor.walk(schedule, inputs, |event, memory| event.run(memory)),
+    })
 }
 
 /// Runs like [`run`], but moves one in eight of the integers that layers with weights give by a
 /// step, as a different rounding would.
 pub fn run_misrounded(program: &Program, samples: &[Sample], seed: u64) -> Result<Vec<Sample>> {
     let mut random = fastrand::Rng::with_seed(seed);
-    run_each(program, samples, |schedule, memory| {
-        let mut cursor = Cursor::new(schedule);
-        while let Some(call) = cursor.peek(memory.arena) {
+    run_each(program, samples, |executor, schedule, inputs| {
+        executor.walk(schedule, inputs, |event, memory| {
+            let Event::Call(call) = event else { return Ok(()) };
             call.run(memory)?;
-            cursor.pass(&call);
             let LayerInfo { dtype, macs, .. } = program.layers[call.layer];
             let rounds = call.step.result.is_some() && macs > 0 && dtype.integer_range().is_some();
-            let Some(output) = call.step.outputs.first().filter(|_| rounds) else { continue };
-            let Some(span) = span_in_arena(memory, memory.read(&call, output)?) else { continue };
+            let Some(output) = call.step.outputs.first().filter(|_| rounds) else { return Ok(()) };
+            let Some(span) = span_in_arena(memory, memory.read(call, output)?) else {
+                return Ok(());
+            };
             for low_byte in memory.arena[span].iter_mut().step_by(dtype.bytes(1)) {
                 // What a ReLU cut off stays cut off.
                 let clamped = dtype == DType::Int8 && low_byte.cast_signed() == i8::MIN;
                 *low_byte ^= u8::from(!clamped && random.u8(..8) == 0);
             }
-        }
-        Ok(())
+            Ok(())
+        })
     })
 }
 
@@ -61,16 +61,17 @@ pub struct HostBand {
 /// Runs like [`run`], and gives the bands of each sample.
 pub fn record(program: &Program, samples: &[Sample]) -> Result<Vec<Vec<HostBand>>> {
     let mut recorded = Vec::new();
-    run_each(program, samples, |schedule, memory| {
-        let mut leftover = vec![true; memory.arena.len()];
+    run_each(program, samples, |executor, schedule, inputs| {
+        let mut leftover = vec![true; program.plan.arena_bytes];
         program.inputs.iter().for_each(|port| leftover[port.span.clone()].fill(false));
-        let mut cursor = Cursor::new(schedule);
         let bands = recorded.push_mut(Vec::new());
-        while let Some(call) = cursor.peek(memory.arena) {
-            bands.push(record_call(&call, memory, &mut leftover)?);
-            cursor.pass(&call);
-        }
-        Ok(())
+        executor.walk(schedule, inputs, |event, memory| {
+            match event {
+                Event::Rows(span) => leftover[span].fill(false),
+                Event::Call(call) => bands.push(record_call(call, memory, &mut leftover)?),
+            }
+            Ok(())
+        })
     })?;
     Ok(recorded.split_off(program.warm_ups().min(recorded.len())))
 }
@@ -120,14 +121,14 @@ fn record_call(
 fn run_each(
     program: &Program,
     samples: &[Sample],
-    mut infer: impl FnMut(&[Group<'_>], &mut Memory<'_>) -> Result<(), Fault>,
+    mut infer: impl FnMut(&mut Executor<'_>, &[Group<'_>], &[&[u8]]) -> Result<(), Fault>,
 ) -> Result<Vec<Sample>> {
     let mut executor = Executor::new(program);
     program.plan.with_schedule(|schedule| {
         let mut results = Vec::new();
         for (index, sample) in samples.iter().enumerate() {
             let inputs: Vec<_> = sample.iter().map(Vec::as_slice).collect();
-            let result = executor.load(&inputs).and_then(|mut memory| infer(schedule, &mut memory));
+            let result = infer(&mut executor, schedule, &inputs);
             if index >= program.warm_ups() {
                 result.with_context(|| stopped_on(results.len()))?;
                 results.push(executor.outputs());

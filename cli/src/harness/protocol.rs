@@ -39,6 +39,6 @@ pub mod mark {
     pub const HARNESS: usize = 0;
     /// The model, but no layer in particular.
     pub const MODEL: usize = 1;
-    /// Layer 0; the others follow.
+    /// Layer 0; the others follow. Plain firmware marks the rows of its input instead.
     pub const FIRST_LAYER: usize = 2;
 }

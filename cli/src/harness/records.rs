@@ -10,7 +10,7 @@ use super::image::Image;
 use super::protocol::tag;
 
 /// Every fault that firmware can report by its number.
-pub const FAULTS: [Fault; 7] = [
+pub const FAULTS: [Fault; 8] = [
     Fault::Buffer,
     Fault::Type,
     Fault::Shape,
@@ -18,6 +18,7 @@ pub const FAULTS: [Fault; 7] = [
     Fault::Index,
     Fault::Divisor,
     Fault::Domain,
+    Fault::Sequence,
 ];
 
 /// What came of running firmware on some samples.

@@ -2,6 +2,7 @@
 
 pub mod array;
 mod binding;
+mod camera;
 mod columns;
 mod convert;
 mod names;
@@ -22,14 +23,17 @@ use anyhow::{Context, Result, anyhow, bail};
 use dunnock_cli::harness::Sample;
 use dunnock_compiler::tooling::Port;
 use dunnock_core::Fault;
+use image::RgbImage;
 
 use self::binding::{Role, Source, bind};
+use self::camera::Camera;
 use self::columns::Columns;
 use self::convert::Values;
 pub use self::convert::reals;
 use self::names::Scoped;
 pub use self::picture::EXTENSIONS as PICTURE_EXTENSIONS;
 pub use self::pieces::{Pieces, read_array};
+pub use self::pixels::Layout;
 use self::pixels::Ranges;
 use self::reader::Reader;
 pub use self::samples::{SampleAxis, Series, transpose};
@@ -65,6 +69,15 @@ pub struct Inputs {
     #[arg(long, value_name = "[NAME=]MIN..MAX", allow_hyphen_values = true)]
     #[arg(value_parser = |text: &str| Scoped::parse(text, Ranges::parse))]
     pixel_range: Vec<Scoped<Ranges>>,
+    #[command(flatten)]
+    camera: Camera,
+}
+
+/// A picture that an input came from.
+pub struct Scene {
+    pub picture: RgbImage,
+    /// The part that the model saw: left, top, width and height, as fractions.
+    pub window: [f32; 4],
 }
 
 impl Inputs {
@@ -92,6 +105,19 @@ impl Inputs {
             return Ok(Vec::new());
         }
         Ok(bind(&self.files, ports, Role::Input)?.into_iter().map(|source| source.path).collect())
+    }
+
+    /// The first input that is a picture file.
+    pub fn scene(&self, ports: &[Port]) -> Result<Option<Scene>> {
+        let sources = bind(&self.files, ports, Role::Input)?;
+        let is_picture =
+            |source: &Source| PICTURE_EXTENSIONS.contains(&source.extension().as_str());
+        let Some(index) = sources.iter().position(is_picture) else { return Ok(None) };
+        let file = files::read(&sources[index].path, MAX_FILE_BYTES)?;
+        let scaled =
+            self.reader(index, ports, Role::Input, "")?.through_camera(&sources[index], &file)?;
+        let window = scaled.map_or([0.0, 0.0, 1.0, 1.0], |scaled| scaled.window);
+        Ok(Some(Scene { picture: picture::colours(&file, &mut Vec::new())?, window }))
     }
 
     /// Adds what to do if the model stopped on random samples.
@@ -177,6 +203,7 @@ impl Inputs {
             role,
             values,
             pixel_range,
+            camera: Some(&self.camera).filter(|it| it.is_named() && role == Role::Input),
             hints,
             notes: Vec::new(),
             labels: Vec::new(),

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use image::imageops::FilterType;
 use image::{
     DynamicImage, GenericImageView, GrayImage, ImageBuffer, ImageDecoder, ImageFormat, ImageReader,
-    Limits, Luma,
+    Limits, Luma, RgbImage,
 };
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::options::DecoderOptions;
@@ -27,15 +27,7 @@ pub struct Levels {
 pub fn parse(file: &[u8], shape: &[usize], notes: &mut Vec<String>) -> Result<Levels> {
     let layout @ Layout { height, width, channels, .. } = Layout::of(shape)
         .context("a picture needs an input of shape [1, height, width, 1 or 3]")?;
-    let picture = decode(file).context("it is not a whole PNG, JPEG, BMP, WebP or PGM picture")?;
-    if picture.has_alpha() && picture.pixels().any(|(.., pixel)| pixel[3] != u8::MAX) {
-        let first = picture.get_pixel(0, 0);
-        ensure!(
-            picture.pixels().any(|(.., pixel)| pixel.0[..3] != first.0[..3]),
-            "it has one colour, and only its transparency draws anything; save it on a background"
-        );
-        notes.push("ignored its transparency".into());
-    }
+    let picture = opaque(file, notes)?;
     let is_deep = picture.color().bytes_per_pixel() > picture.color().channel_count();
     let mut picture = convert(picture, channels, is_deep);
     let (from_width, from_height) = picture.dimensions();
@@ -56,6 +48,24 @@ pub fn parse(file: &[u8], shape: &[usize], notes: &mut Vec<String>) -> Result<Le
     Ok(Levels { levels, white: if is_deep { u16::MAX } else { u8::MAX.into() } })
 }
 
+/// The picture at its own size, with a byte each of red, green and blue.
+pub fn colours(file: &[u8], notes: &mut Vec<String>) -> Result<RgbImage> {
+    Ok(opaque(file, notes)?.into_rgb8())
+}
+
+fn opaque(file: &[u8], notes: &mut Vec<String>) -> Result<DynamicImage> {
+    let picture = decode(file).context("it is not a whole PNG, JPEG, BMP, WebP or PGM picture")?;
+    if picture.has_alpha() && picture.pixels().any(|(.., pixel)| pixel[3] != u8::MAX) {
+        let first = picture.get_pixel(0, 0);
+        ensure!(
+            picture.pixels().any(|(.., pixel)| pixel.0[..3] != first.0[..3]),
+            "it has one colour, and only its transparency draws anything; save it on a background"
+        );
+        notes.push("ignored its transparency".into());
+    }
+    Ok(picture)
+}
+
 /// Grey or RGB, at the picture's own depth.
 fn convert(picture: DynamicImage, channels: usize, is_deep: bool) -> DynamicImage {
     let (width, height) = picture.dimensions();
@@ -74,7 +84,7 @@ fn convert(picture: DynamicImage, channels: usize, is_deep: bool) -> DynamicImag
 }
 
 /// Rec. 601, rounded as Pillow rounds it. `image` has only Rec. 709, which models are not trained on.
-fn grey(colour: [impl Into<u32>; 3]) -> u16 {
+pub fn grey(colour: [impl Into<u32>; 3]) -> u16 {
     let [red, green, blue] = colour.map(Into::into);
     ((19595 * red + 38470 * green + 7471 * blue + 0x8000) >> 16) as u16
 }

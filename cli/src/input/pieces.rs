@@ -121,7 +121,7 @@ impl Pieces<'_> {
     pub fn take(&mut self, count: usize) -> Result<Vec<Vec<u8>>> {
         let (port, first) = (&self.reader.ports[self.reader.index], self.taken);
         let (size, read) = (
-            port.span.len(),
+            port.bytes(),
             |(header, file, reader): (&Header, &mut BufReader<File>, &mut Reader<'_>)| {
                 let mut bytes =
                     vec![0; count * port.shape.iter().product::<usize>() * header.encoding.width()];

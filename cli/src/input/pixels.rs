@@ -83,6 +83,11 @@ impl Ranges {
         )
     }
 
+    /// Each black and white, as `dunnock::pixels` takes them.
+    pub fn pairs(&self) -> Vec<(f32, f32)> {
+        self.0.iter().map(|&(black, white)| (black as f32, white as f32)).collect()
+    }
+
     /// The real values of `levels`, which are in the port's order and go up to `white`.
     pub fn apply(
         &self,

@@ -6,9 +6,10 @@ use dunnock_core::Affine;
 
 use super::array::{Encoding, Number};
 use super::binding::{Role, Source};
+use super::camera::{Camera, Scaled};
 use super::convert::{self, Numbers, Values};
 use super::picture::{self, Levels};
-use super::pixels::Ranges;
+use super::pixels::{Layout, Ranges};
 use super::samples::{SampleAxis, Series, find_samples};
 use super::table::{self, Hints};
 use super::{npy, npz};
@@ -21,6 +22,8 @@ pub struct Reader<'a> {
     pub role: Role,
     pub values: Option<Values>,
     pub pixel_range: Option<&'a Ranges>,
+    /// What pictures pass through, if it was named.
+    pub camera: Option<&'a Camera>,
     pub hints: Hints<'a>,
     /// What was done to the file's values.
     pub notes: Vec<String>,
@@ -32,6 +35,9 @@ impl<'a> Reader<'a> {
     pub fn parse(&mut self, source: &Source, file: &[u8]) -> Result<Series> {
         ensure!(!file.is_empty(), "it is empty");
         let port = self.port();
+        if let Some(Scaled { bytes, .. }) = self.through_camera(source, file)? {
+            return Ok(self.series(bytes));
+        }
         match source.extension().as_str() {
             _ if file.starts_with(npy::MAGIC) => self.parse_npy(file),
             "npy" => bail!("it is not a .npy file; write it with numpy.save"),
@@ -64,12 +70,35 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// What the camera makes of a picture or of raw frames, if one was named.
+    pub fn through_camera(&mut self, source: &Source, file: &[u8]) -> Result<Option<Scaled>> {
+        let Some(camera) = self.camera else { return Ok(None) };
+        let frames = match source.extension().as_str() {
+            "bin" | "raw" if Layout::of(&self.port().shape).is_some() => camera.raw(file)?,
+            other if picture::EXTENSIONS.contains(&other) => {
+                camera.capture(file, &mut self.notes)?
+            }
+            _ => return Ok(None),
+        };
+        let ranges = self.ranges(255.0)?;
+        self.notes
+            .push(format!("passed it through the camera's code, from black to white as {ranges}"));
+        camera.scale(&frames, self.port(), &ranges.pairs()).map(Some)
+    }
+
+    fn ranges(&self, white: f64) -> Result<Ranges> {
+        match self.pixel_range {
+            Some(ranges) => Ok(ranges.clone()),
+            None => Ranges::shown_by(self.port(), white, self.hints.scope),
+        }
+    }
+
     fn port(&self) -> &'a Port {
         &self.ports[self.index]
     }
 
     fn sample_bytes(&self) -> usize {
-        self.port().dtype.bytes(self.port().shape.iter().product())
+        self.port().bytes()
     }
 
     fn parse_npy(&mut self, file: &[u8]) -> Result<Series> {
@@ -139,10 +168,7 @@ impl<'a> Reader<'a> {
 
     /// A picture's levels, which go up to `white`.
     fn scale(&mut self, levels: impl Iterator<Item = f64>, white: f64) -> Result<Series> {
-        let ranges = match self.pixel_range {
-            Some(ranges) => ranges.clone(),
-            None => Ranges::shown_by(self.port(), white, self.hints.scope)?,
-        };
+        let ranges = self.ranges(white)?;
         let reals = ranges.apply(levels, white, self.port())?;
         self.notes.push(format!("scaled pixels from 0..{white} to {ranges}"));
         self.quantize(reals.iter().copied())

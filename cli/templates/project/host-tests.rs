@@ -15,7 +15,8 @@ fn the_samples_give_the_outputs_that_dunnock_new_recorded() {
 {{streamed}}    let (mut player, mut arena) = (Player::new(), ARENA.lock().unwrap());
     let mut expected = include_str!("expected.txt").lines();
     for sample in 0..model::SAMPLES {
-{{whole}}        let output = model.run_with(&mut arena, |input| model::fill(input, sample));
+{{filled}}        let output = model.run_with(&mut arena, |input| model::fill(input, sample));
+{{rows}}        let output = model::run(&mut model, &mut arena, sample);
 {{streamed}}        let output = player.play(&mut arena, sample);
         assert_eq!(Some(format!("{output:?}").as_str()), expected.next());
     }

@@ -1,5 +1,6 @@
 //! Runs the `dunnock` binary as its users do.
 
+mod cameras;
 mod check;
 mod choices;
 mod evaluate;

@@ -98,6 +98,19 @@ fn a_project_is_built_with_the_choices_that_new_was_given() {
 }
 
 #[test]
+#[ignore = "needs QEMU"]
+fn a_project_pushes_rows_after_its_other_inputs() {
+    let sandbox = Sandbox::of_case("nets/two-inputs-two-outputs");
+    let options = "--model model.tflite -i 0=input_0.npy -i 1=input_1.npy --input-by-rows";
+    sandbox.run(&format!("dunnock new rows --board microbit {options}")).exits(0);
+    share_builds(&sandbox, "rows");
+    let outcome = cargo(&sandbox, "rows", "run").exits(0);
+    for line in printed(&sandbox, "output_0.npy").lines() {
+        assert!(outcome.stdout.contains(line.trim_start_matches("output: ")), "{}", outcome.stdout);
+    }
+}
+
+#[test]
 fn a_project_needs_to_know_what_an_lstm_starts_from() {
     let sandbox = Sandbox::of_case("state/lstm-sequence");
     let new = "dunnock new lstm --board pico --model model.tflite";

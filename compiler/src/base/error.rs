@@ -29,6 +29,8 @@ pub enum Cause {
         smallest: usize,
         /// The layers that hold the peak of the smallest plan.
         peak: Vec<Origin>,
+        /// Whether floats that the model only converts from or to take a large part of that.
+        has_float_ends: bool,
     },
     /// The constants, the schedule and the code do not fit the flash budget.
     FlashBudget {
@@ -64,13 +66,21 @@ impl fmt::Display for Error {
                 write!(formatter, "the model has {} problem{plural}:", problems.len())?;
                 problems.iter().try_for_each(|problem| write!(formatter, "\n- {problem}"))
             }
-            Cause::RamBudget { budget, smallest, peak } => {
-                let peak: Vec<_> = peak.iter().map(Origin::to_string).collect();
+            Cause::RamBudget { budget, smallest, peak, has_float_ends } => {
                 write!(
                     formatter,
                     "the model does not fit a RAM budget of {budget} bytes: the smallest budget \
-                     that works is {smallest} bytes. Raise the budget, or shrink what holds the \
-                     peak: {}",
+                     that works is {smallest} bytes. Raise the budget, or "
+                )?;
+                if *has_float_ends {
+                    return formatter.write_str(
+                        "drop the floats at the model's ends with `Build::integer_io` or `--integer-io`",
+                    );
+                }
+                let peak: Vec<_> = peak.iter().map(Origin::to_string).collect();
+                write!(
+                    formatter,
+                    "shrink what holds the peak: {}",
                     if peak.is_empty() { "the inputs and outputs".into() } else { peak.join(", ") }
                 )
             }

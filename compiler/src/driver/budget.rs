@@ -6,6 +6,7 @@ use super::plans::{Choice, Failure, Model, Plans, apart, choices};
 use super::{Options, layers};
 use crate::base::Cause;
 use crate::ir::Graph;
+use crate::passes::ends;
 use crate::plan::Solution;
 use crate::program::{Footprint, TradeOff, TradeOffs};
 use crate::task::{Goal, Lowered};
@@ -130,6 +131,7 @@ impl Budgets<'_> {
                     budget: self.options.ram_budget.unwrap_or_default(),
                     smallest: *ram,
                     peak: nodes.map(|node| node.origin.clone()).collect(),
+                    has_float_ends: 2 * ends::largest_floats(self.model.graph) > *ram,
                 }
             }
             (least, _) => Cause::FlashBudget {

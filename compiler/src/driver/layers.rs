@@ -41,7 +41,8 @@ pub fn describe(
             let layer = &mut layers[step.layer];
             layer.estimated_cycles += step.cycles;
             layer.fused |= fused;
-            if let Some(task) = step.task.map(|task| &lowered.tasks[task]) {
+            if let Some(task) = step.task.filter(|_| !step.receives_rows()) {
+                let task = &lowered.tasks[task];
                 layer.macs += task.macs;
                 layer.general |= task.general;
                 let kernel = task.kernel.name().to_owned();

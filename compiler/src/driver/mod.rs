@@ -6,6 +6,7 @@ mod layers;
 mod options;
 mod pipeline;
 mod plans;
+mod rows;
 mod slow;
 mod streams;
 

@@ -12,6 +12,10 @@ pub struct Options {
     pub target: Target,
     /// What the model's file leaves open.
     pub choices: Choices,
+    /// Whether the conversions at the model's ends are dropped.
+    pub integer_io: bool,
+    /// Whether the largest input arrives a row at a time.
+    pub input_by_rows: bool,
     /// Whether to take a frame at a time.
     pub stream: Option<Hop>,
     /// What makes the input of audio samples.
@@ -36,6 +40,8 @@ impl Options {
         Self {
             target: target.into(),
             choices: Choices::default(),
+            integer_io: false,
+            input_by_rows: false,
             stream: None,
             audio: None,
             ram_budget: None,

@@ -2,18 +2,17 @@
 
 use std::ops::Range;
 
-use dunnock_core::{Affine, DType};
+use dunnock_core::DType;
 
 use super::plans::Failure;
 use super::streams::{self, Streamed};
-use super::{Options, budget, layers};
+use super::{Options, budget, layers, rows};
 use crate::audio::FrontEnd;
 use crate::base::{Cause, Error, Origin, limits};
 use crate::import::{Imported, import};
-use crate::ir::elementwise::Conversion;
 use crate::ir::signal::Signal;
-use crate::ir::{Contents, Graph, Links, Node, Op, Tensor, TensorId, Terminal};
-use crate::passes;
+use crate::ir::{Contents, Graph, Node, Op, Tensor, Terminal};
+use crate::passes::{self, ends};
 use crate::plan::{Checker, Planned, Solution};
 use crate::program::{Audio, Port, Program, Tap, TradeOffs};
 use crate::select::FrontEndKernel;
@@ -77,7 +76,7 @@ fn compile_graph(model: Imported, options: &Options) -> Result<Program, Error> {
     }
     let (inputs, outputs) =
         (ports(&graph, &graph.inputs, inputs), ports(&graph, &graph.outputs, outputs));
-    Ok(Program {
+    let mut program = Program {
         target: options.target,
         inputs,
         outputs,
@@ -88,12 +87,15 @@ fn compile_graph(model: Imported, options: &Options) -> Result<Program, Error> {
         differences,
         undecided_lstm,
         other_files,
+        rows: graph.rows,
         stream,
         audio,
         plan,
         estimated_cycles: cycles,
         checker,
-    })
+    };
+    program.notes.extend(rows::note(&program));
+    Ok(program)
 }
 
 /// The plans that RAM budgets give, with at most so many `between` the smallest and the fastest.
@@ -138,11 +140,13 @@ pub fn dump(file: &[u8], options: &Options) -> Result<[String; 2], Error> {
 
 fn simplify(mut model: Imported, options: &Options) -> Result<Imported, Cause> {
     let settings = passes::Settings {
+        integer_io: options.integer_io,
         remove_constant_channels: options.remove_constant_channels && !options.taps,
         check: options.check_passes,
     };
     passes::run(&mut model.graph, settings, &mut model.notes)
         .map_err(|problem| Cause::Internal(format!("a pass broke the graph: {problem}")))?;
+    model.graph.rows = options.input_by_rows.then(|| rows::find(&model, options)).transpose()?;
     Ok(model)
 }
 
@@ -174,39 +178,24 @@ fn ports(graph: &Graph, terminals: &[Terminal], spans: Vec<Range<usize>>) -> Vec
     let port = |(terminal, span): (&Terminal, _)| {
         let tensor = &graph[terminal.tensor];
         let (name, shape) = (terminal.name.clone(), tensor.shape.clone());
+        let is_float = tensor.dtype.integer_range().is_none();
+        let conversions = ends::conversions(graph, &links, tensor.id).filter(|_| is_float);
         Port {
             name,
             dtype: tensor.dtype,
             shape,
             quantization: tensor.port_affine().unwrap_or(None),
-            quantized_as: quantized_as(graph, &links, terminal.tensor),
+            quantized_as: conversions.map(|it| (it.dtype, it.affine)),
             span,
         }
     };
     terminals.iter().zip(spans).map(port).collect()
 }
 
-/// The integers that a float input becomes or a float output was, past operators that only move values.
-fn quantized_as(graph: &Graph, links: &Links, mut id: TensorId) -> Option<(DType, Affine)> {
-    let is_input = links.producers[id].is_none();
-    graph[id].dtype.integer_range().is_none().then_some(())?;
-    loop {
-        let node = if is_input { links.sole_consumer(id) } else { links.producers[id] };
-        let node = &graph.nodes[node?];
-        id = if is_input { *node.outputs.first()? } else { node.reads().next()? };
-        match &node.op {
-            Op::Conversion(Conversion::Quantize | Conversion::Dequantize) => {
-                return Some((graph[id].dtype, graph[id].per_tensor()?));
-            }
-            Op::Reshape(_) => {}
-            Op::Rearrange(rearrange) if rearrange.pieces.len() == 1 => {}
-            _ => return None,
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use dunnock_core::Affine;
+
     use super::*;
     use crate::base::Origin;
     use crate::import::builder::Builder;

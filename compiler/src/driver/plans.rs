@@ -90,9 +90,12 @@ impl<'a> Plans<'a> {
     ) -> Result<Self, Failure> {
         let streaming = forms.last().filter(|_| fuses).map(choices);
         let mut planners = Planners::new(forms.remove(0))?;
-        let plain = planners.balanced();
+        let (mut plain, passed_on) = (planners.balanced(), planners.pass_rows_on());
         if fuses {
             forms.into_iter().try_for_each(|form| planners.add(form))?;
+            if planners.pass_rows_on() != passed_on {
+                plain = planners.balanced();
+            }
             planners.allow_fusion(plain.ram_bytes(), &|_| true);
         }
         Ok(Self { model, goal, planners, plain, streaming, smallest: OnceCell::new() })
@@ -130,7 +133,7 @@ impl<'a> Plans<'a> {
         let streaming = self.streaming.as_ref()?;
         let goal = Goal { streaming: true, single_rows: true, ..self.goal };
         let lowered = self.model.lower(goal, &[]).ok().filter(|it| choices(it) != *streaming)?;
-        let mut planners = Planners::new(lowered).ok()?;
+        let mut planners = Planners::new(lowered).ok().filter(|it| self.admits(it))?;
         planners.allow_fusion(self.plain.ram_bytes(), &|_| true);
         Some(planners.smallest())
     }
@@ -169,7 +172,12 @@ impl<'a> Plans<'a> {
         }
         let mut planners = Planners::new(roomier)?;
         planners.allow_fusion(ram_bytes, &|node| fused[node]);
-        Ok(Some(planners))
+        Ok(Some(planners).filter(|it| self.admits(it)))
+    }
+
+    /// Other kernels must not make a plan gather an input that arrives by rows.
+    fn admits(&self, others: &Planners) -> bool {
+        others.pass_rows_on() || !self.planners.pass_rows_on()
     }
 }
 

@@ -50,9 +50,15 @@ pub fn solve(
             Ok(solution) if floor <= budget => {
                 return Ok(Streamed { graph, stream, solution, scratch_bytes, kept_bytes });
             }
-            Ok(_) => Cause::RamBudget { budget, smallest: floor, peak: Vec::new() },
-            Err(Failure::Other(Cause::RamBudget { smallest, peak, .. })) => {
-                Cause::RamBudget { budget, smallest: floor.max(smallest + kept_bytes), peak }
+            Ok(_) => Cause::RamBudget {
+                budget,
+                smallest: floor,
+                peak: Vec::new(),
+                has_float_ends: false,
+            },
+            Err(Failure::Other(Cause::RamBudget { smallest, peak, has_float_ends, .. })) => {
+                let smallest = floor.max(smallest + kept_bytes);
+                Cause::RamBudget { budget, smallest, peak, has_float_ends }
             }
             Err(Failure::Other(Cause::FlashBudget { smallest, .. })) => Cause::FlashBudget {
                 budget: options.flash_budget.unwrap_or_default(),

@@ -119,7 +119,7 @@ impl Listener {{
         mut samples: &[i16],
         mut each: impl FnMut({output}),
     ) -> Result<(), Fault> {{
-        let arena = generated::checked::<Model, N>(arena);
+        let arena = generated::claim::<Model, N>(arena);
         while self.advance(arena, &mut samples)? {{
             each(<Model as ::dunnock::Model>::outputs(arena)?);
         }}

@@ -6,6 +6,7 @@ mod model;
 mod names;
 mod placement;
 mod ports;
+mod rows;
 mod schedule;
 mod stream;
 mod wrap;
@@ -64,7 +65,8 @@ pub(crate) fn emit_with(
         additions.join("\n"),
         stream::source(program, &outputs),
         audio::source(program, &outputs),
-        model::source(plan, &inputs, &outputs, state.as_ref()),
+        rows::source(program),
+        model::source(program, &inputs, &outputs, state.as_ref()),
         schedule::layers(program),
         constants.as_ref().map(|file| schedule::constants(file, placement)).unwrap_or_default(),
         schedule::source(program, &offsets, placement),

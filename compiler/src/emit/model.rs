@@ -2,7 +2,8 @@
 
 use super::GeneratedFile;
 use super::ports::{INPUTS, INPUTS_MUT, OUTPUTS, Ports};
-use crate::plan::Plan;
+use super::rows;
+use crate::program::Program;
 
 /// The parts of the struct that depend on what it keeps between runs.
 struct State {
@@ -29,7 +30,7 @@ const PRESET: State = State {
 
 /// The struct with its methods. `preset` holds the initial state, unless that is all zero.
 pub fn source(
-    plan: &Plan,
+    program: &Program,
     inputs: &Ports,
     outputs: &Ports,
     preset: Option<&GeneratedFile>,
@@ -39,10 +40,15 @@ pub fn source(
             PRESET,
             format!("const INITIAL_STATE: &[u8; STATE_BYTES] = include_bytes!({name:?});\n\n"),
         ),
-        None if plan.state.is_empty() => (STATELESS, String::new()),
+        None if program.plan.state.is_empty() => (STATELESS, String::new()),
         None => (ZEROED, String::new()),
     };
-    prelude + &inherent(&state, inputs, outputs) + "\n" + &generic(&state, inputs, outputs)
+    let (methods, overrides) = match program.rows {
+        Some(picture) => (rows::methods(program, inputs), rows::overrides(picture, inputs)),
+        None => (filling_methods(inputs, outputs), String::new()),
+    };
+    let inherent = inherent(&state, inputs, outputs, &methods);
+    prelude + &inherent + "\n" + &generic(&state, inputs, outputs, &overrides)
 }
 
 /// The trait's methods over again with their types spelled out, so that callers need no import.
@@ -50,9 +56,9 @@ fn inherent(
     State { field, initial, reset, .. }: &State,
     inputs: &Ports,
     outputs: &Ports,
+    more_methods: &str,
 ) -> String {
-    let (input, slots) = (inputs.type_of(&INPUTS, "'_"), inputs.type_of(&INPUTS_MUT, "'_"));
-    let output = outputs.type_of(&OUTPUTS, "'a");
+    let (input, output) = (inputs.type_of(&INPUTS, "'_"), outputs.type_of(&OUTPUTS, "'a"));
     format!(
         r#"/// The model, with whatever it keeps between runs.
 #[derive(Clone, Debug)]
@@ -78,15 +84,6 @@ impl Model {{
         ::dunnock::Model::run(self, arena, input)
     }}
 
-    /// Runs the model on what `fill` writes straight into the arena. It must write every value.
-    pub fn run_with<'a, const N: usize>(
-        &mut self,
-        arena: &'a mut Arena<N>,
-        fill: impl FnOnce({slots}),
-    ) -> Result<{output}, Fault> {{
-        ::dunnock::Model::run_with(self, arena, fill)
-    }}
-
     /// Copies `input` into the arena, for an inference that runs in steps or is observed.
     pub fn start<'m, 'a, const N: usize>(
         &'m mut self,
@@ -96,15 +93,7 @@ impl Model {{
         ::dunnock::Model::start(self, arena, input)
     }}
 
-    /// The same as `start`, on what `fill` writes straight into the arena.
-    pub fn start_with<'m, 'a, const N: usize>(
-        &'m mut self,
-        arena: &'a mut Arena<N>,
-        fill: impl FnOnce({slots}),
-    ) -> Result<Inference<'m, 'a, Self>, Fault> {{
-        ::dunnock::Model::start_with(self, arena, fill)
-    }}
-}}
+{more_methods}}}
 
 impl Default for Model {{
     fn default() -> Self {{
@@ -115,7 +104,45 @@ impl Default for Model {{
     )
 }
 
-fn generic(State { bytes, .. }: &State, inputs: &Ports, outputs: &Ports) -> String {
+/// The methods that need a place for the whole input.
+fn filling_methods(inputs: &Ports, outputs: &Ports) -> String {
+    let (slots, output) = (inputs.type_of(&INPUTS_MUT, "'_"), outputs.type_of(&OUTPUTS, "'a"));
+    format!(
+        r"    /// Runs the model on what `fill` writes straight into the arena. It must write every value.
+    pub fn run_with<'a, const N: usize>(
+        &mut self,
+        arena: &'a mut Arena<N>,
+        fill: impl FnOnce({slots}),
+    ) -> Result<{output}, Fault> {{
+        ::dunnock::Model::run_with(self, arena, fill)
+    }}
+
+    /// The same as `start`, on what `fill` writes straight into the arena.
+    pub fn start_with<'m, 'a, const N: usize>(
+        &'m mut self,
+        arena: &'a mut Arena<N>,
+        fill: impl FnOnce({slots}),
+    ) -> Result<Inference<'m, 'a, Self>, Fault> {{
+        ::dunnock::Model::start_with(self, arena, fill)
+    }}
+
+    /// Gives the input's place first and the run afterwards, for input that takes a while to come.
+    pub fn stage<'m, 'a, const N: usize>(
+        &'m mut self,
+        arena: &'a mut Arena<N>,
+    ) -> ::dunnock::Staged<'m, 'a, Self, N> {{
+        ::dunnock::Model::stage(self, arena)
+    }}
+"
+    )
+}
+
+fn generic(
+    State { bytes, .. }: &State,
+    inputs: &Ports,
+    outputs: &Ports,
+    overrides: &str,
+) -> String {
     let (cut, copy, find) = (inputs.cut_from_arena(), inputs.copy(), outputs.find_in_arena());
     // Without inputs or outputs that hold anything, a parameter goes unused.
     let unless_unused =
@@ -130,7 +157,7 @@ fn generic(State { bytes, .. }: &State, inputs: &Ports, outputs: &Ports) -> Stri
     const INPUTS: &'static [TensorInfo<'static>] = &INPUTS;
     const OUTPUTS: &'static [TensorInfo<'static>] = &OUTPUTS;
     const LAYERS: &'static [LayerInfo] = &LAYERS;
-
+{overrides}
     fn reset(&mut self) {{
         Self::reset(self);
     }}

@@ -39,8 +39,13 @@ struct Field<'p> {
 
 impl Field<'_> {
     fn array(&self) -> String {
-        let Port { dtype, span, .. } = self.port;
-        format!("[{}; {}]", element(*dtype), span.len() / dtype.bytes(1))
+        let Port { dtype, shape, .. } = self.port;
+        format!("[{}; {}]", element(*dtype), shape.iter().product::<usize>())
+    }
+
+    /// Whether it has no place in the arena.
+    fn is_by_rows(&self) -> bool {
+        self.port.span.len() < self.port.bytes()
     }
 }
 
@@ -97,6 +102,19 @@ impl<'p> Ports<'p> {
         source + " " + &wrap(&format!("[{}];", all.join(", ")), 0)
     }
 
+    /// The fields of a struct. An input that arrives by rows cannot be filled.
+    fn members(&self, holder: &Holder) -> impl Iterator<Item = &Field<'p>> {
+        self.fields.iter().filter(|field| !(holder.mutable && field.is_by_rows()))
+    }
+
+    /// The expression for port `index`, given that for all of them.
+    pub fn pick(&self, all: &str, index: usize) -> String {
+        match &self.fields[..] {
+            [_] => all.to_owned(),
+            fields => format!("{all}.{}", fields[index].name),
+        }
+    }
+
     pub fn field_names(&self) -> impl Iterator<Item = &str> {
         self.fields.iter().map(|field| field.name.as_str())
     }
@@ -112,11 +130,11 @@ impl<'p> Ports<'p> {
         let (derives, access) =
             if *mutable { ("Debug", "mut ") } else { ("Clone, Copy, Debug", "") };
         let mut source = format!("/// {summary}\n#[derive({derives})]\npub struct {name}<'a> {{\n");
-        for field in &self.fields {
+        for field in self.members(holder) {
             source += &format!("    /// See [`{}`].\n", field.descriptor);
             source += &format!("    pub {}: &'a {access}{},\n", field.name, field.array());
         }
-        let names: Vec<_> = self.field_names().collect();
+        let names: Vec<_> = self.members(holder).map(|field| field.name.as_str()).collect();
         source
             + "}\n"
             + &wrap(&format!("generated::format_struct!({name} {{ {} }});", names.join(", ")), 0)
@@ -127,6 +145,7 @@ impl<'p> Ports<'p> {
         let reference = if lifetime == "'_" { "&".to_owned() } else { format!("&{lifetime} ") };
         match self.fields.as_slice() {
             [] => "()".to_owned(),
+            [only] if holder.mutable && only.is_by_rows() => "()".to_owned(),
             [only] => {
                 format!("{reference}{}{}", if holder.mutable { "mut " } else { "" }, only.array())
             }
@@ -136,7 +155,7 @@ impl<'p> Ports<'p> {
 
     /// The body of a function that cuts the inputs out of `arena`.
     pub fn cut_from_arena(&self) -> String {
-        let mut fields: Vec<_> = self.fields.iter().collect();
+        let mut fields: Vec<_> = self.members(&INPUTS_MUT).collect();
         fields.sort_by_key(|field| field.port.span.start);
         // A struct's fields are evaluated as they are written, which is from left to right.
         let result = self.gather(&INPUTS_MUT, &fields, |offset| format!("slots.take({offset})"));
@@ -160,8 +179,10 @@ impl<'p> Ports<'p> {
         };
         let result = match fields {
             [] => "Ok(())".to_owned(),
-            [only] if only.port.span.is_empty() => format!("Ok({empty})"),
-            [only] => at(only.port.span.start),
+            [only] if self.fields.len() == 1 => match only.port.span.len() {
+                0 => format!("Ok({empty})"),
+                _ => at(only.port.span.start),
+            },
             _ => {
                 let members: Vec<_> = fields.iter().map(member).collect();
                 format!("Ok({} {{ {} }})", holder.name, members.join(", "))
@@ -174,8 +195,8 @@ impl<'p> Ports<'p> {
     pub fn copy(&self) -> String {
         let copy = |Field { name, .. }: &Field| format!("generated::copy(from.{name}, to.{name});");
         match self.fields.as_slice() {
-            [_] => wrap("generated::copy(from, to);", 2),
-            fields => fields.iter().map(|field| wrap(&copy(field), 2)).collect(),
+            [only] if !only.is_by_rows() => wrap("generated::copy(from, to);", 2),
+            _ => self.members(&INPUTS_MUT).map(|field| wrap(&copy(field), 2)).collect(),
         }
     }
 }

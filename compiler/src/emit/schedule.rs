@@ -130,7 +130,7 @@ impl Kernels<'_> {
             let define = |literal: &String| {
                 let name = upper_case(&format!("layer {} {operator}", step.layer));
                 let [name] = scope.claim(name, &suffix, |name| [name.to_owned()]);
-                let literal = match aligned {
+                let literal = match *aligned && !step.receives_rows() {
                     true => &format!("kernels::base::Aligned {{ layer: {literal} }}"),
                     false => literal,
                 };

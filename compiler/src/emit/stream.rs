@@ -53,7 +53,7 @@ impl Stream {{
         arena: &'a mut Arena<N>,
         frame: &[{element}; FRAME_LENGTH],
     ) -> Result<Option<{output}>, Fault> {{
-        let arena = generated::checked::<Model, N>(arena);
+        let arena = generated::claim::<Model, N>(arena);
         self.advance(arena, frame)?.then(|| <Model as ::dunnock::Model>::outputs(arena)).transpose()
     }}
 

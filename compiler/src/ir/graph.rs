@@ -14,6 +14,19 @@ pub struct Graph {
     pub nodes: Vec<Node>,
     pub inputs: Vec<Terminal>,
     pub outputs: Vec<Terminal>,
+    /// The input that arrives in parts, if one does.
+    pub rows: Option<Rows>,
+}
+
+/// An input that the caller writes a row at a time, while the first layers run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rows {
+    /// Its index among the inputs.
+    pub input: usize,
+    /// How many rows it has.
+    pub count: usize,
+    /// The size of each.
+    pub bytes: usize,
 }
 
 /// An input or output of the whole graph.

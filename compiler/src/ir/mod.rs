@@ -22,7 +22,7 @@ pub mod weighted;
 
 pub use activation::Activation;
 use dunnock_core::DType;
-pub use graph::{Graph, Links, Node, Terminal};
+pub use graph::{Graph, Links, Node, Rows, Terminal};
 pub use op::Op;
 use op::Rules;
 pub use site::Site;

@@ -34,6 +34,9 @@ pub fn lower(
     let computed = graph.sites().flat_map(Site::outputs).map(Tensor::bytes);
     let (mut lowering, mut problems) =
         (Lowering::new(goal, computed.max().unwrap_or(0)), Vec::new());
+    if let Some(rows) = graph.rows {
+        lowering.receive(&graph[graph.inputs[rows.input].tensor], rows);
+    }
     for (index, site) in graph.sites().enumerate() {
         let once = Candidates::default();
         lowering.room = rooms.get(index).copied();

@@ -4,6 +4,7 @@ mod channels;
 mod cleanup;
 pub mod dead;
 mod detection;
+pub mod ends;
 mod rings;
 mod tables;
 
@@ -17,6 +18,8 @@ type Pass = fn(&mut Graph) -> Option<String>;
 /// Which passes run, and how.
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
+    /// Whether the conversions at the model's ends are dropped.
+    pub integer_io: bool,
     /// Whether channels that never change are removed.
     pub remove_constant_channels: bool,
     /// Whether the graph is checked after every pass.
@@ -39,6 +42,11 @@ pub fn run(graph: &mut Graph, settings: Settings, notes: &mut Vec<String>) -> Re
         tables::merge,
         rings::make,
     ];
+    if settings.integer_io {
+        notes.extend(dead::report(graph));
+        notes.extend(ends::make_integer(graph));
+        dead::remove(graph);
+    }
     for pass in always
         .into_iter()
         .chain(settings.remove_constant_channels.then_some(channels::remove as Pass))

@@ -75,6 +75,11 @@ impl<'a> Cluster<'a> {
         self.last + 1 - self.members.len()
     }
 
+    /// Whether only a part of `buffer` is held at a time.
+    pub fn has_line_for(&self, buffer: BufferId) -> bool {
+        self.lines.iter().any(|line| line.buffer == buffer)
+    }
+
     /// Takes in the task before the first.
     pub fn grow(&mut self) -> Result<(), Obstacle> {
         let index = self.first().checked_sub(1).ok_or(Obstacle::Data)?;

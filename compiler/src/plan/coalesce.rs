@@ -72,7 +72,8 @@ impl Merger {
             }
             task.guard.into_iter().for_each(|guard| note(guard, time, false, None));
         }
-        lowered.inputs.iter().chain(&lowered.outputs).for_each(|view| pinned[view.buffer] = true);
+        let ends = lowered.inputs.iter().chain(&lowered.outputs).copied();
+        ends.chain(lowered.received()).for_each(|view| pinned[view.buffer] = true);
         Self { lowered: lowered.clone(), touches, moved: vec![None; count], pinned, effort: 0 }
     }
 

@@ -108,7 +108,15 @@ impl Planners {
         let source = Rc::new(lowered.clone());
         let forms = coalesce::coalesce(&lowered).into_iter().chain([lowered]);
         self.0.extend(forms.map(|form| (source.clone(), Planner::new(form))));
+        if self.pass_rows_on() {
+            self.0.retain(|(_, planner)| planner.passes_rows_on);
+        }
         Ok(())
+    }
+
+    /// Whether an input that arrives by rows is never held whole. Forms that would hold it are dropped.
+    pub fn pass_rows_on(&self) -> bool {
+        self.0.iter().any(|(_, planner)| planner.passes_rows_on)
     }
 
     /// Lets the plans that follow fuse layers, where that needs less than `ceiling` bytes and

@@ -1,9 +1,11 @@
 //! The planner's result: an owned form of the schedule that the device runs.
 
+use std::any::Any;
 use std::ops::Range;
 use std::rc::Rc;
 
 use dunnock_core::Fault;
+use dunnock_kernels::base::copy::Receive;
 use dunnock_kernels::schedule::{self, Access, Bands, Group, Memory, Operand, Pace, Step};
 
 use super::AlignedBytes;
@@ -137,6 +139,13 @@ pub struct PlannedStep {
     pub task: Option<usize>,
     /// The planner's estimate for all its bands.
     pub cycles: f64,
+}
+
+impl PlannedStep {
+    /// Whether it stands for the caller, who writes rows of an input.
+    pub fn receives_rows(&self) -> bool {
+        (&*self.kernel as &dyn Any).is::<Receive>()
+    }
 }
 
 /// The owned form of [`Operand`].

@@ -34,6 +34,8 @@ pub struct Planner {
     pub(super) floor: usize,
     /// By last task.
     choices: Vec<Vec<Choice>>,
+    /// Whether an input that arrives by rows passes through a line buffer, as it then does in every plan.
+    pub(super) passes_rows_on: bool,
 }
 
 /// What a plan costs when no budget is given.
@@ -63,52 +65,82 @@ impl Planner {
         let inputs =
             buffers.filter(|(_, lifetime)| lifetime.is_input).map(|(buffer, _)| buffer.bytes);
         let floor = inputs.sum::<usize>().max(lifetimes.live_bytes[lowered.tasks.len()]);
-        Self { choices: choices.collect(), lowered, lifetimes, singles, floor }
+        let choices = choices.collect();
+        let mut planner =
+            Self { choices, lowered, lifetimes, singles, floor, passes_rows_on: false };
+        if planner.lowered.by_rows {
+            planner.pass_rows_on();
+        }
+        planner
+    }
+
+    /// Leaves no way to hold the received input whole, if there is another.
+    fn pass_rows_on(&mut self) {
+        self.passes_rows_on = true;
+        let tasks = 1..self.lowered.tasks.len().min(CLUSTER_TASKS);
+        let clusters = tasks.flat_map(|last| self.clusters(last, usize::MAX));
+        // Longer ones wait for `allow_fusion`, as they take more flash.
+        let mut clusters = clusters.filter(|choice| choice.first == 0).peekable();
+        let shortest = clusters.peek().map(|choice| choice.last);
+        let clusters = Vec::from_iter(clusters.take_while(|it| Some(it.last) == shortest));
+        self.passes_rows_on = shortest.is_some();
+        if let Some(last) = shortest {
+            self.choices[0].clear();
+            self.choices[last].extend(clusters);
+        }
     }
 
     /// Adds the clusters that need less than `ceiling` bytes, and end in a node that `may_end` one.
     pub fn allow_fusion(&mut self, ceiling: usize, may_end: &dyn Fn(usize) -> bool) {
-        for (last, task) in self.lowered.tasks.iter().enumerate().filter(|(_, it)| may_end(it.node))
-        {
-            let row = task.units_per_row();
-            let doubling = std::iter::successors(Some(row), |width| width.checked_mul(2));
-            let mut widths: Vec<_> =
-                doubling.take_while(|&width| width < task.units).chain([3 * row]).collect();
-            let mut tried = 0;
-            while let Some(&width) = widths.get(tried) {
-                tried += 1;
-                if !(2..=CLUSTER_TICKS).contains(&task.units.div_ceil(width)) {
-                    continue;
-                }
-                let mut cluster = Cluster::new(&self.lowered, &self.lifetimes, last, width);
-                while last - cluster.first() + 1 < CLUSTER_TASKS && cluster.kept_bytes < ceiling {
-                    match cluster.grow() {
-                        Ok(()) => {
-                            let (first, need, cycles) =
-                                (cluster.first(), cluster.need(), cluster.cycles());
-                            self.choices[last].extend((need < ceiling).then_some(Choice {
-                                first,
-                                last,
-                                width,
-                                need,
-                                cycles,
-                            }));
+        for (last, task) in self.lowered.tasks.iter().enumerate() {
+            if may_end(task.node) {
+                let clusters = self.clusters(last, ceiling);
+                self.choices[last].extend(clusters);
+            }
+        }
+    }
+
+    /// The clusters that end in the task `last` and need less than `ceiling` bytes.
+    fn clusters(&self, last: usize, ceiling: usize) -> Vec<Choice> {
+        let (task, mut found) = (&self.lowered.tasks[last], Vec::new());
+        let received = self.lowered.received().filter(|_| self.passes_rows_on);
+        let row = task.units_per_row();
+        let doubling = std::iter::successors(Some(row), |width| width.checked_mul(2));
+        let mut widths: Vec<_> =
+            doubling.take_while(|&width| width < task.units).chain([3 * row]).collect();
+        let mut tried = 0;
+        while let Some(&width) = widths.get(tried) {
+            tried += 1;
+            if !(2..=CLUSTER_TICKS).contains(&task.units.div_ceil(width)) {
+                continue;
+            }
+            let mut cluster = Cluster::new(&self.lowered, &self.lifetimes, last, width);
+            while last - cluster.first() + 1 < CLUSTER_TASKS && cluster.kept_bytes < ceiling {
+                match cluster.grow() {
+                    Ok(()) => {
+                        let (first, need, cycles) =
+                            (cluster.first(), cluster.need(), cluster.cycles());
+                        let holds_input = first == 0
+                            && received.is_some_and(|rows| !cluster.has_line_for(rows.buffer));
+                        if need < ceiling && !holds_input {
+                            found.push(Choice { first, last, width, need, cycles });
                         }
-                        Err(Obstacle::Width(factor)) => {
-                            let wider = [1, 2, 3]
-                                .map(|times| width.saturating_mul(factor).saturating_mul(times));
-                            for wider in wider.into_iter().filter(|&wider| wider < task.units) {
-                                if !widths.contains(&wider) && widths.len() < 32 {
-                                    widths.push(wider);
-                                }
-                            }
-                            break;
-                        }
-                        Err(Obstacle::Data) => break,
                     }
+                    Err(Obstacle::Width(factor)) => {
+                        let wider = [1, 2, 3]
+                            .map(|times| width.saturating_mul(factor).saturating_mul(times));
+                        for wider in wider.into_iter().filter(|&wider| wider < task.units) {
+                            if !widths.contains(&wider) && widths.len() < 32 {
+                                widths.push(wider);
+                            }
+                        }
+                        break;
+                    }
+                    Err(Obstacle::Data) => break,
                 }
             }
         }
+        found
     }
 
     /// The least limit for which there is a sequence of choices.

@@ -1,10 +1,30 @@
 //! Runs a program on the host, through the same schedule and kernels as the device.
 
-use dunnock_core::Fault;
-use dunnock_kernels::schedule::Memory;
+use std::ops::Range;
 
-use super::Program;
+use dunnock_core::Fault;
+use dunnock_kernels::schedule::{Call, Cursor, Group, Memory};
+
+use super::{Port, Program};
 use crate::plan::AlignedBytes;
+
+/// What comes next in a schedule.
+pub enum Event<'a> {
+    /// Rows of the input have arrived in these bytes of the arena.
+    Rows(Range<usize>),
+    /// A kernel is to run.
+    Call(&'a Call<'a>),
+}
+
+impl Event<'_> {
+    /// Runs the kernel, if there is one.
+    pub fn run(self, memory: &mut Memory<'_>) -> Result<(), Fault> {
+        match self {
+            Self::Rows(_) => Ok(()),
+            Self::Call(call) => call.run(memory),
+        }
+    }
+}
 
 /// A model with its arena and state, on the host.
 pub struct Executor<'p> {
@@ -22,20 +42,45 @@ impl<'p> Executor<'p> {
 
     /// Runs one sample, given as the little-endian bytes of each input, and returns the outputs'.
     pub fn run(&mut self, inputs: &[&[u8]]) -> Result<Vec<Vec<u8>>, Fault> {
-        let program = self.program;
-        program.plan.run(&mut self.load(inputs)?)?;
+        let plan = &self.program.plan;
+        plan.with_schedule(|schedule| {
+            self.walk(schedule, inputs, |event, memory| event.run(memory))
+        })?;
         Ok(self.outputs())
     }
 
-    /// Puts one sample in the arena, for a caller that walks [`Plan::with_schedule`](crate::plan::Plan::with_schedule) itself.
+    /// The same with the plan's `schedule`, leaving the calls of kernels to `visit`.
+    pub fn walk(
+        &mut self,
+        schedule: &[Group<'_>],
+        inputs: &[&[u8]],
+        mut visit: impl FnMut(Event<'_>, &mut Memory<'_>) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
+        let (rows, mut cursor) = (self.program.rows, Cursor::new(schedule));
+        let mut memory = self.load(inputs)?;
+        let mut missing = rows.map_or(&[][..], |rows| inputs[rows.input]);
+        while let Some((call, is_first)) = cursor.take(memory.arena) {
+            if is_first && !missing.is_empty() {
+                let span = call.span(&call.step.outputs[0]);
+                let rows = missing.split_off(..span.len()).ok_or(Fault::Buffer)?;
+                memory.arena[span.clone()].copy_from_slice(rows);
+                visit(Event::Rows(span), &mut memory)?;
+            } else {
+                visit(Event::Call(&call), &mut memory)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Puts one sample in the arena, but for an input that arrives by rows.
     pub fn load(&mut self, inputs: &[&[u8]]) -> Result<Memory<'_>, Fault> {
         let ports = &self.program.inputs;
-        if !ports.iter().map(|port| port.span.len()).eq(inputs.iter().map(|input| input.len())) {
+        if !ports.iter().map(Port::bytes).eq(inputs.iter().map(|input| input.len())) {
             return Err(Fault::Buffer);
         }
         let arena = self.arena.bytes_mut();
         for (port, input) in ports.iter().zip(inputs) {
-            arena[port.span.clone()].copy_from_slice(input);
+            arena[port.span.clone()].copy_from_slice(&input[..port.span.len()]);
         }
         Ok(Memory { arena, state: self.state.bytes_mut() })
     }

@@ -20,6 +20,10 @@ const OPERAND_BYTES: usize = 32;
 const STREAM_CODE_BYTES: usize = 1280;
 const STREAM_STACK_BYTES: usize = 64;
 
+/// What `push_row` and the steps of an `Inference` take beyond a plain run, with `memcpy`.
+const ROWS_CODE_BYTES: usize = 3072;
+const ROWS_STACK_BYTES: usize = 128;
+
 /// What a program takes at most, in bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Footprint {
@@ -77,7 +81,8 @@ impl Footprint {
             let list = group.steps.iter().map(|step| {
                 let PlannedStep { layer, kernel, bands, pace, inputs, outputs, result, .. } = step;
                 let address = Rc::as_ptr(kernel).cast::<()>();
-                let kernel = *kernels.entry(address).or_insert_with(|| linker.add(&**kernel));
+                let link = || (!step.receives_rows()).then(|| linker.add(&**kernel));
+                let kernel = *kernels.entry(address).or_insert_with(link);
                 let about = layers.get(*layer).map(|it| (&it.origin, it.dtype.name(), &it.shape));
                 let bands = (bands.units, bands.first, bands.width, bands.advance);
                 let pace = (pace.work, pace.granule);
@@ -95,11 +100,12 @@ impl Footprint {
         let size =
             linker.size(target, inputs.map(Range::len).max().unwrap_or(0), !plan.state.is_empty());
         let preset = if plan.state.iter().all(|&byte| byte == 0) { 0 } else { plan.state.len() };
+        let by_rows = plan.steps().next().is_some_and(PlannedStep::receives_rows);
         Self {
             constant_bytes: plan.constant_bytes(),
             schedule_bytes: tables + size.statics + preset,
-            code_bytes: size.code,
-            stack_bytes: size.stack,
+            code_bytes: size.code + if by_rows { ROWS_CODE_BYTES } else { 0 },
+            stack_bytes: size.stack + if by_rows { ROWS_STACK_BYTES } else { 0 },
         }
     }
 }

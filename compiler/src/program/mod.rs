@@ -10,11 +10,12 @@ use std::ops::Range;
 pub use audio::{Audio, Encoding};
 use dunnock_core::{Affine, DType};
 
-pub use executor::Executor;
+pub use executor::{Event, Executor};
 pub use footprint::Footprint;
 
 use crate::base::Origin;
 use crate::import::Difference;
+use crate::ir::Rows;
 use crate::plan::{Checker, Plan};
 use crate::stream::Stream;
 use crate::target::Target;
@@ -43,6 +44,8 @@ pub struct Program {
     pub undecided_lstm: Option<Origin>,
     /// The files of weights that belong to the model, relative to its folder.
     pub other_files: Vec<std::path::PathBuf>,
+    /// The input that arrives by rows, if one does.
+    pub rows: Option<Rows>,
     /// How it takes frames, if it streams. Its input is then what one run takes.
     pub stream: Option<Stream>,
     /// What makes those frames of samples.
@@ -121,8 +124,15 @@ pub struct Port {
     pub quantization: Option<Affine>,
     /// For floats that the model quantizes first or dequantizes last, the integers' type and map.
     pub quantized_as: Option<(DType, Affine)>,
-    /// Where it lies in the arena, aligned to its type.
+    /// Where it lies in the arena, aligned to its type. It is empty for an input that arrives by rows.
     pub span: Range<usize>,
+}
+
+impl Port {
+    /// The size of the values.
+    pub fn bytes(&self) -> usize {
+        self.dtype.bytes(self.shape.iter().product())
+    }
 }
 
 /// A layer whose result has been made an output.

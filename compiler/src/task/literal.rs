@@ -207,3 +207,4 @@ literal!(base::Window { rows, columns });
 literal!(base::copy::Fill {});
 literal!(base::copy::Transfer {});
 literal!(base::copy::Slide { distance });
+literal!(base::copy::Receive {});

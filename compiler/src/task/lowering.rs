@@ -3,11 +3,11 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use dunnock_kernels::base::copy::Fill;
+use dunnock_kernels::base::copy::{Fill, Receive};
 
 use super::{Buffer, BufferId, Cost, Home, Task, View};
 use crate::base::limits;
-use crate::ir::{Check, Contents, Site, Tensor, TensorId};
+use crate::ir::{Check, Contents, Rows, Site, Tensor, TensorId};
 use crate::target::Target;
 
 /// How often bytes may be copied on before a copy has to stay. The planner and its checker follow
@@ -19,6 +19,7 @@ const MOST_GENERATIONS: usize = 64;
 pub struct Lowered {
     pub buffers: Vec<Buffer>,
     pub tasks: Vec<Task>,
+    /// One that arrives by rows is empty.
     pub inputs: Vec<View>,
     /// Each is in the arena.
     pub outputs: Vec<View>,
@@ -28,6 +29,15 @@ pub struct Lowered {
     pub time_weight: f64,
     /// Whether it was lowered for [streaming](Goal::streaming).
     pub streaming: bool,
+    /// Whether the first task stands for the caller, who writes an input by rows.
+    pub by_rows: bool,
+}
+
+impl Lowered {
+    /// Where those rows go.
+    pub fn received(&self) -> Option<View> {
+        self.by_rows.then(|| self.tasks[0].outputs[0].view)
+    }
 }
 
 /// What lowering aims for.
@@ -207,6 +217,15 @@ impl Lowering {
         self.push(task.read(element.whole()).write(output.linear(element.bytes)));
     }
 
+    /// Makes the first task the arrival of `input`. It counts as a part of the first node.
+    pub fn receive(&mut self, input: &Tensor, rows: Rows) {
+        const CYCLES_PER_ROW: f64 = 30.0;
+        let task = Task::new(Receive {}, rows.count, Cost::per_unit(CYCLES_PER_ROW)).ordered();
+        let view = self.view(input);
+        self.push(task.write(view.linear(rows.bytes)));
+        self.lowered.by_rows = true;
+    }
+
     /// Adds the next task, unless it has no units. Its outputs must not overlap its inputs: to
     /// update bytes, a kernel takes them as an output alone.
     pub fn push(&mut self, mut task: Task) {
@@ -267,6 +286,10 @@ impl Lowering {
     /// Ends the model. An output that is a constant is copied to the arena, as part of node `last`.
     pub fn finish(mut self, inputs: &[&Tensor], outputs: &[&Tensor], last: usize) -> Lowered {
         self.lowered.inputs = inputs.iter().map(|input| self.view(input)).collect();
+        let received = self.lowered.received();
+        if let Some(index) = self.lowered.inputs.iter().position(|&view| Some(view) == received) {
+            self.lowered.inputs[index] = self.temporary(0, 1);
+        }
         for output in outputs {
             let mut view = self.view(output);
             if self.lowered.buffers[view.buffer].home != Home::Arena {

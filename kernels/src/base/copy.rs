@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use dunnock_core::Fault;
 
-use super::{Copying, Operands, copy_u8};
+use super::{Copying, Layer, Operands, copy_u8};
 
 /// Copies input 0 to output 0. Units are bytes, and it can run in place.
 #[derive(Clone, Copy, Debug)]
@@ -52,6 +52,18 @@ impl Copying for Fill {
         operands: &mut Operands<'_>,
     ) -> Result<(), Fault> {
         fill::<ALIGNED>(operands.input(0)?, operands.output(0)?)
+    }
+}
+
+/// Stands for the caller, who writes a band of an input's rows to output 0. Units are rows.
+///
+/// A schedule can have one, as the first step of its first group. Whoever walks the schedule skips it.
+#[derive(Clone, Copy, Debug)]
+pub struct Receive {}
+
+impl Layer for Receive {
+    fn run(&self, _: Range<usize>, _: &mut Operands<'_>) -> Result<(), Fault> {
+        Err(Fault::Sequence)
     }
 }
 

@@ -95,6 +95,14 @@ impl<'s> Cursor<'s> {
         }
     }
 
+    /// The next call, which it moves past, and whether that is of its group's first step.
+    #[inline(always)]
+    pub fn take(&mut self, arena: &[u8]) -> Option<(Call<'s>, bool)> {
+        let (call, is_first) = (self.peek(arena)?, self.step == 0);
+        (self.step, self.done) = (self.step.wrapping_add(1), 0);
+        Some((call, is_first))
+    }
+
     /// Moves past `call`: what [`peek`](Self::peek) gave, or a first part of its band.
     pub fn pass(&mut self, call: &Call<'_>) {
         self.done = self.done.wrapping_add(call.band.len());

@@ -28,6 +28,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let digits = "../../../board-examples/models/digits";
     let digits = Build::new(format!("{digits}.tflite")).labels(format!("{digits}_labels.txt"));
     digits.compile()?;
+    Build::new("../../../board-examples/models/shapes.tflite").input_by_rows().compile()?;
     let mobilenet = Build::new(format!("{CASES}/nets/mobilenet-v2/model.tflite"));
     mobilenet.clone().name("mobilenet").compile()?;
     let placed = mobilenet.name("placed").weights_section(".far_flash");

@@ -80,6 +80,18 @@ fn the_word_is_heard_once_between_two_others() -> Result<()> {
 
 #[test]
 #[ignore = "needs QEMU"]
+fn shapes_are_found_in_lines_that_pass_through_less_ram_than_the_input() -> Result<()> {
+    let mut lines = start("mps2-an386", "camera", &[])?.finish()?;
+    lines.sort();
+    let [disc, arena, square] = &lines[..] else { panic!("{lines:?}") };
+    assert_eq!([disc, square], ["INFO disc at (115, 75)", "INFO square at (205, 165)"]);
+    let bytes = arena.trim_start_matches("INFO in an arena of ").trim_end_matches(" bytes");
+    assert!(bytes.parse::<usize>()? < 64 * 64 * 3 / 2, "{arena}");
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs QEMU"]
 fn two_models_share_an_arena_in_its_own_link_section() -> Result<()> {
     let lines = start("mps2-an386", "shared-arena", &[])?.finish()?;
     assert_eq!(lines[0], "INFO the arena is at 0x21000000");

@@ -19,7 +19,7 @@ use crate::{digits, fused, lookup, streaming};
 type Image = [i8; 3072];
 
 /// An input of the fused model, and the scores that a plain run gives it.
-fn example() -> (Image, [i8; 10]) {
+pub fn example() -> (Image, [i8; 10]) {
     let image = values(&Case::named("nets/mobilenet-v2").inputs()[0][0]).try_into().unwrap();
     (image, *fused::Model::new().run(&mut noisy::<{ fused::ARENA_BYTES }>(), &image).unwrap())
 }

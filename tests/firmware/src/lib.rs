@@ -17,7 +17,7 @@ models!(
     hops: "hops",
     lookup: "lookup", mel_ear: "mel_ear", mel_ear_m0: "mel_ear_m0",
     micro_ear: "micro_ear", pair: "pair", preset: "preset", streaming: "streaming",
-    wake: "wake",
+    pair_rows: "pair_rows", rows: "rows", shapes: "shapes", wake: "wake",
     windows: "windows"
 );
 
@@ -42,6 +42,10 @@ mod device;
 mod generated;
 #[cfg(test)]
 mod inference;
+#[cfg(test)]
+mod progress;
+#[cfg(test)]
+mod received;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/firmware.md")]
@@ -66,6 +70,10 @@ struct AudioGuide;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/streaming.md")]
 struct StreamingGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/camera.md")]
+struct CameraGuide;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]

@@ -11,6 +11,7 @@ mod coverage;
 mod custom;
 mod detection;
 mod dsp;
+mod ends;
 mod helium;
 mod intake;
 mod layer_info;

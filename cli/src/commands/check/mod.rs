@@ -1,5 +1,6 @@
 //! `dunnock check`: whether a model compiles, and what it needs.
 
+mod savings;
 mod stream;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -69,20 +70,31 @@ impl Check {
             ))?;
             return Ok(Verdict::Passed);
         }
-        let compiled = match self.model.read() {
-            Ok(file) => Checked::new(&file, self.device, options),
-            Err(error) if self.json => Err(Cause::Unreadable(format!("{error:#}")).into()),
+        let (compiled, savings) = match self.model.read() {
+            Ok(file) => {
+                let compiled = Checked::new(&file, self.device, options.clone());
+                let savings = find_savings(&file, &options, &compiled);
+                (compiled, savings)
+            }
+            Err(error) if self.json => {
+                (Err(Cause::Unreadable(format!("{error:#}")).into()), Vec::new())
+            }
             Err(error) => return Err(error),
         };
+        let advice = savings::describe(&savings);
         match (&compiled, self.json) {
-            (Ok(checked), false) => terminal::print(&self.describe_program(checked)?)?,
-            (Err(error), false) => terminal::print(&self.describe_refusal(error)?)?,
-            (_, true) => terminal::print_json(&self.json(&compiled))?,
+            (Ok(checked), false) => terminal::print(&self.describe_program(checked, &advice)?)?,
+            (Err(error), false) => terminal::print(&self.describe_refusal(error, &advice)?)?,
+            (_, true) => terminal::print_json(&self.json(&compiled, &savings))?,
         }
         Ok(Verdict::passed_if(compiled.is_ok()))
     }
 
-    fn describe_program(&self, Checked { program, plans, stream }: &Checked) -> Result<String> {
+    fn describe_program(
+        &self,
+        Checked { program, plans, stream }: &Checked,
+        savings: &str,
+    ) -> Result<String> {
         let mut text =
             format!("{} is compatible with {}.\n\n", self.model.path.display(), self.device);
         writeln!(text, "{}\n", operator_table(&program.operators, &[]))?;
@@ -114,6 +126,7 @@ impl Check {
             writeln!(text, "{}", plan_table(plans, program))?;
             writeln!(text, "A RAM budget takes the fastest plan that fits it.\n")?;
         }
+        text += savings;
         for note in &program.notes {
             writeln!(text, "Note: {note}")?;
         }
@@ -130,7 +143,7 @@ impl Check {
         Ok(text)
     }
 
-    fn describe_refusal(&self, error: &Error) -> Result<String> {
+    fn describe_refusal(&self, error: &Error, savings: &str) -> Result<String> {
         let mut text = self.model.path.display().to_string();
         match error.cause() {
             Cause::Refused { operators, problems } => {
@@ -138,20 +151,25 @@ impl Check {
                 list_problems(&mut text, problems)?;
             }
             Cause::RamBudget { .. } | Cause::FlashBudget { .. } => {
-                write!(text, ", for {}: {error}", self.device)?;
+                write!(text, ", for {}: {error}\n{savings}", self.device)?;
             }
             _ => write!(text, ": {error}")?,
         }
         Ok(text)
     }
 
-    fn json<'a>(&self, compiled: &'a Result<Checked, Error>) -> json::Check<'a> {
+    fn json<'a>(
+        &self,
+        compiled: &'a Result<Checked, Error>,
+        savings: &'a [json::Saving],
+    ) -> json::Check<'a> {
         let mut check = json::Check {
             compatible: compiled.is_ok(),
             cpu: self.device.cpu().name(),
             chip: self.device.chip.map(|chip| chip.name),
             operators: Vec::new(),
             problems: Vec::new(),
+            savings,
             compiled: compiled.as_ref().ok().map(program_json),
             smallest_budget: None,
         };
@@ -172,6 +190,23 @@ impl Check {
         }
         check
     }
+}
+
+fn find_savings(
+    file: &[u8],
+    options: &Options,
+    compiled: &Result<Checked, Error>,
+) -> Vec<json::Saving> {
+    let (converts, smallest) = match compiled.as_ref().map_err(Error::cause) {
+        Ok(Checked { program, plans, .. }) => (
+            program.inputs.iter().chain(&program.outputs).any(|it| it.quantized_as.is_some()),
+            plans.first().map(|plan| plan.ram_bytes),
+        ),
+        Err(&Cause::RamBudget { smallest, .. }) => (true, Some(smallest)),
+        Err(_) => (false, None),
+    };
+    let find = |smallest| savings::find(file, options, converts, smallest);
+    terminal::with_progress("Planning", || smallest.map(find).unwrap_or_default())
 }
 
 fn program_json(Checked { program, plans, stream }: &Checked) -> json::Compiled<'_> {

@@ -10,7 +10,7 @@ use std::path::{self, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use dunnock_cli::harness::{Machine, Sample, sources};
-use dunnock_compiler::tooling::{self, FrontEnd, Labels, Options, Program};
+use dunnock_compiler::tooling::{self, FrontEnd, Labels, Options, Port, Program};
 
 use self::boards::{BOARDS, Board, Memory};
 use self::player::Player;
@@ -163,7 +163,7 @@ impl New {
                 (None, true) => (vec![samples::zeros(program)?], [0; 2]),
                 (None, false) => (
                     Feed::read(&self.inputs, program, None)?.samples,
-                    [program.inputs.iter().map(|port| port.span.len()).sum(); 2],
+                    [program.inputs.iter().map(Port::bytes).sum(); 2],
                 ),
             };
         let flash = (self.board.flash.1 << 10) - RESERVED_FLASH;
@@ -237,6 +237,8 @@ impl New {
             ("labelled", scores.is_some()),
             ("streamed", program.stream.is_some()),
             ("whole", program.stream.is_none()),
+            ("filled", program.stream.is_none() && program.rows.is_none()),
+            ("rows", program.rows.is_some()),
         ];
         let render = |(path, text): (&str, &str)| {
             (path.to_owned(), template::render(text, &values, &flags).into_bytes())
@@ -260,6 +262,8 @@ impl New {
         calls.extend(signature.iter().map(|key| format!("signature({key:?})")));
         calls.extend(array.iter().map(|name| format!("array({name:?})")));
         calls.extend(channels_last.then(|| "channels_last()".into()));
+        calls.extend(options.integer_io.then(|| "integer_io()".into()));
+        calls.extend(options.input_by_rows.then(|| "input_by_rows()".into()));
         calls.extend(input_shapes.iter().map(|shape| match &shape.name {
             Some(name) => format!("input_shape(({name:?}, {:?}))", shape.lengths),
             None => format!("input_shape({:?})", shape.lengths),

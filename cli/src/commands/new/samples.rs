@@ -20,27 +20,49 @@ pub fn zeros(program: &Program) -> Result<Sample> {
     program.inputs.iter().map(zeros).collect()
 }
 
-/// The function `fill`. An input that holds one value throughout takes no flash.
+/// The function `fill`, or for input by rows the body of `start`. An input that holds one value
+/// throughout takes no flash.
 pub fn fill(program: &Program, samples: &[Sample]) -> Result<String> {
-    let (mut statements, mut tables) = (String::new(), String::new());
+    let [mut statements, mut each_row, mut tables] = [const { String::new() }; 3];
     let fields = tooling::input_fields(program);
     for (index, (port, field)) in program.inputs.iter().zip(&fields).enumerate() {
-        let place = if fields.len() == 1 { "input".into() } else { format!("input.{field}") };
+        let (statements, place, part) = match program.rows {
+            Some(rows) if rows.input == index => {
+                (&mut each_row, "    inference.row()?".into(), "[start..][..ROW_LENGTH]")
+            }
+            _ if fields.len() == 1 => (&mut statements, "input".into(), ""),
+            _ => (&mut statements, format!("input.{field}"), ""),
+        };
         let rows = samples.iter().map(|sample| literals(port.dtype, &sample[index]));
         let rows = rows.collect::<Result<Vec<_>>>()?;
         let Some(first) = rows[0].first() else { continue };
         if rows.iter().flatten().all(|value| value == first) {
-            statements += &format!("    {place}.fill({first});\n");
+            *statements += &format!("    {place}.fill({first});\n");
             continue;
         }
         let (element, length) = (tooling::element(port.dtype), rows[0].len());
-        statements += &format!("    {place}.copy_from_slice(&SAMPLES_{index}[sample]);\n");
+        *statements += &format!("    {place}.copy_from_slice(&SAMPLES_{index}[sample]{part});\n");
         tables += "\n\n#[allow(clippy::approx_constant)]\n#[rustfmt::skip]\n";
         tables += &format!("static SAMPLES_{index}: [[{element}; {length}]; SAMPLES] = [\n");
         tables.extend(rows.iter().map(|row| format!("    [{}],\n", row.join(", "))));
         tables += "];";
     }
     let unused = |text: &str| if text.is_empty() { "_" } else { "" };
+    if program.rows.is_some() {
+        let others = match fields.len() {
+            1 => String::new(),
+            _ => format!(", |input| {{\n    {}}}", statements.replace('\n', "\n    ")),
+        };
+        let (ignore, start) = match tables.is_empty() {
+            true => ("    _ = sample;\n", "_"),
+            false => ("", if each_row.contains("[start..]") { "start" } else { "_" }),
+        };
+        return Ok(format!(
+            "{ignore}    let mut inference = model.start_rows(arena{others})?;\n    \
+             for {start} in (0..ROWS * ROW_LENGTH).step_by(ROW_LENGTH) {{\n\
+             {each_row}        inference.commit_row()?;\n    }}\n    Ok(inference)\n}}{tables}"
+        ));
+    }
     let parameters =
         format!("{}input: {SIGNATURE}, {}sample: usize", unused(&statements), unused(&tables));
     Ok(format!("pub fn fill({parameters}) {{\n{statements}}}{tables}"))

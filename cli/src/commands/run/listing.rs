@@ -39,14 +39,18 @@ impl Listing<'_> {
                 }
             }
         }
-        if results.len() > self.shown {
-            let (shown, all) = (self.shown, count(results.len(), "sample"));
-            writeln!(
-                text,
-                "Showed {shown} of {all}; `--show all` prints the rest, and `--output-dir` saves them."
-            )?;
+        Ok(text + &self.rest(results.len()))
+    }
+
+    /// Where the samples are that were not shown, if there are any.
+    pub fn rest(&self, samples: usize) -> String {
+        let (shown, all) = (self.shown, count(samples, "sample"));
+        if samples <= shown {
+            return String::new();
         }
-        Ok(text)
+        format!(
+            "Showed {shown} of {all}; `--show all` prints the rest, and `--output-dir` saves them.\n"
+        )
     }
 
     /// The position of the largest in a row of scores. Elsewhere it means nothing.

@@ -1,17 +1,20 @@
 //! `dunnock run`: a model's outputs for given inputs.
 
+mod boxes;
+mod draw;
 mod folder;
 mod listing;
 
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use dunnock_cli::harness::Sample;
 use dunnock_compiler::Cpu;
-use dunnock_compiler::tooling::{Options, Port, Program, Target};
+use dunnock_compiler::tooling::{Labels, Options, Port, Program, Target};
 use dunnock_core::Affine;
 
+use self::boxes::{Boxes, Kind, describe_boxes, picture_size};
 use self::listing::Listing;
 use super::Verdict;
 use crate::feed::Feed;
@@ -19,7 +22,7 @@ use crate::input::array::{Array, Encoding};
 use crate::input::{Inputs, SampleAxis, npy};
 use crate::model::{self, DEFAULT_CPU, Model, cpu_parser};
 use crate::text::{position, quoted};
-use crate::{emulate, terminal};
+use crate::{emulate, files, terminal};
 
 #[derive(clap::Args)]
 pub struct Run {
@@ -42,6 +45,11 @@ pub struct Run {
     labels: Option<PathBuf>,
     #[command(flatten)]
     inputs: Inputs,
+    #[command(flatten)]
+    boxes: Boxes,
+    /// Write the input's picture with the boxes on it to this file
+    #[arg(long, value_name = "FILE", requires = "kind", help_heading = "Boxes")]
+    draw: Option<PathBuf>,
 }
 
 fn parse_shown(text: &str) -> Result<usize, &'static str> {
@@ -62,7 +70,10 @@ impl Run {
         }
         let results = emulate::outputs(&program, self.cpu, &samples)?;
         let listing = Listing { program: &program, labels: labels.as_ref(), shown: self.show };
-        let mut text = listing.describe(&results)?;
+        let mut text = match self.boxes.kind {
+            Some(kind) => self.find_boxes(kind, &listing, &results)?,
+            None => listing.describe(&results)?,
+        };
         if let Some(folder) = &self.output_dir {
             let mut files = Vec::new();
             for (index, port) in program.outputs.iter().enumerate() {
@@ -90,6 +101,31 @@ impl Run {
         }
         terminal::print(&text)?;
         Ok(Verdict::Passed)
+    }
+
+    /// Lists the boxes of each sample that is shown, and draws those of a picture.
+    fn find_boxes(&self, kind: Kind, listing: &Listing<'_>, results: &[Sample]) -> Result<String> {
+        let (program, mut text) = (listing.program, String::new());
+        let (size, names) = (picture_size(program)?, listing.labels.map_or(&[][..], Labels::names));
+        for (sample, outputs) in results.iter().enumerate().take(listing.shown) {
+            text +=
+                &describe_boxes(sample, &self.boxes.decode(kind, program, outputs)?, size, names)?;
+        }
+        text += &listing.rest(results.len());
+        if let (Some(path), [outputs, ..]) = (&self.draw, results) {
+            let scene = self.inputs.scene(&program.inputs)?;
+            let scene = scene.context("`--draw` needs a picture file as the input")?;
+            let is_input = |input: &PathBuf| files::are_the_same(input, path);
+            ensure!(
+                !self.inputs.paths(&program.inputs)?.iter().any(is_input),
+                "{} is an input, so nothing was drawn; give `--draw` another file",
+                path.display()
+            );
+            let found = self.boxes.decode(kind, program, outputs)?;
+            files::write(path, draw::outline(scene, &found, path)?)?;
+            writeln!(text, "Drew the boxes in {}.", path.display())?;
+        }
+        Ok(text)
     }
 
     /// The name and the bytes of a file for each layer's output, and of their index.

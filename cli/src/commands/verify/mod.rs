@@ -95,7 +95,7 @@ impl Verify {
         let mut plain = self.model.options(Target::HOST)?;
         (plain.ram_budget, plain.flash_budget) = (None, None);
         (plain.aliasing, plain.remove_constant_channels) = (false, false);
-        plain.stream = None;
+        (plain.stream, plain.input_by_rows) = (None, false);
         let plain = self.model.compile_file(&file, &plain)?;
         let windows =
             program.stream.as_ref().map_or(samples.clone(), |stream| windows(stream, &samples));

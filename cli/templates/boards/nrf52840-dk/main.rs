@@ -29,7 +29,8 @@ async fn main(_spawner: embassy_executor::Spawner) {
     for sample in (0..model::SAMPLES).cycle() {
 {{whole}}        let mut timer = Timer::new(&model::LAYERS, DWT::cycle_count);
 {{streamed}}        let start = DWT::cycle_count();
-{{whole}}        let inference = unwrap!(model.start_with(arena, |input| model::fill(input, sample)));
+{{filled}}        let inference = unwrap!(model.start_with(arena, |input| model::fill(input, sample)));
+{{rows}}        let inference = unwrap!(model::start(&mut model, arena, sample));
 {{streamed}}        let output = unwrap!(model.play(arena, sample));
 {{streamed}}        let time = DWT::cycle_count().wrapping_sub(start);
 {{whole}}        let output = unwrap!(inference.observe(&mut timer).finish_async(STEP).await);

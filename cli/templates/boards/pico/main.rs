@@ -47,7 +47,8 @@ fn main() -> ! {
             console.pause(|| clock.get_counter_low());
 {{whole}}            let mut timer = Timer::new(&model::LAYERS, || clock.get_counter_low());
 {{streamed}}            let start = clock.get_counter_low();
-{{whole}}            let inference = unwrap!(MODEL.start_with(ARENA, |input| model::fill(input, sample)));
+{{filled}}            let inference = unwrap!(MODEL.start_with(ARENA, |input| model::fill(input, sample)));
+{{rows}}            let inference = unwrap!(model::start(MODEL, ARENA, sample));
 {{streamed}}            let output = unwrap!(MODEL.play(ARENA, sample));
 {{streamed}}            let time = clock.get_counter_low().wrapping_sub(start);
 {{whole}}            let output = unwrap!(inference.observe(&mut timer).finish());

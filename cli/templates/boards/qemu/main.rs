@@ -12,7 +12,8 @@ fn main() -> ! {
     static mut ARENA: model::Arena = model::Arena::new();
 
     for sample in 0..model::SAMPLES {
-{{whole}}        let result = MODEL.run_with(ARENA, |input| model::fill(input, sample));
+{{filled}}        let result = MODEL.run_with(ARENA, |input| model::fill(input, sample));
+{{rows}}        let result = model::run(MODEL, ARENA, sample);
 {{streamed}}        let result = MODEL.play(ARENA, sample);
         let output = result.unwrap_or_else(|fault| panic!("{fault}"));
         println!("output: {output:?}");

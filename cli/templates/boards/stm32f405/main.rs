@@ -34,7 +34,8 @@ fn main() -> ! {
     loop {
         for sample in 0..model::SAMPLES {
             let start = DWT::cycle_count();
-{{whole}}            match MODEL.run_with(ARENA, |input| model::fill(input, sample)) {
+{{filled}}            match MODEL.run_with(ARENA, |input| model::fill(input, sample)) {
+{{rows}}            match model::run(MODEL, ARENA, sample) {
 {{streamed}}            match MODEL.play(ARENA, sample) {
                 Ok(output) => {
                     let time = DWT::cycle_count().wrapping_sub(start) / mhz;

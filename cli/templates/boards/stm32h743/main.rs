@@ -29,7 +29,8 @@ fn main() -> ! {
         for sample in 0..model::SAMPLES {
 {{whole}}            let mut timer = Timer::new(&model::LAYERS, DWT::cycle_count);
 {{streamed}}            let start = DWT::cycle_count();
-{{whole}}            let inference = unwrap!(MODEL.start_with(ARENA, |input| model::fill(input, sample)));
+{{filled}}            let inference = unwrap!(MODEL.start_with(ARENA, |input| model::fill(input, sample)));
+{{rows}}            let inference = unwrap!(model::start(MODEL, ARENA, sample));
 {{streamed}}            let output = unwrap!(MODEL.play(ARENA, sample));
 {{streamed}}            let time = DWT::cycle_count().wrapping_sub(start);
 {{whole}}            let output = unwrap!(inference.observe(&mut timer).finish());

@@ -47,6 +47,8 @@ pub struct Build {
     audio: Option<PathBuf>,
     detector: Option<PathBuf>,
     hop: Option<usize>,
+    integer_io: bool,
+    input_by_rows: bool,
     cpu: Option<Cpu>,
     strict_align: bool,
     ram_budget: Option<usize>,
@@ -66,6 +68,8 @@ impl Build {
             audio: None,
             detector: None,
             hop: None,
+            integer_io: false,
+            input_by_rows: false,
             cpu: None,
             strict_align: false,
             ram_budget: None,
@@ -107,6 +111,20 @@ impl Build {
     /// Makes a `DETECTOR` for a stream's scores, from the JSON manifest of a microWakeWord model.
     pub fn detector(mut self, path: impl AsRef<Path>) -> Self {
         self.detector = Some(path.as_ref().to_owned());
+        self
+    }
+
+    /// Drops a QUANTIZE after an input and a DEQUANTIZE before an output, and makes a uint8 input or
+    /// output int8. The module's `INPUT_UNITS` and `OUTPUT_UNITS` then convert real values.
+    pub fn integer_io(mut self) -> Self {
+        self.integer_io = true;
+        self
+    }
+
+    /// Lets firmware push a picture's rows as they arrive. The first layers run on them at once, so
+    /// the arena never holds all of it. Of several inputs, the picture is the largest.
+    pub fn input_by_rows(mut self) -> Self {
+        self.input_by_rows = true;
         self
     }
 
@@ -248,7 +266,7 @@ impl Build {
         let mut warn = |text: &str| tell_cargo(format!("warning={name}: {text}"));
         advice.inspect(|text| warn(text));
 
-        let Self { ram_budget, flash_budget, .. } = *self;
+        let Self { integer_io, input_by_rows, ram_budget, flash_budget, .. } = *self;
         let choices =
             Choices { folder: self.model.parent().map(Path::to_owned), ..self.choices.clone() };
         let audio = self.audio.as_deref().map(|path| {
@@ -257,6 +275,8 @@ impl Build {
         });
         let options = Options {
             choices,
+            integer_io,
+            input_by_rows,
             stream: self.hop.map(Hop::Frames),
             audio: audio.transpose()?,
             ram_budget,

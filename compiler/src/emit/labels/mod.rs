@@ -33,7 +33,12 @@ impl Labels {
         if !program.outputs.iter().all(|output| Self::could_score(output, program)) {
             shapes.clear();
         }
-        file::names(text, &class_counts(&shapes)).map(Self)
+        let names = file::names(text, &class_counts(&shapes));
+        let as_a_yolo = |refusal| {
+            let counts = Some(yolo_counts(program)).filter(|counts| !counts.is_empty());
+            counts.and_then(|counts| file::names(text, &counts).ok()).ok_or(refusal)
+        };
+        names.or_else(as_a_yolo).map(Self)
     }
 
     /// Whether an output could hold a score for each class, and not classes' numbers or boxes.
@@ -116,6 +121,25 @@ impl ::core::fmt::Display for Label {{
             count = self.0.len(),
         )
     }
+}
+
+/// The numbers of classes that a YOLO with this input and this one output could have.
+fn yolo_counts(program: &Program) -> Vec<usize> {
+    let ([input], [output]) = (&program.inputs[..], &program.outputs[..]) else {
+        return Vec::new();
+    };
+    let counts = match (&input.shape[..], &output.shape[..]) {
+        ([1, _, _, _], &[1, first, last]) if first > last => vec![last.saturating_sub(5)],
+        ([1, _, _, _], &[1, first, _]) => vec![first.saturating_sub(4)],
+        (&[1, _, pixels, _], &[1, _, cells, all])
+            if pixels >= 8 * cells && !program.operators.contains_key("SOFTMAX") =>
+        {
+            let anchors = [1, 3, 5].into_iter().filter(|anchors| all % anchors == 0);
+            anchors.map(|anchors| (all / anchors).saturating_sub(5)).collect()
+        }
+        _ => Vec::new(),
+    };
+    counts.into_iter().filter(|&count| count > 0).collect()
 }
 
 /// The numbers of classes that outputs of these shapes could score, or none if they do not show it.

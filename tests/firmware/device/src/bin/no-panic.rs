@@ -6,9 +6,11 @@ use core::hint::black_box;
 use core::pin::Pin;
 use core::task::{Context, Waker};
 
-use device_tests::{delay, digits, mel_ear, micro_ear, pair};
+use device_tests::{delay, digits, mel_ear, micro_ear, pair, shapes};
+use dunnock::boxes::{self, Head, Yolo};
 use dunnock::fixed::types::I16F16;
 use dunnock::observe::{Band, Observer, Timer};
+use dunnock::pixels::{self, Area, Bilinear, Camera, Filter, Format, Nearest, Scaler};
 use dunnock::{Affine, DType, Fault, Model, Multiplier, Units, View, ViewMut, Window, features};
 use dunnock_kernels::add::Add;
 use dunnock_kernels::convolution::{Activation, Conv2d, Options, Padding};
@@ -40,6 +42,9 @@ fn main() -> ! {
         run::<delay::Model>(ARENA);
         run::<pair::Model>(ARENA);
         observe(ARENA);
+        _ = black_box(see::<pixels::Rgb565Be, _>(ARENA, Nearest));
+        _ = black_box(see::<pixels::Yuyv, _>(ARENA, Bilinear::<192>::new()));
+        _ = black_box(see::<pixels::Rgb888, _>(ARENA, Area::<192>::new()));
         _ = black_box(listen(black_box(&[])));
         _ = black_box(run_by_hand(black_box(&[]), black_box(&mut [])));
         prepare_and_read(black_box(&[]), black_box(&[]));
@@ -56,6 +61,21 @@ fn listen(samples: &[i16]) -> Result<(), Fault> {
     black_box(mel_ear::FrontEnd::new()).push(samples, |frame| _ = black_box(frame))?;
     let mut arena = dunnock::Arena::<{ micro_ear::ARENA_BYTES }>::new();
     black_box(micro_ear::Listener::new()).push(&mut arena, samples, |window| _ = black_box(window))
+}
+
+fn see<F: Format, K: Filter>(arena: &mut Arena, filter: K) -> Result<(), Fault> {
+    let (camera, mut model) = (black_box(Camera::<F>::new(0, 0)), shapes::Model::new());
+    let mut scaler = Scaler::new(camera, filter, black_box(&shapes::INPUT), black_box(&[]))?;
+    let mut inference = black_box(model.start_rows(arena)?.suspend()).resume(&mut model, arena)?;
+    black_box(&mut scaler).push(black_box(&[]), &mut inference)?;
+    inference.push_rows(black_box(&[]))?;
+    _ = black_box(inference.suspend().step(&mut model, arena, black_box(0)));
+
+    let output = View::<i8>::new(black_box(&shapes::OUTPUT), black_box(&[]))?;
+    black_box(boxes::fomo::<4, _>(output, black_box(0.5))?);
+    let head = Head::new(output, black_box(boxes::Layout::XGrid))?;
+    black_box(black_box(Yolo::new(0, 0)).decode::<4, _>(black_box(&[head])));
+    Ok(())
 }
 
 struct Outputs;

@@ -2,31 +2,15 @@
 #![no_std]
 #![no_main]
 
-use cortex_m::peripheral::SYST;
-use cortex_m::peripheral::syst::SystClkSource;
 use device_tests::mobilenet::{ARENA_BYTES, Model};
+use device_tests::{counted, start_counting};
 use dunnock::{Arena, Fault};
-
-const COUNTER_MASK: u32 = 0xFF_FFFF;
-/// Under QEMU's `-icount shift=0`.
-const INSTRUCTIONS_PER_TICK: u32 = 40;
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
     static mut ARENA: Arena<ARENA_BYTES> = Arena::new();
-
-    let mut timer = defmt::unwrap!(cortex_m::Peripherals::take()).SYST;
-    timer.set_clock_source(SystClkSource::Core);
-    timer.set_reload(COUNTER_MASK);
-    timer.clear_current();
-    timer.enable_counter();
+    start_counting();
     qemu_support::exit(compare(ARENA))
-}
-
-fn counted<T>(work: impl FnOnce() -> T) -> (T, u32) {
-    let start = SYST::get_current();
-    let result = work();
-    (result, (start.wrapping_sub(SYST::get_current()) & COUNTER_MASK) * INSTRUCTIONS_PER_TICK)
 }
 
 fn compare(arena: &mut Arena<ARENA_BYTES>) -> Result<bool, Fault> {
