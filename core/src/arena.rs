@@ -30,6 +30,11 @@ impl<const N: usize> Arena<N> {
         }
     }
 
+    /// The memory, for reading.
+    pub const fn as_bytes(&self) -> &[u8; N] {
+        &self.0
+    }
+
     /// The memory itself, which is free for other uses between runs.
     pub const fn as_bytes_mut(&mut self) -> &mut [u8; N] {
         &mut self.0

@@ -27,6 +27,34 @@ pub enum Fault {
     Sequence,
 }
 
+impl Fault {
+    /// Each fault, in the order of their codes.
+    #[doc(hidden)]
+    pub const ALL: [Self; 8] = [
+        Self::Buffer,
+        Self::Type,
+        Self::Shape,
+        Self::Quantization,
+        Self::Index,
+        Self::Divisor,
+        Self::Domain,
+        Self::Sequence,
+    ];
+
+    /// The number by which C and a slot's image report it. Images are stored, so it never changes.
+    #[doc(hidden)]
+    pub const fn code(self) -> i32 {
+        self as i32 + 1
+    }
+
+    /// Zero is success, and a number that no fault has is [`Domain`](Self::Domain).
+    #[doc(hidden)]
+    pub fn from_code(code: i32) -> Result<(), Self> {
+        let known = Self::ALL.get(code.wrapping_sub(1) as usize);
+        if code == 0 { Ok(()) } else { Err(known.copied().unwrap_or(Self::Domain)) }
+    }
+}
+
 impl fmt::Display for Fault {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {

@@ -3,6 +3,7 @@ use crate::{DType, Double};
 /// The map `real = scale * (integer - zero_point)`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[repr(C)]
 pub struct Affine {
     /// The real size of one integer step.
     pub scale: f32,

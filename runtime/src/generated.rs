@@ -38,11 +38,16 @@ impl<'a> Slots<'a> {
         let rest = take(&mut self.rest).get_mut(gap..).ok_or(Fault::Buffer)?;
         let (bytes, rest) = rest.split_at_mut_checked(length).ok_or(Fault::Buffer)?;
         (self.rest, self.position) = (rest, offset.wrapping_add(length));
-        if T::DTYPE == DType::Bool {
-            // Not every byte that an earlier run left behind is a valid bool.
-            bytes.iter_mut().for_each(|byte| *byte = u8::from(*byte == 1));
-        }
+        make_valid::<T>(bytes);
         try_cast_slice_mut(bytes).ok().and_then(<[T]>::first_chunk_mut).ok_or(Fault::Buffer)
+    }
+}
+
+/// Not every byte that an earlier run left behind is a valid bool.
+#[inline]
+pub(crate) fn make_valid<T: Element>(bytes: &mut [u8]) {
+    if T::DTYPE == DType::Bool {
+        bytes.iter_mut().for_each(|byte| *byte = u8::from(*byte == 1));
     }
 }
 

@@ -10,6 +10,7 @@
 //!
 //! The feature `defmt` implements `defmt::Format` for every type here and in generated modules.
 //! `fixed`, which is on by default, brings that crate and the `_fixed` methods of [`Units`].
+//! `slot` brings the module of that name, for models that are replaced in the field.
 #![no_std]
 
 pub mod boxes;
@@ -25,6 +26,8 @@ mod progress;
 mod rank;
 mod rows;
 mod seal;
+#[cfg(feature = "slot")]
+pub mod slot;
 mod staged;
 mod static_arena;
 mod stream;
