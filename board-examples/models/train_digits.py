@@ -1,4 +1,4 @@
-"""Trains digits.tflite on the UCI handwritten digits, and saves some held-out samples."""
+"""Trains two models on the UCI handwritten digits, and saves some held-out samples."""
 
 from pathlib import Path
 
@@ -57,6 +57,23 @@ def main() -> None:
     np.savetxt(HERE / "digits_samples.csv", chosen.reshape(len(chosen), -1), "%g", ",")
     pixels = np.round(chosen[7] * 255).astype(np.uint8)
     (HERE / "seven.png").write_bytes(tf.io.encode_png(pixels).numpy())
+
+    # Another architecture with the same input and output, to take the first one's place in a slot.
+    keras.utils.set_random_seed(SEED)
+    model = keras.Sequential(
+        [
+            keras.Input((8, 8, 1)),
+            layers.Flatten(),
+            layers.Dense(32, activation="relu"),
+            layers.Dense(len(LABELS), activation="softmax"),
+        ]
+    )
+    model.compile(keras.optimizers.Adam(3e-3), "sparse_categorical_crossentropy")
+    model.fit(train, train_labels, batch_size=64, epochs=60, verbose=0)
+    tflite = int8.convert(model, train)
+    (HERE / "digits_dense.tflite").write_bytes(tflite)
+    right = np.sum(int8.Classifier(tflite).classify(test) == test_labels)
+    print(f"{right} of {len(test)} held-out images right with dense layers alone")
 
 
 if __name__ == "__main__":

@@ -44,11 +44,13 @@ pub fn write_all(folder: &Path, files: &[(impl AsRef<Path>, Vec<u8>)]) -> Result
         }
         fs::create_dir_all(folder)?;
         let staging = tempfile::Builder::new().prefix(".dunnock-").tempdir_in(folder)?;
-        for (name, bytes) in files {
-            fs::write(staging.path().join(name), bytes)?;
+        let staged = |index: usize| staging.path().join(index.to_string());
+        for (index, (name, bytes)) in files.iter().enumerate() {
+            fs::write(staged(index), bytes)?;
+            fs::create_dir_all(folder.join(name).parent().unwrap_or(folder))?;
         }
-        for (name, _) in files {
-            fs::rename(staging.path().join(name), folder.join(name))?;
+        for (index, (name, _)) in files.iter().enumerate() {
+            fs::rename(staged(index), folder.join(name))?;
         }
         Ok(())
     };

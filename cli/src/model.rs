@@ -92,6 +92,7 @@ impl Model {
                 input_shapes,
                 lstm_state,
                 custom_ops: Vec::new(),
+                untyped_custom_ops: false,
                 array,
                 channels_last,
                 folder: self.path.parent().map(Path::to_owned),

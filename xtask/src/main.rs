@@ -25,7 +25,7 @@ Usage: cargo xtask COMMAND
   fuzz SECONDS          Feed the compiler with mutated models
   bench DIR [CORE ...]  Profile the models in DIR beside TensorFlow Lite Micro, as Markdown,
                         and renew the README's table if DIR has the seven benchmark models
-  setup                 Only install QEMU, the Arm C compiler and the Rust targets
+  setup                 Only install QEMU, the Arm C compiler, CMake and the Rust targets
   qemu MACHINE FIRMWARE [QEMU OPTION ...]
                         Run firmware and decode its defmt log; the boards' Cargo runner
 
@@ -61,7 +61,7 @@ fn main() -> Result<ExitCode> {
 }
 
 fn set_up_everything() -> Result<()> {
-    setup::ensure(&[setup::QEMU, setup::ARM_GCC], &setup::targets())
+    setup::ensure(&[setup::QEMU, setup::ARM_GCC, setup::CMAKE], &setup::targets())
 }
 
 fn demo() -> Result<()> {

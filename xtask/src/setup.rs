@@ -28,6 +28,9 @@ pub const ARM_GCC: Tool = Tool {
     ],
 };
 
+/// For the tests that build such programs as users do.
+pub const CMAKE: Tool = Tool { program: "cmake", packages: ["cmake make"; 4] };
+
 /// For libFuzzer, which the fuzz target builds from source.
 pub const HOST_CXX: Tool = Tool { program: "c++", packages: ["g++", "gcc-c++", "gcc", "gcc"] };
 

@@ -74,10 +74,11 @@ pub enum Command {
   dunnock features yes.wav --audio frontend.toml --output yes.npy")]
     Features(features::Features),
 
-    /// Build a static library and a header for C and C++ firmware
+    /// Build a library for C and C++, or an image that replaces a model in the field
     #[command(after_help = "Examples:
   dunnock export kws.tflite --cpu cortex-m4 --output-dir lib
-  dunnock export model.tflite --cpu cortex-m4 --float-abi soft --name wake --output-dir lib")]
+  dunnock export kws.tflite wake.tflite --options 'wake=--stream 2' --cpu host --output-dir lib
+  dunnock export kws.tflite --cpu cortex-m4 --slot 0x08040000 --model-version 2 --output-dir .")]
     Export(export::Export),
 
     /// Start a firmware project that runs a model on a board

@@ -49,9 +49,9 @@ pub struct Firmware<'p> {
     elf: Vec<u8>,
 }
 
-/// Writes `program` below `folder`, where `include_model!("model")` finds it.
-pub fn write_model(folder: &Path, program: &Program) -> Result<()> {
-    let files = tooling::emit(program, "model").into_iter().map(|file| (file.name, file.bytes));
+/// Writes `program` below `folder`, where `include_model!(name)` finds it.
+pub fn write_model(folder: &Path, program: &Program, name: &str) -> Result<()> {
+    let files = tooling::emit(program, name).into_iter().map(|file| (file.name, file.bytes));
     Ok(sources::write(&folder.join("dunnock"), &Vec::from_iter(files))?)
 }
 
@@ -99,7 +99,7 @@ impl<'p> Firmware<'p> {
             ("harness.ld", &machine.linker_script()),
         ];
         sources::write(folder.path(), &files)?;
-        write_model(folder.path(), program)?;
+        write_model(folder.path(), program, "model")?;
         let tell_rustc = program.target.strict_align && !settings.trap_unaligned;
         let toolchain = Toolchain::new(cpu, None, tell_rustc)?;
         let elf = toolchain.compile(folder.path(), &["-Tharness.ld".into()])?;

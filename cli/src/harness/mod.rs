@@ -33,7 +33,7 @@ pub use image::Sizes;
 pub use launch::{HEADLESS, QEMU, SEMIHOSTING};
 pub use machine::Machine;
 pub use protocol::Mode;
-pub use records::{Band, FAULTS, Run};
+pub use records::{Band, Run};
 pub use timing::{Cache, Flash};
 pub use toolchain::{FloatAbi, Toolchain};
 pub use trace::Cost;

@@ -9,18 +9,6 @@ use super::Sample;
 use super::image::Image;
 use super::protocol::tag;
 
-/// Every fault that firmware can report by its number.
-pub const FAULTS: [Fault; 8] = [
-    Fault::Buffer,
-    Fault::Type,
-    Fault::Shape,
-    Fault::Quantization,
-    Fault::Index,
-    Fault::Divisor,
-    Fault::Domain,
-    Fault::Sequence,
-];
-
 /// What came of running firmware on some samples.
 #[derive(Clone, Debug, Default)]
 pub struct Run {
@@ -68,7 +56,7 @@ pub(super) fn parse(mut file: &[u8], outputs: usize, image: &Image<'_>) -> Resul
             tag::GUARD => run.guards.extend(bytes),
             tag::INTERRUPTS => return Ok(Run { interrupts: word as usize, ..run }),
             tag::FAULT => {
-                let fault = FAULTS.into_iter().find(|&fault| fault as u32 == word);
+                let fault = Fault::ALL.into_iter().find(|&fault| fault as u32 == word);
                 let fault = fault.with_context(|| format!("unknown fault {word}"))?;
                 return Err(fault).context(stopped_on(run.outputs.len()));
             }

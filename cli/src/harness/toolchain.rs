@@ -27,7 +27,7 @@ edition = "2024"
 path = "lib.rs"
 
 [dependencies]
-dunnock = { path = "../crates/runtime", default-features = false }
+dunnock = { path = "../crates/runtime", default-features = false, features = ["slot"] }
 
 [workspace]
 
@@ -37,6 +37,7 @@ inherits = "release"
 opt-level = 3
 lto = true
 codegen-units = 1
+panic = "abort"
 "#;
 
 /// How floats are passed and computed, as GCC's `-mfloat-abi` says it.
@@ -54,8 +55,8 @@ pub enum FloatAbi {
 /// library holds the code that `profile` measured.
 #[derive(Clone, Copy, Debug, Hash)]
 pub struct Toolchain {
-    cpu: Cpu,
-    target: &'static str,
+    /// The core with its Rust target, unless it is for this computer.
+    core: Option<(Cpu, &'static str)>,
     abi: FloatAbi,
     strict_align: bool,
 }
@@ -69,6 +70,9 @@ struct Libraries {
 }
 
 impl Toolchain {
+    /// For this computer.
+    pub const HOST: Self = Self { core: None, abi: FloatAbi::Hard, strict_align: false };
+
     /// Without an `abi`, it is hard for a core that can have an FPU.
     pub fn new(cpu: Cpu, abi: Option<FloatAbi>, strict_align: bool) -> Result<Self> {
         let target = Machine::of(cpu)?.target;
@@ -79,7 +83,7 @@ impl Toolchain {
             (Some(_), None | Some(FloatAbi::Hard)) => (target, FloatAbi::Hard),
             (Some(soft_target), Some(abi)) => (soft_target, abi),
         };
-        Ok(Self { cpu, target, abi, strict_align })
+        Ok(Self { core: Some((cpu, target)), abi, strict_align })
     }
 
     /// How the code passes and computes floats.
@@ -87,15 +91,18 @@ impl Toolchain {
         self.abi
     }
 
-    /// Compiles `main.rs` in `folder` and returns what the linker made of it.
+    /// Compiles `main.rs` in `folder` and returns what the linker made of it, or for this computer a
+    /// static library.
     pub fn compile(&self, folder: &Path, linker_arguments: &[String]) -> Result<Vec<u8>> {
         let output = folder.join("linked");
         let cache = cache_folder()?;
         let libraries = self.libraries(&cache)?;
         let mut rustc = tool("rustc", &cache);
         rustc.arg(folder.join("main.rs")).arg("-o").arg(&output);
+        rustc.arg("--crate-name=dunnock_firmware");
         rustc.args(["--edition=2024", "--cap-lints=allow", "-Cpanic=abort", "-Ccodegen-units=1"]);
-        rustc.args(["--target", self.target]).args(self.flags());
+        rustc.args(self.target()).args(self.flags());
+        rustc.args(self.core.is_none().then_some("--crate-type=staticlib"));
         rustc.args(linker_arguments.iter().map(|argument| format!("-Clink-arg={argument}")));
         // As for release firmware, so that a fault which only the optimiser brings out shows too.
         rustc.args(["-Copt-level=3", "-Clto"]);
@@ -107,12 +114,17 @@ impl Toolchain {
         Ok(fs::read(output)?)
     }
 
+    fn target(&self) -> impl Iterator<Item = String> {
+        self.core.map(|(_, target)| format!("--target={target}")).into_iter()
+    }
+
     /// A core's name stands for all its options, whatever the target: an FPU, and on the larger
     /// cores one with double precision, which many chips leave out.
-    fn flags(&self) -> [String; 2] {
+    fn flags(&self) -> Vec<String> {
+        let Some((cpu, _)) = self.core else { return Vec::new() };
         let fpu = if self.abi == FloatAbi::Soft { "-fpregs" } else { "-fp64" };
         let alignment = if self.strict_align { ",+strict-align" } else { "" };
-        [format!("-Ctarget-cpu={}", self.cpu), format!("-Ctarget-feature={fpu}{alignment}")]
+        vec![format!("-Ctarget-cpu={cpu}"), format!("-Ctarget-feature={fpu}{alignment}")]
     }
 
     fn libraries(&self, cache: &Path) -> Result<Libraries> {
@@ -145,7 +157,7 @@ impl Toolchain {
     }
 
     fn require_target(&self, cache: &Path) -> Result<()> {
-        let target = self.target;
+        let Some((_, target)) = self.core else { return Ok(()) };
         let folder =
             output_of(tool("rustc", cache).args(["--print=target-libdir", "--target", target]))?;
         ensure!(
@@ -163,9 +175,10 @@ impl Toolchain {
             "--quiet",
             "--message-format=json-render-diagnostics",
         ]);
-        cargo.args(["--target", self.target, "--target-dir"]).arg(cache.join("target"));
+        cargo.args(self.target()).arg("--target-dir").arg(cache.join("target"));
         // This variable outranks every other source of flags, so the user's cannot get in.
         cargo.env("CARGO_ENCODED_RUSTFLAGS", self.flags().join("\x1f"));
+        cargo.env_remove("CARGO_BUILD_TARGET");
         // The libraries must come from the compiler that will link them.
         cargo.env("RUSTC", "rustc");
 

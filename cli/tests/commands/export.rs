@@ -1,11 +1,11 @@
 //! `dunnock export`, with GCC as the consumer.
 
-use dunnock_cli::harness::Machine;
 use dunnock_compiler::Cpu;
 
-use crate::support::{Outcome, Sandbox, awkward_model, choose_in_open_model, repository};
+use crate::c_programs::{self, WARNINGS};
+use crate::support::{Outcome, Sandbox, awkward_model, choose_in_open_model};
 
-const WARNINGS: &str = "-Wall -Wextra -Wpedantic -Werror -ffreestanding";
+const M4: &str = "-mcpu=cortex-m4 -mfloat-abi=hard";
 
 fn visible_symbols(sandbox: &Sandbox, library: &str) -> Vec<String> {
     let symbols = sandbox.run(&format!("arm-none-eabi-nm --extern-only -j {library}")).exits(0);
@@ -21,36 +21,27 @@ fn assert_all_right(
     cpu: Cpu,
     flags: &str,
 ) {
-    let declare = |(name, bytes): &(&str, Vec<u8>)| {
-        let values = Vec::from_iter(bytes.iter().map(u8::to_string));
-        format!("static const uint8_t {name}[] = {{{}}};\n", values.join(","))
-    };
-    sandbox.write("samples.h", String::from_iter(arrays.iter().map(declare)));
-    for file in [program, "start.h"] {
-        let source = repository().join("cli/tests/commands/c").join(file);
-        std::fs::copy(source, sandbox.path(file)).unwrap();
-    }
-    let link =
-        "-nostdlib -Wl,--fatal-warnings,--section-start=.vectors=0,-Tdata=0x20000000,-e,start";
-    let gcc = format!("arm-none-eabi-gcc -std=c99 -mcpu={cpu} {WARNINGS} {link} -Ilib -Llib");
-    sandbox.run(&format!("{gcc} {program} {flags} -o main.elf")).exits(0);
-    let machine = Machine::of(cpu).unwrap().qemu_arguments().join(" ");
-    sandbox.run(&format!("qemu-system-arm {machine} -kernel main.elf")).exits(0).says("all right");
+    c_programs::prepare(sandbox, program, arrays);
+    c_programs::link(sandbox, program, cpu, flags);
+    c_programs::emulate(sandbox, cpu, "main.elf", "").says("all right");
 }
 
-fn assert_two_models_answer_from_c(abi: &str) {
+#[test]
+#[ignore = "needs QEMU"]
+fn two_soft_float_libraries_answer_from_c_with_the_fpu_off() {
     let sandbox = Sandbox::new();
     let case = Sandbox::of_case("state/svdf-int8-state");
     sandbox.write("Stream v2.tflite", case.read("model.tflite"));
     let export = |model| {
-        let line = format!("dunnock export --cpu cortex-m4 --float-abi {abi} --output-dir lib");
-        Outcome::of(sandbox.command(&line).arg(model)).exits(0);
+        let line = "dunnock export --cpu cortex-m4 --float-abi soft --output-dir lib";
+        Outcome::of(sandbox.command(line).arg(model)).exits(0);
     };
     ["digits.tflite", "Stream v2.tflite"].into_iter().for_each(export);
-    let symbols = ["digits_input", "digits_output", "digits_reset", "digits_run"];
+    let symbols =
+        ["input", "output", "reset", "run", "start", "step"].map(|it| format!("digits_{it}"));
     assert_eq!(visible_symbols(&sandbox, "lib/libdigits.a"), symbols);
-    let symbols = ["stream_v2_init", "stream_v2_input", "stream_v2_output", "stream_v2_run"];
-    assert_eq!(visible_symbols(&sandbox, "lib/libstream_v2.a"), symbols);
+    let index = String::from_utf8(sandbox.read("lib/CMakeLists.txt")).unwrap();
+    assert!(index.contains("/digits.cmake") && index.contains("/stream_v2.cmake"), "{index}");
 
     sandbox.run("dunnock run digits.tflite --input digits_samples.bin -o out").exits(0);
     let arrays = [
@@ -59,8 +50,8 @@ fn assert_two_models_answer_from_c(abi: &str) {
         ("FRAMES", case.read_npy("input_0.npy").1),
         ("RESPONSES", case.read_npy("output_0.npy").1),
     ];
-    let flags = format!("-mfloat-abi={abi} -ldigits -lstream_v2");
-    assert_all_right(&sandbox, "two_models.c", &arrays, Cpu::CortexM4, &flags);
+    let flags = "-mfloat-abi=soft -ldigits -lstream_v2";
+    assert_all_right(&sandbox, "two_models.c", &arrays, Cpu::CortexM4, flags);
 }
 
 /// Exports a case with `options`, and runs it from C that is built with `flags`. Gives the library's
@@ -77,18 +68,6 @@ fn assert_case_answers_from_c(case: &str, cpu: Cpu, options: &str, flags: &str) 
     let tools = ["readelf --arch-specific", "objdump --disassemble --architecture=armv8.1-m.main"];
     let read = |tool| sandbox.run(&format!("arm-none-eabi-{tool} lib/libmodel.a")).exits(0).stdout;
     tools.map(read).concat()
-}
-
-#[test]
-#[ignore = "needs QEMU"]
-fn two_hard_float_models_answer_from_c() {
-    assert_two_models_answer_from_c("hard");
-}
-
-#[test]
-#[ignore = "needs QEMU"]
-fn two_soft_float_models_answer_from_c_with_the_fpu_off() {
-    assert_two_models_answer_from_c("soft");
 }
 
 #[test]
@@ -168,7 +147,9 @@ fn only_dunnocks_own_files_are_replaced() {
         assert_eq!((sandbox.read(mine), sandbox.path(other).exists()), (contents, false));
         std::fs::remove_file(sandbox.path(mine)).unwrap();
     }
-    export("digits.tflite").exits(0);
+    sandbox.write("CMakeLists.txt", "project(mine)");
+    export("digits.tflite").exits(0).says("CMakeLists.txt is not from dunnock, and was left");
+    assert_eq!(sandbox.read("CMakeLists.txt"), b"project(mine)");
     let first = sandbox.read("libmodel.a");
     export("thermal.tflite").exits(0);
     assert_ne!(sandbox.read("libmodel.a"), first);
@@ -183,7 +164,7 @@ fn a_header_with_awkward_names_is_clean_c_and_cpp() {
     sandbox.write("use.c", "#include \"int.h\"\nconst char *name = INT_INPUT_NAME;\n");
     for language in ["-std=c99", "-x c++ -std=c++11"] {
         sandbox
-            .run(&format!("arm-none-eabi-gcc {language} {WARNINGS} -fsyntax-only use.c"))
+            .run(&format!("arm-none-eabi-gcc {language} {M4} {WARNINGS} -fsyntax-only use.c"))
             .exits(0);
     }
 }
@@ -197,7 +178,9 @@ fn a_library_is_built_with_the_choices_that_export_was_given() {
         .exits(0);
     let source = "#include \"open.h\"\n_Static_assert(OPEN_OUTPUT_LENGTH == 6, \"\");\n";
     sandbox.write("use.c", source);
-    sandbox.run(&format!("arm-none-eabi-gcc -std=c11 {WARNINGS} -fsyntax-only use.c")).exits(0);
+    sandbox
+        .run(&format!("arm-none-eabi-gcc -std=c11 {M4} {WARNINGS} -fsyntax-only use.c"))
+        .exits(0);
     assert!(String::from_utf8(sandbox.read("open.h")).unwrap().contains(" * --lstm-state reset\n"));
 }
 
@@ -215,6 +198,15 @@ fn impossible_exports_are_refused() {
     let export = |options| sandbox.run(&format!("dunnock export digits.tflite -o lib {options}"));
     export("--cpu cortex-m3 --float-abi hard").exits(1).says("no FPU");
     export("--cpu cortex-m4 --name ../x").exits(2).says("letters");
+    export("--cpu host --float-abi soft").exits(1).says("takes no `--float-abi`");
+    export("--cpu m4 ./digits.tflite").exits(1).says("the name digits is taken");
+    export("--cpu m4 --options wake=--integer-io").exits(1).says("the models are named digits");
+    export("--cpu m4 --options digits=--cpu").exits(2).says("unexpected argument '--cpu'");
+    export("--cpu m4 --slot 0x1001").exits(2).says("multiple of 8");
+    export("--cpu m4 --slot 0x1000 --input-by-rows").exits(1).says("leave `--input-by-rows` out");
+    export("--cpu m4 --slot 0x1000 thermal.tflite").exits(1).says("holds one model");
+    export("--cpu host --slot 0x1000").exits(1).says("for a Cortex-M");
+    assert!(!sandbox.path("lib").exists());
 }
 
 #[test]

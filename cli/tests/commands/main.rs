@@ -1,5 +1,6 @@
 //! Runs the `dunnock` binary as its users do.
 
+mod c_programs;
 mod cameras;
 mod check;
 mod choices;
@@ -11,10 +12,12 @@ mod json;
 mod measure;
 mod new;
 mod pictures;
+mod projects;
 mod quantize;
 mod run;
 #[cfg(target_os = "linux")]
 mod signals;
+mod slots;
 mod streams;
 mod support;
 mod usage;

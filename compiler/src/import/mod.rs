@@ -27,6 +27,8 @@ pub struct Choices {
     pub lstm_state: Option<LstmState>,
     /// Custom operators' names, each with the path of its function. Only emitted code can call one.
     pub custom_ops: Vec<(String, String)>,
+    /// Whether those functions take all tensors in one argument.
+    pub untyped_custom_ops: bool,
     /// The array that holds the model, in C source that has several.
     pub array: Option<String>,
     /// Whether the inputs and outputs of an ONNX model get their channels last.

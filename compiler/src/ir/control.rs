@@ -145,6 +145,8 @@ impl Rules for Merge {
 pub struct Custom {
     /// The function's path.
     pub function: String,
+    /// Whether it takes all tensors in one argument, as a shim for C does, and not a view of each.
+    pub untyped: bool,
     /// Passed to the function as they are.
     pub options: Vec<u8>,
     /// The outputs' shapes, which no rule can infer.

@@ -13,6 +13,9 @@ pub fn lower(op: &Custom, site: Site<'_>, lowering: &mut Lowering) {
     let (inputs, mut arguments): (Vec<_>, Vec<_>) = describe("input", site.inputs()).unzip();
     let (outputs, results): (Vec<_>, Vec<_>) = describe("output", site.outputs()).unzip();
     arguments.extend(results);
+    if op.untyped {
+        arguments = vec!["tensors".into()];
+    }
     arguments.push(format!("&{}", plain(&op.options[..])));
     let call = Call(format!(
         "kernels::general::control::custom::Custom {{ inputs: &[{}], outputs: &[{}], call: |tensors| {}({}) }}",

@@ -92,6 +92,18 @@ fn shapes_are_found_in_lines_that_pass_through_less_ram_than_the_input() -> Resu
 
 #[test]
 #[ignore = "needs QEMU"]
+fn an_rtic_task_reads_each_digit_over_several_interrupts() -> Result<()> {
+    let lines = start("mps2-an386", "rtic", &[])?.finish()?;
+    assert_eq!(lines.len(), 10);
+    for (line, (_, digit, _)) in lines.iter().zip(verdicts()?) {
+        let ticks = line.trim_start_matches(&format!("INFO shown {digit}, read {digit} in "));
+        assert!(ticks.trim_end_matches(" interrupts").parse::<u32>()? > 3, "{line}");
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs QEMU"]
 fn two_models_share_an_arena_in_its_own_link_section() -> Result<()> {
     let lines = start("mps2-an386", "shared-arena", &[])?.finish()?;
     assert_eq!(lines[0], "INFO the arena is at 0x21000000");

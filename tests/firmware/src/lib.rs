@@ -76,5 +76,9 @@ struct StreamingGuide;
 struct CameraGuide;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../../docs/slots.md")]
+struct SlotGuide;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]
 struct Readme;

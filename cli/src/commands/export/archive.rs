@@ -14,10 +14,6 @@ pub fn write(object: &[u8], symbols: &[String]) -> Result<Vec<u8>> {
             symbol.set_st_info(elf::STB_LOCAL, symbol.st_type());
         }
     }
-    // The linker leaves a section marked as mergeable if any part of it was.
-    for section in &mut builder.sections {
-        section.sh_flags.0 &= !(elf::SHF_MERGE | elf::SHF_STRINGS).0;
-    }
     let mut object = Vec::new();
     builder.write(&mut object)?;
 

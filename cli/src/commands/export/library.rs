@@ -1,118 +1,133 @@
-//! Builds an exported model's static library, and knows one again.
+//! Builds a static library, and knows one again.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
+use std::path::Path;
 
 use anyhow::Result;
-use dunnock_cli::harness::{Toolchain, sources, write_model};
-use dunnock_compiler::tooling::Program;
+use dunnock_cli::harness::{sources, write_model};
+use dunnock_compiler::Cpu;
 use object::read::archive::ArchiveFile;
-use object::read::elf::ElfFile32;
-use object::{Endianness, Object, ObjectSymbol};
 
 use super::archive;
-use super::interface::{Slot, slots, state_bytes, state_is_marked};
+use super::interface::{self, Function, PROGRESS_WORDS, state_bytes, state_is_marked};
+use super::member::Member;
+use super::platform::Platform;
 
-/// Joins the model with every library routine that it calls, into one relocatable object.
-const LINKER_SCRIPT: &str = "SECTIONS {
-  .text.NAME : { *(.text .text.*) }
-  .rodata.NAME : { *(.rodata .rodata.*) }
-  .data.NAME : { *(.data .data.*) }
-  .bss.NAME : { *(.bss .bss.*) }
-  /DISCARD/ : { *(.ARM.exidx*) *(.llvm*) *(.comment) *(.note.GNU-stack) }
+/// The prefix of the functions that open slots.
+pub const LOADER: &str = "dunnock_slot";
+
+/// Each function keeps a section of its own, so that the firmware's linker can drop it.
+const LINKER_SCRIPT: &str =
+    "SECTIONS { /DISCARD/ : { *(.ARM.exidx*) *(.llvm*) *(.comment) *(.note.GNU-stack) } }";
+
+/// The Rust source of a library or an image.
+#[derive(Default)]
+pub struct Code {
+    source: String,
+    pub symbols: Vec<String>,
 }
-";
 
-const STATELESS: [(&str, &str); 2] = [
-    (
-        "run",
-        "(arena: *mut Arena) -> i32 {
-            advance(Ok(&mut State { model: Kept::new(), marks: [] }), unsafe { borrow(arena) }, Ok(&mut false), run)
-        }",
-    ),
-    ("reset", "() {}"),
-];
-
-const STATEFUL: [(&str, &str); 2] = [
-    (
-        "run",
-        "(state: *mut State, arena: *mut Arena) -> i32 { unsafe { advance(borrow(state), borrow(arena), Ok(&mut false), run) } }",
-    ),
-    ("init", "(state: *mut State) { init(unsafe { borrow(state) }) }"),
-];
-
-const STREAM: [(&str, &str); 2] = [
-    (
-        "run",
-        "(state: *mut State, arena: *mut Arena, frame: *const u8, ready: *mut bool) -> i32 {
-            let push = |stream: &mut Kept, arena: &mut [u8]| stream.advance(arena, unsafe { &*borrow(frame.cast_mut().cast())? });
-            unsafe { advance(borrow(state), borrow(arena), borrow(ready), push) }
-        }",
-    ),
-    STATEFUL[1],
-];
-
-const LISTENER: [(&str, &str); 2] = [
-    (
-        "run",
-        "(state: *mut State, arena: *mut Arena, samples: *mut *const i16, count: *mut usize, ready: *mut bool) -> i32 {
-            let push = |listener: &mut Kept, arena: &mut [u8]| unsafe { taking(samples, count, |samples| listener.advance(arena, samples)) };
-            unsafe { advance(borrow(state), borrow(arena), borrow(ready), push) }
-        }",
-    ),
-    STATEFUL[1],
-];
-
-pub fn build(program: &Program, name: &str, toolchain: &Toolchain) -> Result<Vec<u8>> {
-    let (kept, functions) = match (&program.stream, &program.audio) {
-        (Some(_), Some(_)) => ("Listener", LISTENER),
-        (Some(_), None) => ("Stream", STREAM),
-        (None, _) => ("Model", if program.plan.state.is_empty() { STATELESS } else { STATEFUL }),
-    };
-    let functions = functions.map(|(word, definition)| (word.to_owned(), definition.to_owned()));
-    let pointers = slots(program).into_iter().map(|Slot { word, port, .. }| {
-        (word, format!("(arena: *mut u8) -> *mut u8 {{ arena.wrapping_add({}) }}", port.span.start))
-    });
-    let mut source = format!("const MARKS: usize = {};\n", usize::from(state_is_marked(program)));
-    writeln!(source, "type Kept = model::{kept};")?;
-    writeln!(
-        source,
-        "const _: () = assert!(size_of::<State>() <= {});",
-        state_bytes(program).next_multiple_of(8)
-    )?;
-    let mut symbols = Vec::new();
-    for (word, definition) in functions.into_iter().chain(pointers) {
-        writeln!(source, "#[unsafe(no_mangle)] unsafe extern \"C\" fn {name}_{word}{definition}")?;
-        symbols.push(format!("{name}_{word}"));
+impl Code {
+    /// Adds a module of `functions` under a `prefix`, after some `items`.
+    fn module(&mut self, prefix: &str, items: &str, functions: &[Function]) -> Result<()> {
+        writeln!(self.source, "mod of_{prefix} {{\nuse super::*;\n{items}")?;
+        for Function { word, definition, .. } in functions {
+            writeln!(
+                self.source,
+                "#[unsafe(no_mangle)] unsafe extern \"C\" fn {prefix}_{word}{definition}"
+            )?;
+            self.symbols.push(format!("{prefix}_{word}"));
+        }
+        Ok(writeln!(self.source, "}}")?)
     }
 
-    let folder = tempfile::tempdir()?;
-    let files = [
-        ("main.rs", include_str!("../../../firmware/library.rs")),
-        ("symbols.rs", &source),
-        ("library.ld", &LINKER_SCRIPT.replace("NAME", name)),
-    ];
-    sources::write(folder.path(), &files)?;
-    write_model(folder.path(), program)?;
-    let mut arguments =
-        ["--relocatable", "--strip-debug", "-Tlibrary.ld"].map(String::from).to_vec();
-    arguments.extend(symbols.iter().map(|symbol| format!("--undefined={symbol}")));
-    archive::write(&toolchain.compile(folder.path(), &arguments)?, &symbols)
+    /// Adds a model, whose own files go into `folder`.
+    pub fn model(&mut self, folder: &Path, member: &Member, functions: &[Function]) -> Result<()> {
+        let Member { name, program, .. } = member;
+        let kept = match (&program.stream, &program.audio) {
+            (Some(_), Some(_)) => "Listener",
+            (Some(_), None) => "Stream",
+            (None, _) => "Model",
+        };
+        let items = format!(
+            "mod model {{ dunnock::include_model!({name:?}); }}
+            type Kept = model::{kept};
+            type Own = State<Kept, {}>;
+            const _: () = assert!(size_of::<Own>() <= {});",
+            usize::from(state_is_marked(program)),
+            state_bytes(program).next_multiple_of(8)
+        );
+        write_model(folder, program, name)?;
+        self.module(name, &items, functions)
+    }
+
+    /// What the linker makes of it in `folder`, by a `script` and more `arguments`.
+    pub fn link(
+        &self,
+        folder: &Path,
+        platform: &Platform,
+        script: &str,
+        arguments: &[&str],
+    ) -> Result<Vec<u8>> {
+        let files = [
+            ("main.rs", include_str!("../../../firmware/library.rs")),
+            ("custom.rs", include_str!("../../../firmware/custom.rs")),
+            ("progress.rs", include_str!("../../../firmware/progress.rs")),
+            ("slots.rs", include_str!("../../../firmware/slots.rs")),
+            (
+                "symbols.rs",
+                &format!("const PROGRESS_WORDS: usize = {PROGRESS_WORDS};\n{}", self.source),
+            ),
+            ("script.ld", script),
+        ];
+        sources::write(folder, &files)?;
+        let arguments = arguments.iter().chain(&["-Tscript.ld"]).map(|&word| word.to_owned());
+        let roots = self.symbols.iter().map(|symbol| format!("--undefined={symbol}"));
+        platform.toolchain.compile(folder, &Vec::from_iter(arguments.chain(roots)))
+    }
 }
 
-/// Whether `file` is what [`build`] gives: one object, with its code in a section that is named
-/// after the model, and no symbol without that prefix.
-pub fn is_ours(file: &[u8], name: &str) -> bool {
-    let only_object = || {
-        let members = Vec::from_iter(ArchiveFile::parse(file).ok()?.members());
-        let [Ok(member)] = &members[..] else { return None };
-        ElfFile32::<Endianness>::parse(member.data(file).ok()?).ok()
-    };
-    only_object().is_some_and(|object| {
-        let visible =
-            object.symbols().filter(|symbol| symbol.is_global() && !symbol.is_undefined());
-        let visible = Vec::from_iter(visible.map(|symbol| symbol.name().ok()?.strip_prefix(name)));
-        object.section_by_name(&format!(".text.{name}")).is_some()
-            && visible.contains(&Some("_run"))
-            && visible.iter().all(|rest| rest.is_some_and(|rest| rest.starts_with('_')))
-    })
+/// One library of all `members`, which share their kernels, and of the `loader` of slots for a core.
+pub fn build(members: &[Member], loader: Option<Cpu>, platform: &Platform) -> Result<Vec<u8>> {
+    let (folder, mut code) = (tempfile::tempdir()?, Code::default());
+    for member in members {
+        code.model(folder.path(), member, &interface::functions(&member.program))?;
+    }
+    for function in BTreeSet::from_iter(members.iter().flat_map(|member| &member.functions)) {
+        writeln!(
+            code.source,
+            "fn call_{function}(tensors: &mut custom::Tensors, options: &[u8]) -> Result<(), Fault> {{
+                use custom::Tensor;
+                unsafe extern \"C\" {{
+                    #[link_name = {function:?}]
+                    fn function(_: *const Tensor, _: usize, _: *const Tensor, _: usize, _: *const u8, _: usize) -> i32;
+                }}
+                custom::call(function, tensors, options)
+            }}"
+        )?;
+    }
+    if let Some(cpu) = loader {
+        let built = format!(
+            "const BUILT: dunnock::slot::Firmware =
+                dunnock::slot::Firmware::new({:?}).float_abi(dunnock::slot::FloatAbi::{:?}){};",
+            cpu.name(),
+            platform.float_abi(),
+            if platform.strict_align { ".strict_align()" } else { "" }
+        );
+        code.module(LOADER, &built, &interface::loader_functions())?;
+    }
+    let mut sorted = code.symbols.clone();
+    sorted.sort();
+    if let Some([symbol, _]) = sorted.array_windows().find(|[first, second]| first == second) {
+        anyhow::bail!("two models would both define {symbol}; name one otherwise, as in NAME=FILE");
+    }
+    let linked =
+        code.link(folder.path(), platform, LINKER_SCRIPT, &["--relocatable", "--strip-debug"])?;
+    if platform.cpu.is_some() { archive::write(&linked, &code.symbols) } else { Ok(linked) }
+}
+
+/// Whether `file` could be what [`build`] gives: an archive with the names of dunnock's crates in it.
+pub fn is_ours(file: &[u8]) -> bool {
+    ArchiveFile::parse(file).is_ok() && file.windows(7).any(|word| word == b"dunnock")
 }

@@ -257,6 +257,7 @@ impl New {
             array,
             channels_last,
             custom_ops: _,
+            untyped_custom_ops: _,
             folder: _,
         } = &options.choices;
         calls.extend(signature.iter().map(|key| format!("signature({key:?})")));

@@ -1,18 +1,27 @@
-/* Starts a test in QEMU and prints its verdict. It needs no C library. */
+/* Starts a test and prints its verdict. In QEMU it needs no C library. */
 #include <stdbool.h>
 #include <stdint.h>
 
 static const char *verdict(void);
 
-static void copy(void *to, const uint8_t *from, unsigned bytes) {
+static inline void copy(void *to, const uint8_t *from, unsigned bytes) {
     while (bytes--) ((uint8_t *)to)[bytes] = from[bytes];
 }
 
-static bool equal(const void *found, const uint8_t *expected, unsigned bytes) {
+static inline bool equal(const void *found, const uint8_t *expected, unsigned bytes) {
     while (bytes--)
         if (((const uint8_t *)found)[bytes] != expected[bytes]) return false;
     return true;
 }
+
+#ifndef __arm__
+#include <stdio.h>
+
+int main(void) { return fputs(verdict(), stdout) < 0; }
+#else
+#ifndef RAM
+#define RAM 0x20000000
+#endif
 
 enum { WRITE_STRING = 0x04, EXIT = 0x18, APPLICATION_EXIT = 0x20026 };
 
@@ -43,4 +52,5 @@ void start(void) {
 __attribute__((section(".vectors"), used)) static const struct {
     uintptr_t stack_top;
     void (*handlers[3])(void);
-} vectors = {0x20080000, {start, hard_fault, hard_fault}};
+} vectors = {RAM + 0x80000, {start, hard_fault, hard_fault}};
+#endif

@@ -53,7 +53,7 @@ impl Labels {
     }
 
     /// Each class's variant. Those that their names spell come first, so that no other takes one.
-    fn variants(&self) -> Vec<String> {
+    pub fn variants(&self) -> Vec<String> {
         let mut taken = HashSet::from(["ALL".to_owned()]);
         let spelled = Vec::from_iter(self.0.iter().enumerate().map(|(index, name)| {
             let variant = camel_case(&with_signs_spelled(name), "class", index);

@@ -42,8 +42,8 @@ pub fn unsupported(code: &Code) -> Problem {
         ),
         _ => Problem::new(
             "it is a custom operator without an implementation",
-            "Map it to a Rust function with `Build::custom_op` in build.rs. The command line cannot \
-             call such a function, so run the model in firmware or with `cargo test`.",
+            "Map it to a Rust function with `Build::custom_op` in build.rs, or to a C function with \
+             `dunnock export --custom-op`. The rest of the command line cannot call such a function.",
         ),
     }
 }

@@ -31,25 +31,39 @@ pub struct Tensors<'a, 'b> {
 }
 
 impl<'a> Tensors<'a, '_> {
+    /// The descriptors of the inputs and of the outputs.
+    pub const fn infos(&self) -> [&'static [TensorInfo<'static>]; 2] {
+        [self.layer.inputs, self.layer.outputs]
+    }
+
+    /// The bytes of input `index`.
+    pub fn input_bytes(&self, index: usize) -> Result<&'a [u8], Fault> {
+        self.operands.input(index)
+    }
+
+    /// Takes those of output `index`. They are zeroed, so that a function that skips an element cannot
+    /// make the model's answer depend on what the arena held.
+    pub fn output_bytes(&mut self, index: usize) -> Result<&'a mut [u8], Fault> {
+        let bytes = self.operands.output(index)?;
+        bytes.fill(0);
+        Ok(bytes)
+    }
+
     /// Input `index`.
     pub fn input<T: Element>(&self, index: usize) -> Result<View<'a, T>, Fault> {
         let info = self.layer.inputs.get(index).ok_or(Fault::Buffer)?;
-        match self.operands.input::<u8>(index)? {
+        match self.input_bytes(index)? {
             [] => View::new(info, &[]),
             bytes => View::new(info, try_cast_slice(bytes).map_err(|_| Fault::Buffer)?),
         }
     }
 
-    /// Takes output `index`. It is zeroed, so that a function that skips an element cannot make the
-    /// model's answer depend on what the arena held.
+    /// Takes output `index`.
     pub fn output<T: Element>(&mut self, index: usize) -> Result<ViewMut<'a, T>, Fault> {
         let info = self.layer.outputs.get(index).ok_or(Fault::Buffer)?;
-        match self.operands.output::<u8>(index)? {
+        match self.output_bytes(index)? {
             [] => ViewMut::new(info, &mut []),
-            bytes => {
-                bytes.fill(0);
-                ViewMut::new(info, try_cast_slice_mut(bytes).map_err(|_| Fault::Buffer)?)
-            }
+            bytes => ViewMut::new(info, try_cast_slice_mut(bytes).map_err(|_| Fault::Buffer)?),
         }
     }
 }

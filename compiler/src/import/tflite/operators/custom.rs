@@ -62,7 +62,12 @@ fn mapped(source: &Source<'_>) -> Read {
     }
     let function = function(operator.code, source.choices).unwrap_or_default().to_owned();
     let shapes = source.outputs.iter().map(|output| output.shape.clone()).collect();
-    source.as_is(Custom { function, options: options.to_vec(), shapes })
+    source.as_is(Custom {
+        function,
+        untyped: source.choices.untyped_custom_ops,
+        options: options.to_vec(),
+        shapes,
+    })
 }
 
 fn circular_buffer(source: &Source<'_>) -> Read {

@@ -11,6 +11,7 @@ use dunnock::boxes::{self, Head, Yolo};
 use dunnock::fixed::types::I16F16;
 use dunnock::observe::{Band, Observer, Timer};
 use dunnock::pixels::{self, Area, Bilinear, Camera, Filter, Format, Nearest, Scaler};
+use dunnock::slot::{Firmware, Image};
 use dunnock::{Affine, DType, Fault, Model, Multiplier, Units, View, ViewMut, Window, features};
 use dunnock_kernels::add::Add;
 use dunnock_kernels::convolution::{Activation, Conv2d, Options, Padding};
@@ -42,6 +43,7 @@ fn main() -> ! {
         run::<delay::Model>(ARENA);
         run::<pair::Model>(ARENA);
         observe(ARENA);
+        black_box(open_slot(ARENA));
         _ = black_box(see::<pixels::Rgb565Be, _>(ARENA, Nearest));
         _ = black_box(see::<pixels::Yuyv, _>(ARENA, Bilinear::<192>::new()));
         _ = black_box(see::<pixels::Rgb888, _>(ARENA, Area::<192>::new()));
@@ -76,6 +78,15 @@ fn see<F: Format, K: Filter>(arena: &mut Arena, filter: K) -> Result<(), Fault> 
     let head = Head::new(output, black_box(boxes::Layout::XGrid))?;
     black_box(black_box(Yolo::new(0, 0)).decode::<4, _>(black_box(&[head])));
     Ok(())
+}
+
+fn open_slot(arena: &mut Arena) -> Option<()> {
+    let image = Image::check(black_box(&[]), black_box(&Firmware::new(""))).ok()?;
+    black_box(image.input_units::<i8>(black_box(0)).ok()?);
+    let state = &mut dunnock::Arena::<64>::new();
+    // SAFETY: this firmware is linked and never run.
+    let mut slot = unsafe { image.open(state) }.ok()?;
+    black_box(slot.run::<i8, bool, _>(arena, black_box(&[])).ok()).map(drop)
 }
 
 struct Outputs;

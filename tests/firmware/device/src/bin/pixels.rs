@@ -21,14 +21,22 @@ fn main() -> ! {
     start_counting();
     let results = [
         scale("nearest", checked!(Scaler::new(CAMERA, Nearest, &INPUT, RANGE)), PICTURE),
-        scale("bilinear", checked!(Scaler::new(CAMERA, Bilinear::<288>::new(), &INPUT, RANGE)), PICTURE),
+        scale(
+            "bilinear",
+            checked!(Scaler::new(CAMERA, Bilinear::<288>::new(), &INPUT, RANGE)),
+            PICTURE,
+        ),
         scale("area", checked!(Scaler::new(CAMERA, Area::<288>::new(), &INPUT, RANGE)), PICTURE),
     ];
     qemu_support::exit(results.into_iter().try_fold(true, |all, red| red.map(|red| all && red)))
 }
 
 /// Says whether a red frame gives a red picture.
-fn scale<K: Filter>(name: &str, mut scaler: Scaler<Rgb565Be, K, i8>, picture: &mut Input) -> Result<bool, Fault> {
+fn scale<K: Filter>(
+    name: &str,
+    mut scaler: Scaler<Rgb565Be, K, i8>,
+    picture: &mut Input,
+) -> Result<bool, Fault> {
     let line = [[0xF8, 0]; 320];
     picture.fill(0);
     cortex_m::asm::sev();
