@@ -42,7 +42,7 @@ fn area(at: f64, target: f64, from: f64, to: f64) -> f64 {
 
 fn assert_near<F: Format, K: Filter>(decode: Decode, filter: K, weight: Weight, seed: u64) {
     let mut random = Rng::with_seed(seed);
-    let longest = if seed % 8 == 0 { 160 } else { 20 };
+    let longest = if seed.is_multiple_of(8) { 160 } else { 20 };
     let (width, height) = (2 * random.usize(1..=longest), random.usize(1..=longest));
     let (left, top) = (random.usize(..width), random.usize(..height));
     let camera = Camera::<F>::new(width, height);

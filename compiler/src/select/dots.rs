@@ -1,18 +1,17 @@
-//! Packs dense layers and LSTM gates for any instruction set's dot products.
+//! Packs dense layers for any instruction set's dot products.
 
 use std::marker::PhantomData;
 use std::rc::Rc;
 
 use bytemuck::cast_slice;
 use dunnock_kernels::general::weighted::Channel;
-use dunnock_kernels::tuned::dots::{Dense, Dots, GROUP, Gates};
+use dunnock_kernels::tuned::dots::{Dense, Dots, GROUP};
 
 use super::int16::with_rescalers;
-use super::{Candidate, Filters, Int16Filters, PackedProjection, Units};
+use super::{Candidate, Filters, Int16Filters, Units};
 use crate::task::{Cost, Kernel, TypePath, literal};
 
 literal!(tuned::dots::Dense<D, R> { output, ..types });
-literal!(tuned::dots::Gates<D> { lines, ..dots });
 
 /// The cycles of a group of channels, and of each of its inputs.
 pub type Cycles = [f64; 2];
@@ -40,17 +39,6 @@ pub fn int16<D: Dots + TypePath + 'static>(
     dense::<D>(kernel?, &filters.weights, filters.depth(), cycles)
 }
 
-pub fn gates<D: Dots>(
-    filters: &Int16Filters,
-    cycles: Cycles,
-) -> Option<PackedProjection<Gates<D>>> {
-    let lines = filters.lines().filter(|_| filters.sums_fit_words())?;
-    let projection = Gates { lines: size_of_val(&lines[..]) / 4, dots: PhantomData };
-    let constants =
-        [cast_slice(&lines), &pack::<D>(&filters.weights, filters.depth())?[..]].concat();
-    Some(PackedProjection { projection, constants, cost: cost(filters.depth(), cycles) })
-}
-
 fn dense<D: Dots>(
     (kernel, rescalers): (Rc<dyn Kernel>, Vec<u8>),
     weights: &[i8],
@@ -70,7 +58,7 @@ fn cost(depth: usize, [per_group, per_input]: Cycles) -> Cost {
     Cost { per_band: 60.0, ..Cost::per_unit(per_group + per_input * depth as f64) }
 }
 
-fn pack<D: Dots>(weights: &[i8], depth: usize) -> Option<Vec<u8>> {
+pub fn pack<D: Dots>(weights: &[i8], depth: usize) -> Option<Vec<u8>> {
     let mut all = Vec::new();
     for group in weights.chunks(GROUP * depth) {
         let weight = |input, channel| group.get(channel * depth + input).copied().unwrap_or(0);

@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 
 use dunnock_core::{DType, Multiplier};
 use dunnock_kernels::base::OutputRange;
+use dunnock_kernels::general::recurrent::{GateRescale, RescaleOnce};
 use dunnock_kernels::general::weighted::Channel;
 use dunnock_kernels::tuned::rescale::{Line, WideLine};
 
@@ -140,13 +141,8 @@ impl Int16Filters {
     /// negative or a quarter or more.
     pub fn lines(&self) -> Option<Vec<Line>> {
         let line = |channel: &Int16Channel| {
-            let (factor @ 0.., right @ 17..) = channel.factor_and_shift() else { return None };
-            Some(Line {
-                bias: channel.bias as i32,
-                factor,
-                offset: 1 << (right - 17),
-                shift: right - 16,
-            })
+            let RescaleOnce { factor, offset, shift } = RescaleOnce::new(channel.multiplier, 0)?;
+            Some(Line { bias: channel.bias as i32, factor, offset, shift })
         };
         self.channels.iter().map(line).collect()
     }

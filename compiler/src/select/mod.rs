@@ -26,7 +26,7 @@ pub use front_end::FrontEndKernel;
 pub use geometry::{as_line, edge_share, is_padded, upright};
 pub use int16::{Int16Channel, Int16Filters, Rounding};
 pub use linear_add::LinearAdd;
-pub use lstm::{LstmNumbers, LstmSpec, PackedProjection};
+pub use lstm::{LstmNumbers, LstmSpec};
 pub use numbers::{Arithmetic, Filters, FloatFilters, Numbers, Stored, channels, fold_zero_point};
 pub use spec::{
     AddSpec, Conv3dSpec, ConvSpec, DepthwiseSpec, MatMulSpec, PoolSpec, Spec, TransposedSpec,

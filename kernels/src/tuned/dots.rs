@@ -3,12 +3,11 @@
 use core::marker::PhantomData;
 use core::ops::Range;
 
-use bytemuck::{Pod, try_cast_slice};
+use bytemuck::Pod;
 use dunnock_core::Fault;
 
-use super::rescale::{Line, Rescaler};
+use super::rescale::Rescaler;
 use crate::base::{Layer, Operands, OutputRange, from};
-use crate::general::recurrent::{GATES, Projection};
 
 /// The channels that are summed together.
 pub const GROUP: usize = 4;
@@ -67,54 +66,30 @@ pub struct Dense<D, R> {
 
 impl<D: Dots, R: Rescaler> Layer for Dense<D, R> {
     fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
-        let constants = (operands.input(1)?, operands.input::<R>(2)?);
         let (values, output) = (operands.input(0)?, operands.output(0)?);
-        multiply::<D, R>(band.start, values, constants, output, |value| self.output.apply(value))
+        let first_word = band.start.wrapping_mul(D::group_words(values.len()));
+        let weights = from(operands.input(1)?, first_word)?;
+        let rescalers = from(operands.input::<R>(2)?, band.start.wrapping_mul(GROUP))?;
+        multiply::<D, R>(values, weights, rescalers, output, &self.output)
     }
 }
 
-/// One side of an int16 LSTM's gates. The constants are a [`Line`] for each, then the weights.
-#[derive(Clone, Copy, Debug)]
-pub struct Gates<D> {
-    /// The words of the lines.
-    pub lines: usize,
-    /// The loop.
-    pub dots: PhantomData<D>,
-}
-
-impl<D: Dots<Value = i16>> Projection for Gates<D> {
-    #[inline(never)]
-    fn project(
-        &self,
-        first: usize,
-        values: &[i16],
-        constants: &[u32],
-        gates: &mut [[i16; GATES]],
-    ) -> Result<(), Fault> {
-        let (lines, weights) = constants.split_at_checked(self.lines).ok_or(Fault::Buffer)?;
-        let constants = (weights, try_cast_slice(lines).map_err(|_| Fault::Buffer)?);
-        let saturate = |value: i32| value.max(i16::MIN.into()).min(i16::MAX.into());
-        multiply::<D, Line>(first, values, constants, gates.as_flattened_mut(), saturate)
-    }
-}
-
-/// Fills `output` with the channels from group `first` on.
+/// Fills `output` with the channels whose constants start `weights` and `rescalers`.
 #[inline(always)]
-fn multiply<D: Dots, R: Rescaler>(
-    first: usize,
+pub(super) fn multiply<D: Dots, R: Rescaler>(
     values: &[D::Value],
-    (weights, rescalers): (&[u32], &[R]),
+    mut weights: &[u32],
+    mut rescalers: &[R],
     output: &mut [D::Value],
-    limit: impl Fn(i32) -> i32,
+    range: &OutputRange,
 ) -> Result<(), Fault> {
     let words = D::group_words(values.len());
-    let mut weights = from(weights, first.wrapping_mul(words))?;
-    let mut rescalers = from(rescalers, first.wrapping_mul(GROUP))?;
     for outputs in output.chunks_mut(GROUP) {
-        let sums = D::sums(values, weights.split_off(..words).ok_or(Fault::Buffer)?)?;
+        let own = weights.split_off(..words).ok_or(Fault::Buffer)?;
+        let sums = D::sums(values, own)?;
         let own = rescalers.split_off(..outputs.len()).ok_or(Fault::Buffer)?;
         for ((output, rescaler), sum) in outputs.iter_mut().zip(own).zip(sums) {
-            *output = Value::wrap(limit(rescaler.apply(sum)));
+            *output = Value::wrap(range.apply(rescaler.apply(sum)));
         }
     }
     Ok(())

@@ -1,14 +1,35 @@
 //! Turns the sums of int16 and int4 layers into outputs, where that is done outside a loop.
 
+use core::mem::take;
+
 use bytemuck::Pod;
 
 use super::routine::in_order;
+use crate::base::{OutputRange, keep_rolled};
+use crate::general::recurrent::{GateRescale, RescaleOnce};
 use crate::general::weighted::Channel;
 
 /// The constants that turn one channel's sum into an output.
 pub trait Rescaler: Pod + Sync {
+    /// Whether it looks only at a sum's low word.
+    const WRAPS: bool = true;
+
     /// The output before its zero point and its clamp.
     fn apply(&self, sum: i64) -> i32;
+}
+
+/// Makes an int16 output of each of `sums`, which it leaves at zero for the next.
+#[inline(never)]
+pub(super) fn drain<R: Rescaler>(
+    sums: &mut [i32],
+    rescalers: &[R],
+    output: &mut [i16],
+    &OutputRange { min, max, .. }: &OutputRange,
+) {
+    for ((output, rescaler), sum) in output.iter_mut().zip(rescalers).zip(sums) {
+        keep_rolled();
+        *output = rescaler.apply(take(sum).into()).max(min).min(max) as i16;
+    }
 }
 
 /// For a sum that wraps at 32 bits, and is rounded twice.
@@ -35,6 +56,8 @@ dunnock_core::pod!(WideLine { offset, factor, shift });
 const _: () = assert!(in_order!(WideLine: offset, factor, shift));
 
 impl Rescaler for WideLine {
+    const WRAPS: bool = false;
+
     #[inline(always)]
     fn apply(&self, sum: i64) -> i32 {
         let [low, high] = self.offset.map(u64::from);
@@ -63,9 +86,7 @@ const _: () = assert!(in_order!(Line: bias, factor, offset, shift));
 impl Rescaler for Line {
     #[inline(always)]
     fn apply(&self, sum: i64) -> i32 {
-        let sum = (sum as i32).wrapping_add(self.bias);
-        let low = (sum & 0xFFFF).wrapping_mul(self.factor) >> 16;
-        let scaled = (sum >> 16).wrapping_mul(self.factor).wrapping_add(low);
-        scaled.wrapping_add(self.offset).wrapping_shr(self.shift)
+        let Self { bias, factor, offset, shift } = *self;
+        RescaleOnce { factor, offset, shift }.apply((sum as i32).wrapping_add(bias))
     }
 }

@@ -42,7 +42,8 @@ pub fn select(candidates: &dyn Candidates, list: &mut VecView<Detection>) {
             }
             overflowed |= list.push(candidate).is_err();
         });
-        for index in kept..list.len() {
+        let unchecked = kept..list.len();
+        for index in unchecked {
             let Some((done, rest)) = list.split_at_mut_checked(kept) else { return };
             let Some(&(mut candidate)) = rest.get(index - kept) else { return };
             if let (false, Some(place)) = (is_suppressed(done, &candidate), rest.first_mut()) {

@@ -8,7 +8,6 @@ mod conv;
 mod dense;
 mod depthwise;
 mod depthwise_3x3;
-mod gates;
 mod gemm;
 mod kronecker;
 mod one_shift;
@@ -68,8 +67,7 @@ pub fn offer(spec: &Spec, target: &Target) -> Vec<Candidate> {
         }
         Spec::Pool(spec) => pool::candidate(spec, target).into_iter().collect(),
         Spec::Lstm(spec) => {
-            let int16 = || spec.projected([650.0, 235.0], |side| gates::projection(side, target));
-            spec.tuned::<Lstm>([650.0, 190.0, 1.49]).or_else(int16).into_iter().collect()
+            Vec::from_iter(spec.tuned::<Lstm>([[650.0, 190.0, 1.49], [650.0, 200.0, 1.3]]))
         }
         _ => Vec::new(),
     }
@@ -155,7 +153,6 @@ literal!(tuned::dsp::Conv {
 literal!(tuned::dsp::Blocks { count, outputs, words, staged, nibbles });
 literal!(tuned::dsp::Dense { dense, clamp });
 literal!(tuned::dsp::PiecewiseDense { pieces, partial, last, clamp });
-literal!(tuned::dsp::Gates { gemv });
 literal!(tuned::dsp::Depthwise3x3 { rows, middle_end, depth, top, middle, bottom, clamp });
 literal!(tuned::dsp::Kronecker { window, pairs, tiles, body, last, clamp });
 literal!(tuned::dsp::Pointwise { outputs, blocks, strip, im2col, gemm, gemv, clamp });

@@ -1,13 +1,12 @@
-//! Dense layers over one input vector, and the gates of int16 LSTMs.
+//! Dense layers over one input vector.
 
 use std::rc::Rc;
 
-use dunnock_kernels::general::recurrent::GATES;
 use dunnock_kernels::tuned::helium::loops::Gemv;
-use dunnock_kernels::tuned::helium::{Dense, Gates, Scale, Types, VECTOR};
+use dunnock_kernels::tuned::helium::{Dense, Scale, Types, VECTOR};
 
 use super::stream::Packer;
-use crate::select::{Candidate, Int16Filters, Numbers, PackedProjection, Units};
+use crate::select::{Candidate, Numbers, Units};
 use crate::task::Cost;
 
 /// The multiply-accumulates that a unit aims at, so that steps stay bounded.
@@ -40,18 +39,6 @@ pub fn candidate(numbers: &Numbers, width: usize) -> Option<Candidate> {
         constants: packer.rows(&shape, channels, &Vec::from_iter(0..depth))?.into(),
         scratch_bytes: 0,
     })
-}
-
-pub fn gates(filters: &Int16Filters) -> Option<PackedProjection<Gates>> {
-    let numbers = Numbers::Int16(filters.clone());
-    let (packer, (channels, depth)) = (Packer::new(&numbers)?, numbers.size());
-    let shape = shape(&packer, depth, GATES, false);
-    let [weights, mut constants] = packer.rows(&shape, channels, &Vec::from_iter(0..depth))?;
-    let projection = Gates { gemv: shape.on_host()?, constants: constants.len() / 4 };
-    constants.extend(weights);
-    constants.resize(constants.len().next_multiple_of(4), 0);
-    let cost = Cost { per_band: 100.0, ..Cost::per_unit(group_cycles(&shape, &packer)) };
-    Some(PackedProjection { projection, constants, cost })
 }
 
 fn shape(packer: &Packer<'_>, inputs: usize, stored: usize, uniform: bool) -> Gemv {

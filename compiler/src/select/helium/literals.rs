@@ -30,7 +30,6 @@ literal!(tuned::helium::StripConv {
 });
 literal!(tuned::helium::Pointwise { gemm, gemv, limits });
 literal!(tuned::helium::Dense { gemv, unit_groups, scale, limits });
-literal!(tuned::helium::Gates { gemv, constants });
 literal!(tuned::helium::Scale { fraction, right, left });
 literal!(tuned::helium::Depthwise { walk, dw, whole_groups, unit, limits });
 literal!(tuned::helium::MultipliedDepthwise { pass, multiplier, tile });

@@ -33,8 +33,7 @@ pub fn offer(spec: &Spec, _: &Target) -> Vec<Candidate> {
         Spec::Add(spec, _) => add(spec),
         Spec::Pool(spec) => pool(spec),
         Spec::Lstm(spec) => {
-            let int16 = || spec.projected([250.0, 170.0], dense::gates);
-            spec.tuned::<Lstm>([280.0, 217.0, 0.38]).or_else(int16).into_iter().collect()
+            Vec::from_iter(spec.tuned::<Lstm>([[280.0, 217.0, 0.38], [280.0, 200.0, 0.66]]))
         }
         _ => Vec::new(),
     }

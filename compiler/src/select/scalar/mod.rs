@@ -35,8 +35,6 @@ pub fn offer(spec: &Spec, target: &Target) -> Vec<Candidate> {
         Isa::Thumb2 => &timing::CORTEX_M3,
         _ => &timing::CORTEX_M4,
     };
-    let lstm =
-        if target.isa == Isa::Thumb1 { [3060.0, 620.0, 13.3] } else { [1270.0, 330.0, 5.45] };
     match spec {
         Spec::Conv(spec) if let Some(spec) = &spec.int8() => conv::candidates(spec, false, timing),
         Spec::Conv(spec) if let Some(spec) = &spec.int4() => conv::candidates(spec, true, timing),
@@ -74,13 +72,7 @@ pub fn offer(spec: &Spec, target: &Target) -> Vec<Candidate> {
         }
         Spec::Add(spec, _) => add(spec, timing),
         Spec::Pool(spec) => pool::candidate(spec, timing).into_iter().collect(),
-        Spec::Lstm(spec) => {
-            let gates = |side: &_| dots::gates::<HalfwordDots>(side, timing.dots[0]);
-            Vec::from_iter(
-                spec.tuned::<Lstm>(lstm)
-                    .or_else(|| spec.projected([lstm[0], 0.7 * lstm[1]], gates)),
-            )
-        }
+        Spec::Lstm(spec) => Vec::from_iter(spec.tuned::<Lstm>(timing.lstm)),
         _ => Vec::new(),
     }
 }

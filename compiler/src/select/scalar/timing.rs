@@ -37,6 +37,8 @@ pub struct Timing {
     pub wide: [f64; 3],
     /// A product of two activations: each row, input, output and multiply-accumulate.
     pub matmul: [f64; 4],
+    /// An LSTM of int8 values, and one of int16: each band, cell and multiply-accumulate.
+    pub lstm: [[f64; 3]; 2],
     /// One element of an ADD.
     pub add: f64,
     /// One channel of four taps of a pool: a maximum, and an average.
@@ -59,9 +61,10 @@ pub const CORTEX_M0PLUS: Timing = Timing {
     requantize: 14.0,
     channel: 70.0,
     unpack: 2.4,
-    dots: [[330.0, 30.0], [600.0, 30.0]],
-    wide: [18.0, 45.0, 13.0],
+    dots: [[450.0, 17.5], [600.0, 30.0]],
+    wide: [12.0, 50.0, 7.5],
     matmul: [300.0, 7.0, 100.0, 8.0],
+    lstm: [[3060.0, 1000.0, 4.4], [3060.0, 750.0, 4.4]],
     add: 19.0,
     pool: [22.5, 21.0],
     pool_tile: [900.0, 1850.0],
@@ -81,9 +84,10 @@ pub const CORTEX_M3: Timing = Timing {
     requantize: 12.0,
     channel: 55.0,
     unpack: 1.5,
-    dots: [[220.0, 18.0], [250.0, 19.0]],
-    wide: [12.0, 30.0, 7.0],
+    dots: [[280.0, 15.3], [250.0, 19.0]],
+    wide: [9.0, 35.0, 6.0],
     matmul: [200.0, 4.0, 28.0, 4.7],
+    lstm: [[1270.0, 450.0, 3.8], [1270.0, 420.0, 3.8]],
     add: 8.7,
     pool: [23.8, 19.3],
     pool_tile: [310.0, 700.0],

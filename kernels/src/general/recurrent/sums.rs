@@ -6,11 +6,11 @@
 use bytemuck::{cast, cast_slice_mut};
 use dunnock_core::Fault;
 
-use super::{Finish, GATES};
+use super::{Finish, GATES, GateRescale};
 use crate::base::copy_u8;
 
-/// One instruction set's loop, with its packing.
-pub trait GateSums: Sync {
+/// One instruction set's loop, with its packing, for the values that `R` goes with.
+pub trait GateSums<R: GateRescale>: Sync {
     /// The taps in a block; a multiple of four.
     const BLOCK: usize;
     /// The prepared taps in a word.
@@ -26,7 +26,7 @@ pub trait GateSums: Sync {
 
     /// Copies `values` into [`prepared_words`](Self::prepared_words) words. If `ALIGNED`, no access
     /// is unaligned.
-    fn prepare<const ALIGNED: bool>(values: &[i8], prepared: &mut [u32]) {
+    fn prepare<const ALIGNED: bool>(values: &[R::Value], prepared: &mut [u32]) {
         copy_u8::run::<ALIGNED>(bytemuck::cast_slice(values), cast_slice_mut(prepared));
     }
 
@@ -35,10 +35,10 @@ pub trait GateSums: Sync {
 
     /// Does what [`Finish::apply`] does.
     fn finish(
-        finish: &Finish,
+        finish: &Finish<R>,
         sums: &mut [[i32; GATES]],
         memory: &mut [i16],
-        output: &mut [i8],
+        output: &mut [R::Value],
     ) -> Result<(), Fault> {
         finish.apply(sums, memory, output)
     }
@@ -56,7 +56,7 @@ pub trait GateSums: Sync {
 
 /// Checks that there is a whole stream for each of `cells`, and returns the blocks in one.
 #[inline(always)]
-pub(crate) fn blocks<S: GateSums>(
+pub(crate) fn blocks<S: GateSums<R>, R: GateRescale>(
     streams: &[u32],
     prepared: &[u32],
     cells: usize,
@@ -71,13 +71,13 @@ pub(crate) fn blocks<S: GateSums>(
 
 /// Calls `sum` with each cell's start values and weights.
 #[inline(always)]
-pub(crate) fn each_cell<S: GateSums>(
+pub(crate) fn each_cell<S: GateSums<R>, R: GateRescale>(
     streams: &[u32],
     prepared: &[u32],
     sums: &mut [[i32; GATES]],
     sum: impl Fn([i32; GATES], &[u32]) -> [i32; GATES],
 ) -> Result<(), Fault> {
-    let taps = blocks::<S>(streams, prepared, sums.len())?.wrapping_mul(S::BLOCK);
+    let taps = blocks::<S, R>(streams, prepared, sums.len())?.wrapping_mul(S::BLOCK);
     let mut rest = streams;
     for sums in sums {
         let (&starts, later) = rest.split_first_chunk::<GATES>().ok_or(Fault::Buffer)?;
@@ -86,4 +86,10 @@ pub(crate) fn each_cell<S: GateSums>(
         *sums = sum(cast(starts), weights);
     }
     Ok(())
+}
+
+/// Prepares int8 values as halfwords.
+pub(crate) fn widen(values: &[i8], prepared: &mut [u32]) {
+    let halves = cast_slice_mut::<_, i16>(prepared);
+    halves.iter_mut().zip(values).for_each(|(half, &value)| *half = value.into());
 }

@@ -1,18 +1,26 @@
 //! Packs an LSTM's gates for [`lstm_s8`].
 
-use bytemuck::{cast, cast_slice_mut};
+use bytemuck::cast;
 use dunnock_core::Fault;
 
-use super::loops::{Gemv, gemv_s8, lstm_finish_s8, lstm_s8};
-use crate::base::from;
-use crate::general::recurrent::{Finish, GATES, GateSums, Projection};
-use crate::tuned::Routine;
+use super::loops::{lstm_finish_s8, lstm_s8};
+use crate::general::recurrent::{Finish, GATES, GateSums, Rescale, RescaleOnce, widen};
 
 /// For cores with the DSP extension. A word holds two taps of two gates, and values are `i16`.
 #[derive(Clone, Copy, Debug)]
 pub struct Lstm {}
 
-impl GateSums for Lstm {
+fn pack(taps: &[[i8; GATES]], block: &mut [u32]) -> Option<()> {
+    let mixed = |high: i8, low: i8| (i16::from(high) << 8).checked_add(low.into());
+    for (words, [[a, b, c, d], [e, f, g, h]]) in
+        block.as_chunks_mut::<2>().0.iter_mut().zip(taps.as_chunks().0.iter().copied())
+    {
+        *words = cast([mixed(a, b)?, mixed(e, f)?, mixed(c, d)?, mixed(g, h)?]);
+    }
+    Some(())
+}
+
+impl GateSums<Rescale> for Lstm {
     const BLOCK: usize = lstm_s8::BLOCK;
     const PER_WORD: usize = 2;
 
@@ -23,13 +31,7 @@ impl GateSums for Lstm {
     }
 
     fn pack_block(taps: &[[i8; GATES]], block: &mut [u32]) -> Option<()> {
-        let mixed = |high: i8, low: i8| (i16::from(high) << 8).checked_add(low.into());
-        for (words, [[a, b, c, d], [e, f, g, h]]) in
-            block.as_chunks_mut::<2>().0.iter_mut().zip(taps.as_chunks().0.iter().copied())
-        {
-            *words = cast([mixed(a, b)?, mixed(e, f)?, mixed(c, d)?, mixed(g, h)?]);
-        }
-        Some(())
+        pack(taps, block)
     }
 
     #[inline(always)]
@@ -38,11 +40,11 @@ impl GateSums for Lstm {
     }
 
     fn sum(streams: &[u32], prepared: &[u32], sums: &mut [[i32; GATES]]) -> Result<(), Fault> {
-        lstm_s8::run(streams, prepared, sums)
+        lstm_s8::run::<false>(streams, prepared, sums)
     }
 
     fn finish(
-        finish: &Finish,
+        finish: &Finish<Rescale>,
         sums: &mut [[i32; GATES]],
         memory: &mut [i16],
         output: &mut [i8],
@@ -51,32 +53,24 @@ impl GateSums for Lstm {
     }
 }
 
-fn widen(values: &[i8], prepared: &mut [u32]) {
-    let halves = cast_slice_mut::<_, i16>(prepared);
-    halves.iter_mut().zip(values).for_each(|(half, &value)| *half = value.into());
-}
+impl GateSums<RescaleOnce> for Lstm {
+    const BLOCK: usize = lstm_s8::BLOCK;
+    const PER_WORD: usize = 2;
 
-/// One side of an int16 LSTM's gates. The constants are a [`stream`](super::stream) with a group for
-/// each cell.
-#[derive(Clone, Copy, Debug)]
-pub struct Gates {
-    /// Computes them.
-    pub gemv: Routine<Gemv>,
-}
+    fn pack_block(taps: &[[i8; GATES]], block: &mut [u32]) -> Option<()> {
+        pack(taps, block)
+    }
 
-impl Projection for Gates {
-    #[inline(always)]
-    fn project(
-        &self,
-        first: usize,
-        values: &[i16],
-        constants: &[u32],
-        gates: &mut [[i16; GATES]],
+    fn sum(streams: &[u32], prepared: &[u32], sums: &mut [[i32; GATES]]) -> Result<(), Fault> {
+        lstm_s8::run::<true>(streams, prepared, sums)
+    }
+
+    fn finish(
+        finish: &Finish<RescaleOnce>,
+        sums: &mut [[i32; GATES]],
+        memory: &mut [i16],
+        output: &mut [i16],
     ) -> Result<(), Fault> {
-        let stream =
-            from(bytemuck::cast_slice(constants), first.wrapping_mul(self.gemv.reach.group))?;
-        let (inputs, output) =
-            (bytemuck::cast_slice(values), bytemuck::cast_slice_mut(gates.as_flattened_mut()));
-        self.gemv.run(gemv_s8::Job { inputs, stream, output })
+        lstm_finish_s8::run(finish, sums, memory, output)
     }
 }

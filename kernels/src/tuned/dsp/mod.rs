@@ -29,7 +29,7 @@ pub use depthwise::{Depthwise, TileRun};
 pub use depthwise_3x3::Depthwise3x3;
 pub use dots::{ByteDots, HalfwordDots, NibbleDots};
 pub use kronecker::Kronecker;
-pub use lstm::{Gates, Lstm};
+pub use lstm::Lstm;
 pub use pointwise::Pointwise;
 pub use pool::Pool;
 pub use requantize::{Form, Line, Scale};

@@ -22,7 +22,7 @@ pub use add::Add;
 pub use conv::{ColumnConv, Conv, Dense, Pointwise, StripConv};
 pub use depthwise::{Depthwise, MultipliedDepthwise};
 pub use lookup::Lookup;
-pub use lstm::{Gates, Lstm};
+pub use lstm::Lstm;
 pub use matmul::ByteDots;
 pub use pool::Pool;
 pub use requantize::{Form, Limits, Scale, lane_channel};

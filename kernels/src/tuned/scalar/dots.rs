@@ -3,6 +3,7 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 use dunnock_core::Fault;
 
+use super::loops::dot_s16;
 use crate::base::part;
 use crate::general::elementwise::{Integer, Shrink};
 use crate::tuned::dots::{Dots, GROUP};
@@ -28,28 +29,18 @@ impl Dots for HalfwordDots {
     }
 
     #[inline(always)]
-    fn sums(values: &[i16], words: &[u32]) -> Result<[i64; GROUP], Fault> {
-        let weights = cast_slice(part(words, 0, values.len())?);
+    fn sums(values: &[i16], mut words: &[u32]) -> Result<[i64; GROUP], Fault> {
         let mut totals = [0i64; GROUP];
-        for (values, weights) in values.chunks(Self::RUN).zip(weights.chunks(Self::RUN)) {
-            let sums = halfword_sums(values, weights);
-            totals
-                .iter_mut()
-                .zip(sums)
-                .for_each(|(total, sum)| *total = total.wrapping_add(sum.into()));
+        for values in values.chunks(Self::RUN) {
+            let mut sums = [[0; GROUP]];
+            dot_s16::run(values, words, 0, &mut sums)?;
+            for (total, &sum) in totals.iter_mut().zip(sums.as_flattened()) {
+                *total = total.wrapping_add(sum.into());
+            }
+            words = words.get(Self::RUN..).unwrap_or_default();
         }
         Ok(totals)
     }
-}
-
-/// Out of line, the sums have the registers to themselves.
-#[inline(never)]
-fn halfword_sums(values: &[i16], weights: &[[i8; GROUP]]) -> [i32; GROUP] {
-    let mut sums = [0i32; GROUP];
-    for (&value, &weights) in values.iter().zip(weights) {
-        accumulate(&mut sums, value.into(), weights.map(i32::from));
-    }
-    sums
 }
 
 /// For int4 weights. Each value has a halfword of them, with the first channel's at the top.

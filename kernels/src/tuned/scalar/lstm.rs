@@ -1,35 +1,51 @@
 //! The sums of an LSTM's gates.
 
-use bytemuck::cast;
+use bytemuck::{cast, cast_slice};
 use dunnock_core::Fault;
 
-use crate::general::recurrent::{GATES, GateSums, each_cell};
+use super::loops::dot_s16;
+use crate::base::from;
+use crate::general::recurrent::{GATES, GateSums, Rescale, RescaleOnce, each_cell, widen};
 
-/// Plain Rust, for cores with no wider multiply. A word holds one tap's four weights.
+/// For cores with no wider multiply. A word holds one tap's four weights.
 #[derive(Clone, Copy, Debug)]
 pub struct Lstm {}
 
-impl GateSums for Lstm {
+fn pack(taps: &[[i8; GATES]], block: &mut [u32]) -> Option<()> {
+    block.iter_mut().zip(taps).for_each(|(word, &tap)| *word = cast(tap));
+    Some(())
+}
+
+impl GateSums<Rescale> for Lstm {
     const BLOCK: usize = 4;
-    const PER_WORD: usize = 4;
+    const PER_WORD: usize = 2;
 
     fn pack_block(taps: &[[i8; GATES]], block: &mut [u32]) -> Option<()> {
-        block.iter_mut().zip(taps).for_each(|(word, &tap)| *word = cast(tap));
-        Some(())
+        pack(taps, block)
+    }
+
+    #[inline(always)]
+    fn prepare<const ALIGNED: bool>(values: &[i8], prepared: &mut [u32]) {
+        widen(values, prepared);
+    }
+
+    fn sum(streams: &[u32], prepared: &[u32], sums: &mut [[i32; GATES]]) -> Result<(), Fault> {
+        <Self as GateSums<RescaleOnce>>::sum(streams, prepared, sums)
+    }
+}
+
+impl GateSums<RescaleOnce> for Lstm {
+    const BLOCK: usize = 4;
+    const PER_WORD: usize = 2;
+
+    fn pack_block(taps: &[[i8; GATES]], block: &mut [u32]) -> Option<()> {
+        pack(taps, block)
     }
 
     #[inline(never)]
     fn sum(streams: &[u32], prepared: &[u32], sums: &mut [[i32; GATES]]) -> Result<(), Fault> {
-        each_cell::<Self>(streams, prepared, sums, |[mut a, mut b, mut c, mut d], weights| {
-            let values = bytemuck::cast_slice::<_, i8>(prepared);
-            let taps = bytemuck::cast_slice::<_, [i8; GATES]>(weights);
-            for (&value, [to_a, to_b, to_c, to_d]) in values.iter().zip(taps) {
-                let add = |sum: i32, weight: &i8| {
-                    sum.wrapping_add(i32::from(value).wrapping_mul((*weight).into()))
-                };
-                (a, b, c, d) = (add(a, to_a), add(b, to_b), add(c, to_c), add(d, to_d));
-            }
-            [a, b, c, d]
-        })
+        let values: &[i16] = cast_slice(prepared);
+        each_cell::<Self, RescaleOnce>(streams, prepared, sums, |starts, _| starts)?;
+        dot_s16::run(values, from(streams, GATES)?, values.len().wrapping_add(GATES), sums)
     }
 }

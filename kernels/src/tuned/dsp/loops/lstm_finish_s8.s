@@ -42,13 +42,24 @@
     .irp gate, 0, 1, 2, 3
         ldr r2, [sp, #.Lslot_constants]
         add r2, r2, #.Lrescales + .Lgate_rescales * \gate
-        ldm r2, {{r4-r11}}
+        .if .Lwide
+            ldm r2, {{r4-r9}}
+        .else
+            ldm r2, {{r4-r11}}
+        .endif
         .p2align 2
 2:  // Each cell.
         ldr r2, [r0]
         ldr r3, [r0, #.Lrow * .Lchunk]
-        rescale r2, r4, r5, r6, r7
-        rescale r3, r8, r9, r10, r11
+        .if .Lwide
+            smlawb r2, r2, r4, r5
+            smlawb r3, r3, r7, r8
+            asrs r2, r6
+            asr r3, r3, r9
+        .else
+            rescale r2, r4, r5, r6, r7
+            rescale r3, r8, r9, r10, r11
+        .endif
         ssat r2, #16, r2
         ssat r3, #16, r3
         add r2, r3
@@ -118,8 +129,13 @@
     smmlar r5, r5, r4, r12
     asrs r5, r7
     add r5, r8
-    ssat r5, #8, r5
-    strb r5, [r3], #1
+    .if .Lwide
+        ssat r5, #16, r5
+        strh r5, [r3], #2
+    .else
+        ssat r5, #8, r5
+        strb r5, [r3], #1
+    .endif
     adds r0, #.Lrow
     cmp r0, r1
     bne 3b

@@ -16,8 +16,13 @@
 3:  // Each block.
     vldrb.8 q0, [r5], #16
     .irp sum, r4, r6, r8, r10
-        vldrb.8 q1, [r0], #16
-        vmladava.s8 \sum, q0, q1
+        .if .Lwide
+            vldrb.s16 q1, [r0], #8
+            vmladava.s16 \sum, q0, q1
+        .else
+            vldrb.8 q1, [r0], #16
+            vmladava.s8 \sum, q0, q1
+        .endif
     .endr
     le lr, 3b
     stm r3!, {{r4, r6, r8, r10}}

@@ -6,7 +6,9 @@
 #![allow(unsafe_code)]
 
 pub mod add_s8;
+pub mod dot_s16;
 pub mod dw3x3_s8;
+pub mod dw_s16;
 pub mod dw_s8;
 pub mod gemm_s8;
 pub mod gemv_s8;
