@@ -9,7 +9,7 @@ use core::arch::{asm, global_asm};
 use core::ptr;
 
 use dunnock::generated::Walk;
-use dunnock::generated::kernels::schedule::{self, Memory};
+use dunnock::generated::kernels::schedule::Memory;
 use dunnock::observe::{Band, Observer};
 use dunnock::{Arena, Fault, Inference, Model};
 
@@ -167,7 +167,7 @@ fn read_row(place: usize, row: usize) {
 #[inline(always)]
 fn run(model: &mut model::Model, arena: &mut Arena<{ model::ARENA_BYTES }>) -> Result<(), Fault> {
     let memory = &mut Memory { arena: arena.as_bytes_mut(), state: Model::state(model) };
-    let run = if STREAMS { schedule::run_hop } else { schedule::run };
+    let run = <model::Model as Model>::RUNNER;
     run(<model::Model as Model>::schedule(), memory)
 }
 

@@ -8,7 +8,7 @@ mod progress;
 mod slots;
 
 use dunnock::generated::Seal;
-use dunnock::generated::kernels::schedule::{self, Memory};
+use dunnock::generated::kernels::schedule::Memory;
 use dunnock::{Fault, Model};
 
 include!("symbols.rs");
@@ -99,7 +99,7 @@ fn claim(arena: &mut [u8], starts_with_input: bool) {
 #[inline(always)]
 fn run<M: Model>(mut memory: Memory<'_>, starts_with_input: bool) -> Result<(), Fault> {
     claim(memory.arena, starts_with_input);
-    schedule::run(M::schedule(), &mut memory)
+    (M::RUNNER)(M::schedule(), &mut memory)
 }
 
 /// Lets `push` advance a stream or a listener, and tells C whether there are outputs.

@@ -1,5 +1,5 @@
 use dunnock_core::{Arena, Fault, TensorInfo};
-use dunnock_kernels::schedule::Group;
+use dunnock_kernels::schedule::{Group, Runner};
 
 use crate::seal::Seal;
 use crate::{Inference, Staged};
@@ -95,6 +95,9 @@ pub trait Model: Default {
         claim::<Self, N>(arena);
         Staged { model: self, arena }
     }
+
+    #[doc(hidden)]
+    const RUNNER: Runner;
 
     #[doc(hidden)]
     fn schedule() -> &'static [Group<'static>];

@@ -1,7 +1,7 @@
 use core::fmt;
 
 use dunnock_core::{Arena, Fault};
-use dunnock_kernels::schedule::{self, Memory};
+use dunnock_kernels::schedule::Memory;
 
 use crate::model::checked;
 use crate::{Inference, Model};
@@ -40,7 +40,7 @@ impl<'m, 'a, M: Model, const N: usize> Staged<'m, 'a, M, N> {
     pub fn run(self) -> Result<M::Output<'a>, Fault> {
         const { assert!(M::ROWS == 0, "the model takes its input by rows, so call `start_rows`") };
         let arena = checked::<M, N>(self.arena);
-        schedule::run(M::schedule(), &mut Memory { arena, state: self.model.state() })?;
+        (M::RUNNER)(M::schedule(), &mut Memory { arena, state: self.model.state() })?;
         M::outputs(arena)
     }
 

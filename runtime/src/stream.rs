@@ -3,7 +3,7 @@
 use bytemuck::NoUninit;
 use dunnock_core::Fault;
 use dunnock_kernels::base::copy_u8;
-use dunnock_kernels::schedule::{self, Memory};
+use dunnock_kernels::schedule::Memory;
 use dunnock_kernels::signal::{self, FrontEnd};
 
 use crate::Model;
@@ -58,7 +58,7 @@ impl<const BYTES: usize, const WINDOW: usize, const HOP: usize> Frames<BYTES, WI
         let (first, second) = input.ok_or(Fault::Buffer)?;
         copy_u8::run::<ALIGNED>(older, first);
         copy_u8::run::<ALIGNED>(newer, second);
-        match schedule::run_hop(M::schedule(), &mut Memory { arena, state: model.state() }) {
+        match (M::RUNNER)(M::schedule(), &mut Memory { arena, state: model.state() }) {
             // Only layers after the rings can fault, and they have had noise.
             Err(Fault::Index | Fault::Divisor | Fault::Domain) if missing > 0 => Ok(false),
             result => result.map(|()| missing == 0),

@@ -78,7 +78,6 @@ impl<'p> Firmware<'p> {
             "const MODE: Mode = Mode::{:?};\n\
              const SYSTICK_RELOAD: Option<u32> = {:?};\n\
              const TRAP_UNALIGNED: bool = {};\n\
-             const STREAMS: bool = {};\n\
              const WARM_UPS: u32 = {};\n\
              const ROW_BYTES: usize = {};\n\
              const INPUTS: &[(usize, usize)] = &{:?};\n\
@@ -86,7 +85,6 @@ impl<'p> Firmware<'p> {
             settings.mode,
             settings.interrupt_every.map(|instructions| machine.systick_reload(instructions)),
             settings.trap_unaligned,
-            program.stream.is_some(),
             program.warm_ups(),
             program.rows.map_or(0, |rows| rows.bytes),
             spans(&program.inputs),

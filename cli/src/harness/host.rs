@@ -13,7 +13,7 @@ use super::{Band, Sample};
 /// The outputs for each sample, run in order on one fresh model. A stream's warm-ups give none.
 pub fn run(program: &Program, samples: &[Sample]) -> Result<Vec<Sample>> {
     run_each(program, samples, |executor, schedule, inputs| match program.stream {
-        Some(_) => schedule::run_hop(schedule, &mut executor.load(inputs)?),
+        Some(_) => schedule::run_fixed(schedule, &mut executor.load(inputs)?),
         None => executor.walk(schedule, inputs, |event, memory| event.run(memory)),
     })
 }

@@ -3,6 +3,7 @@
 pub mod array;
 mod binding;
 mod camera;
+mod cells;
 mod columns;
 mod convert;
 mod names;

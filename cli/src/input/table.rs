@@ -4,13 +4,11 @@ use anyhow::{Context, Result, bail, ensure};
 use csv::StringRecord;
 
 use super::array::Number;
+use super::cells::{
+    Row, decode, delimiter, is_comment, looks_numeric, number, rows, uses_decimal_commas,
+};
 use super::columns::{self, Columns};
 use crate::text::count;
-
-struct Row {
-    line: usize,
-    cells: StringRecord,
-}
 
 /// What the user has said about a table.
 #[derive(Clone, Copy, Default)]
@@ -67,12 +65,6 @@ pub fn parse(
         check_for_gaps(&text, delimiter, headings.last(), &rows)?;
     }
     numbers(&rows, columns, delimiter, hints)
-}
-
-fn decode(file: &[u8]) -> String {
-    let text = encoding_rs::UTF_8.decode(file).0.replace('\u{2212}', "-");
-    // Python's `csv` ends lines with "\r\r\n" on Windows.
-    text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// The cells of each row of a table that has only labels or targets.
@@ -254,53 +246,6 @@ fn is_one_sample(rows: &[Row], shape: &[usize]) -> bool {
     across && rows.len() > 1 && rows.len() * width == shape.iter().product::<usize>()
 }
 
-/// The first of these that the lines of numbers have. A comma comes late, as it may be a decimal one.
-fn delimiter(text: &str) -> u8 {
-    let starts_with_number = |line: &&str| looks_numeric(line.trim_start_matches([' ', '\t', '"']));
-    let line = text.lines().rfind(starts_with_number).or(text.lines().last()).unwrap_or_default();
-    b";\t|,".iter().copied().find(|&byte| line.trim().contains(char::from(byte))).unwrap_or(b' ')
-}
-
-/// The rows that hold anything, without empty cells at the end.
-fn rows(text: &str, delimiter: u8) -> Result<Vec<Row>> {
-    let mut reader = csv::ReaderBuilder::new();
-    reader.has_headers(false).flexible(true).delimiter(delimiter).trim(csv::Trim::All);
-    let mut rows = Vec::new();
-    for record in reader.from_reader(text.as_bytes()).records() {
-        let record = record?;
-        // A record's position is that of the blank lines before it.
-        let position = record.position().context("a row has no position")?;
-        let blank = text[position.byte() as usize..].bytes().take_while(|&byte| byte == b'\n');
-        let line = position.line() as usize + blank.count();
-
-        let cells = record.iter().filter(|cell| delimiter != b' ' || !cell.is_empty());
-        let mut cells = Vec::from_iter(cells);
-        while cells.pop_if(|cell| cell.is_empty()).is_some() {}
-        if !cells.is_empty() {
-            rows.push(Row { line, cells: cells.into() });
-        }
-    }
-    Ok(rows)
-}
-
-fn is_comment(cell: &str) -> bool {
-    cell.starts_with('#') && !is_missing(cell)
-}
-
-/// How spreadsheets and statistics programs write a value that they lack.
-fn is_missing(cell: &str) -> bool {
-    let error = cell.starts_with('#') && cell.ends_with(['!', '?']) && !cell.contains(' ');
-    error || ["na", "n/a", "#n/a", "null", "none"].contains(&cell.to_lowercase().as_str())
-}
-
-/// Whether a cell was meant as a number, even one that is mistyped.
-fn looks_numeric(cell: &str) -> bool {
-    let digits = cell.trim_start_matches(|sign: char| !sign.is_alphanumeric() && sign != '#');
-    digits.starts_with(|digit: char| digit.is_numeric())
-        || is_missing(cell)
-        || number(cell).is_some()
-}
-
 /// Whether the row is 0, 1, 2, ... or 1, 2, 3, ..., as pandas and spreadsheets name columns. A longer
 /// row may have those numbers in any order.
 fn numbers_columns(cells: &StringRecord) -> bool {
@@ -310,38 +255,6 @@ fn numbers_columns(cells: &StringRecord) -> bool {
     }
     let counts_from = |first: usize| (first..).zip(&cells).all(|(n, cell)| *cell == n.to_string());
     cells.len() > 1 && (counts_from(0) || counts_from(1))
-}
-
-fn uses_decimal_commas(rows: &[Row]) -> Result<bool> {
-    let with = |mark: char| {
-        let cells = rows.iter().flat_map(|row| row.cells.iter().map(|cell| (row.line, cell)));
-        cells.filter(move |(_, cell)| cell.contains(mark))
-    };
-    let Some((line, cell)) = with(',').next() else { return Ok(false) };
-    if let Some((other_line, other)) = with('.').next() {
-        let and = format!(" and line {other_line} has {other:?}");
-        bail!(
-            "line {line} has {cell:?}{}; use one decimal mark, one delimiter and no thousands separators",
-            if other == cell { "" } else { &and }
-        );
-    }
-    let could_be_thousands = |cell: &str| {
-        let (whole, fraction) =
-            cell.trim_start_matches(['-', '+']).split_once(',').unwrap_or_default();
-        (1..=3).contains(&whole.len()) && !whole.starts_with('0') && fraction.len() == 3
-    };
-    ensure!(
-        !with(',').all(|(_, cell)| could_be_thousands(cell)),
-        "the comma in {cell:?} on line {line} could mark decimals or thousands; \
-         write numbers with a decimal point and no thousands separators"
-    );
-    Ok(true)
-}
-
-fn number(cell: &str) -> Option<Number> {
-    let truth = || ["false", "true"].iter().position(|name| cell.eq_ignore_ascii_case(name));
-    let integer = cell.parse().ok().or_else(|| Some(truth()? as i128));
-    integer.map(Number::Integer).or_else(|| cell.parse().ok().map(Number::Real))
 }
 
 #[cfg(test)]

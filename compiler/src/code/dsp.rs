@@ -243,8 +243,7 @@ fn pool(shape: &Pool) -> usize {
 
 fn zip(shape: &Zip) -> usize {
     5 * match shape.operation {
-        Operation::Difference => 0,
-        Operation::Product => 2,
+        Operation::Product | Operation::Difference => 2,
         Operation::Sum | Operation::SquaredDifference => 20,
     }
 }

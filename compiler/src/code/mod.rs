@@ -86,12 +86,18 @@ impl Linker {
         *self.literals.entry(literal).or_insert_with_key(link)
     }
 
-    /// What the kernels take with the runtime.
-    pub fn size(mut self, target: Target, largest_input: usize, has_state: bool) -> Size {
+    /// What the kernels take with the runtime, and with the `runner` of that name.
+    pub fn size(
+        mut self,
+        target: Target,
+        runner: &str,
+        largest_input: usize,
+        has_state: bool,
+    ) -> Size {
         let table = Table::of(target);
         let loops = loops(&mut self.markers, target);
-        let mut sum = Sum::default();
-        sum.add(table, "(run)");
+        let (run, mut sum) = (format!("({runner})"), Sum::default());
+        sum.add(table, &run);
         if largest_input > INLINE_COPY_BYTES {
             sum.add(table, "(copy)");
         }
@@ -113,7 +119,7 @@ impl Linker {
         let strict =
             if target.strict_align && target.isa > Isa::Thumb1 { STRICT_MARGIN } else { 0 };
         let raised = |bytes: usize, margin: usize| (bytes * (100 + margin + strict)).div_ceil(100);
-        let [run, step, dispatch] = ["(run)", "(step)", "(dispatch)"].map(|it| table.row(it).stack);
+        let [run, step, dispatch] = [&run, "(step)", "(dispatch)"].map(|it| table.row(it).stack);
         let stack =
             CALLER_STACK_BYTES + raised(run.max(step).max(dispatch + deepest), STACK_MARGIN);
         Size {

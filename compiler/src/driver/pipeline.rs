@@ -72,7 +72,9 @@ fn compile_graph(model: Imported, options: &Options) -> Result<Program, Error> {
     plan.arena_bytes = plan.arena_bytes.max(scratch_bytes);
     let layers = layers::describe(&graph, &lowered, &mut plan, options.target, &mut notes);
     if stream.is_some() {
-        plan.fix_steps();
+        plan.fix_steps(f64::INFINITY);
+    } else if graph.rows.is_none() && options.flash_budget.is_none() {
+        plan.fix_short_steps();
     }
     let (inputs, outputs) =
         (ports(&graph, &graph.inputs, inputs), ports(&graph, &graph.outputs, outputs));

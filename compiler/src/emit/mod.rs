@@ -86,7 +86,7 @@ fn header(program: &Program, name: &str) -> String {
 use ::dunnock::{{
     Arena, Fault, Inference, LayerInfo, Quantization, TensorInfo, Units,
     generated::kernels::base::Layer,
-    generated::kernels::schedule::{{Access, Aligned, Bands, Group, Operand, Pace, Step}},
+    generated::kernels::schedule::{{Access, Aligned, Bands, Group, Operand, Pace, Runner, Step}},
     generated::{{self, kernels}},
 }};
 

@@ -157,6 +157,7 @@ fn generic(
     const INPUTS: &'static [TensorInfo<'static>] = &INPUTS;
     const OUTPUTS: &'static [TensorInfo<'static>] = &OUTPUTS;
     const LAYERS: &'static [LayerInfo] = &LAYERS;
+    const RUNNER: Runner = RUNNER;
 {overrides}
     fn reset(&mut self) {{
         Self::reset(self);

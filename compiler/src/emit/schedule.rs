@@ -56,7 +56,9 @@ pub fn source(program: &Program, constant_offsets: &[usize], placement: &Placeme
     let (aligned, placed) = (program.target.strict_align, placement.loops.as_ref());
     let (groups, mut kernels) =
         (&program.plan.rolled().groups, Kernels { aligned, placed, ..Kernels::default() });
-    let steps = |group| steps_literal(program, group, &mut kernels, constant_offsets);
+    let mut operands =
+        Operands { constant_offsets, accesses: HashMap::new(), source: String::new() };
+    let steps = |group| steps_literal(program, group, &mut kernels, &mut operands);
     let lists: Vec<_> = groups.iter().map(steps).collect();
     // Passes of a loop that could not be rolled still repeat steps, which then stand once, in a static.
     let mut uses = HashMap::<&str, (usize, usize)>::new();
@@ -79,10 +81,13 @@ pub fn source(program: &Program, constant_offsets: &[usize], placement: &Placeme
         );
     }
     format!(
-        "{}{shared}// Each group runs its steps in turn, `ticks` times over, a band of each at a time.\n\
-         static SCHEDULE: [Group<'static>; {}] = [\n{table}];\n",
+        "{}{}\n{shared}// Each group runs its steps in turn, `ticks` times over, a band of each at a time.\n\
+         static SCHEDULE: [Group<'static>; {}] = [\n{table}];\n\
+         const RUNNER: Runner = generated::kernels::schedule::{};\n",
         kernels.source,
+        operands.source,
         groups.len(),
+        program.plan.runner().name(),
     )
 }
 
@@ -91,7 +96,7 @@ fn steps_literal(
     program: &Program,
     group: &PlannedGroup,
     kernels: &mut Kernels<'_>,
-    constant_offsets: &[usize],
+    operands: &mut Operands<'_>,
 ) -> String {
     let (mut list, first_layer) = (String::new(), group.first_layer());
     for step in &group.steps {
@@ -101,7 +106,7 @@ fn steps_literal(
             list += &format!("        // {} to {dtype} {shape:?}\n", origin.escape_debug());
         }
         let kernel = kernels.name(step, layer.map_or("", |layer| &layer.origin.operator));
-        list += &wrap(&step_literal(step, first_layer, &kernel, constant_offsets), 2);
+        list += &wrap(&step_literal(step, first_layer, &kernel, operands), 2);
     }
     list
 }
@@ -158,12 +163,11 @@ fn step_literal(
     step: &PlannedStep,
     first_layer: usize,
     kernel: &str,
-    constant_offsets: &[usize],
+    operands: &mut Operands<'_>,
 ) -> String {
     let PlannedStep { layer, kernel: _, bands, pace, inputs, outputs, result, .. } = step;
-    let [inputs, outputs] = [inputs, outputs].map(|operands| {
-        let operands = operands.iter().map(|operand| operand_literal(operand, constant_offsets));
-        operands.collect::<Vec<_>>().join(", ")
+    let [inputs, outputs] = [inputs, outputs].map(|list| {
+        Vec::from_iter(list.iter().map(|operand| operands.literal(operand))).join(", ")
     });
     let index = layer - first_layer;
     format!(
@@ -172,25 +176,41 @@ fn step_literal(
     )
 }
 
-fn operand_literal(operand: &PlannedOperand, constant_offsets: &[usize]) -> String {
-    let access = match operand.access {
-        access @ Access { bytes, .. } if access == Access::whole(bytes) => {
-            format!("Access::whole({bytes})")
+/// Writes operands. Equal accesses share a static.
+struct Operands<'a> {
+    constant_offsets: &'a [usize],
+    accesses: HashMap<Access, usize>,
+    source: String,
+}
+
+impl Operands<'_> {
+    fn literal(&mut self, operand: &PlannedOperand) -> String {
+        let access = format!("&ACCESS_{}", self.access(operand.access.trimmed()));
+        match operand.location {
+            Location::Arena { origin, drift: 0 } => format!("Operand::arena({origin}, {access})"),
+            Location::Arena { origin, drift } => {
+                format!("Operand::line_buffer({origin}, {drift}, {access})")
+            }
+            Location::State(offset) => format!("Operand::state({offset}, {access})"),
+            Location::Constant { index, offset } => {
+                let start = self.constant_offsets[index] + offset;
+                format!("Operand::constant(CONSTANTS.from({start}), {access})")
+            }
         }
-        access @ Access { bytes, stride, .. } if access == Access::linear(bytes, stride) => {
-            format!("Access::linear({bytes}, {stride})")
-        }
-        access => format!("{access:?}"),
-    };
-    match operand.location {
-        Location::Arena { origin, drift: 0 } => format!("Operand::arena({origin}, {access})"),
-        Location::Arena { origin, drift } => {
-            format!("Operand::line_buffer({origin}, {drift}, {access})")
-        }
-        Location::State(offset) => format!("Operand::state({offset}, {access})"),
-        Location::Constant { index, offset } => {
-            let start = constant_offsets[index] + offset;
-            format!("Operand::constant(CONSTANTS.from({start}), {access})")
-        }
+    }
+
+    fn access(&mut self, access @ Access { bytes, stride, .. }: Access) -> usize {
+        let next = self.accesses.len();
+        *self.accesses.entry(access).or_insert_with(|| {
+            let value = if access == Access::whole(bytes) {
+                format!("Access::whole({bytes})")
+            } else if access == Access::linear(bytes, stride) {
+                format!("Access::linear({bytes}, {stride})")
+            } else {
+                format!("{access:?}")
+            };
+            self.source += &wrap(&format!("static ACCESS_{next}: Access = {value};"), 0);
+            next
+        })
     }
 }

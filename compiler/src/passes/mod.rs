@@ -32,10 +32,11 @@ pub struct Settings {
 ///
 /// If a pass has broken the graph.
 pub fn run(graph: &mut Graph, settings: Settings, notes: &mut Vec<String>) -> Result<(), Problem> {
-    let always: [Pass; 8] = [
+    let always: [Pass; 9] = [
         dead::report,
         detection::read_integers,
         cleanup::remove_identities,
+        cleanup::fold_transposes,
         cleanup::restore_dilation,
         cleanup::merge_biases,
         cleanup::merge_padding,

@@ -1,16 +1,79 @@
-//! Works out at build time which bytes the steps of a stream touch, as its calls are many and short.
+//! Fixes the bytes that short steps touch at build time, and chooses what runs the schedule.
 
 use dunnock_kernels::schedule::{Access, Bands};
 
 use super::{Location, Plan, PlannedGroup, PlannedOperand, PlannedStep};
 
+/// The cycles that a call saves by being fixed.
+const SAVED_CYCLES: f64 = 200.0;
+/// A step that takes no longer need never be cut into bounded steps.
+const SHORT_CYCLES: f64 = 4000.0;
+/// The share of a model's time, and the number of calls, that repay the flash of [`Runner::Fixed`].
+const LEAST_SAVING: (f64, usize) = (0.02, 48);
+
+/// The functions in [`dunnock_kernels::schedule`] that run a whole schedule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Runner {
+    Any,
+    Plain,
+    Fixed,
+}
+
+impl Runner {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Any => "run",
+            Self::Plain => "run_plain",
+            Self::Fixed => "run_fixed",
+        }
+    }
+}
+
 impl Plan {
-    /// Makes [fixed](dunnock_kernels::schedule::Pace::is_fixed) steps of those that can be, and joins their groups.
-    pub(crate) fn fix_steps(&mut self) {
+    pub(crate) fn runner(&self) -> Runner {
+        let is_plain = |group: &PlannedGroup, step: &PlannedStep| {
+            let mut bands =
+                (0..group.ticks).map(|tick| step.bands.at(tick)).filter(|band| !band.is_empty());
+            let in_arena =
+                |output: &PlannedOperand| matches!(output.location, Location::Arena { .. });
+            matches!(step.outputs.len(), 1..=2)
+                && step.outputs.iter().all(in_arena)
+                && bands.all(|band| step.outputs.iter().all(|it| !it.access.span(&band).is_empty()))
+        };
+        if self.steps().any(|step| step.pace.is_fixed()) {
+            Runner::Fixed
+        } else if self
+            .groups
+            .iter()
+            .all(|group| group.steps.iter().all(|step| is_plain(group, step)))
+        {
+            Runner::Plain
+        } else {
+            Runner::Any
+        }
+    }
+
+    /// Fixes the short steps of a model that spends much of its time on starting them, unless that would
+    /// keep a loop from being rolled.
+    pub(crate) fn fix_short_steps(&mut self) {
+        let alone = self.groups.iter().filter(|group| group.ticks == 1 && group.guard.is_none());
+        let short =
+            alone.flat_map(|group| &group.steps).filter(|it| it.cycles <= SHORT_CYCLES).count();
+        let (cycles, (share, calls)) =
+            (self.steps().map(|step| step.cycles).sum::<f64>(), LEAST_SAVING);
+        let pays = short >= calls && short as f64 * SAVED_CYCLES > share * cycles;
+        if pays && self.rolled().groups.len() == self.groups.len() {
+            self.fix_steps(SHORT_CYCLES);
+        }
+    }
+
+    /// Makes [fixed](dunnock_kernels::schedule::Pace::is_fixed) steps of those that can be and take at most
+    /// `cycles`, and joins their groups.
+    pub(crate) fn fix_steps(&mut self, cycles: f64) {
         let is_plain = |group: &PlannedGroup| group.ticks == 1 && group.guard.is_none();
         for mut group in std::mem::take(&mut self.groups) {
             if group.ticks == 1 {
-                group.steps.iter_mut().for_each(fix);
+                group.steps.iter_mut().filter(|step| step.cycles <= cycles).for_each(fix);
             }
             match self.groups.last_mut().filter(|last| is_plain(last) && is_plain(&group)) {
                 Some(last) => last.steps.extend(group.steps),

@@ -42,20 +42,27 @@ impl Plan {
         self.groups.iter().flat_map(|group| &group.steps)
     }
 
+    /// The inputs and then the outputs of every step.
+    pub fn operands(&self) -> impl Iterator<Item = &PlannedOperand> {
+        self.steps().flat_map(|step| step.inputs.iter().chain(&step.outputs))
+    }
+
     /// Calls `visit` with the schedule as the device has it.
     pub fn with_schedule<R>(&self, visit: impl FnOnce(&[Group<'_>]) -> R) -> R {
         let constants: Vec<_> =
             self.constants.iter().map(|constant| AlignedBytes::new(&constant.bytes)).collect();
-        let bind = |&PlannedOperand { location, access }| match location {
+        let accesses = Vec::from_iter(self.operands().map(|operand| operand.access.trimmed()));
+        let bind = |(operand, access): (&PlannedOperand, _)| match operand.location {
             Location::Arena { origin, drift } => Operand::line_buffer(origin, drift, access),
             Location::State(offset) => Operand::state(offset, access),
             Location::Constant { index, offset } => {
                 Operand::constant(&constants[index].bytes()[offset..], access)
             }
         };
-        let bound = self
-            .steps()
-            .map(|step| [&step.inputs, &step.outputs].map(|list| list.iter().map(bind).collect()));
+        let mut all = self.operands().zip(&accesses).map(bind);
+        let bound = self.steps().map(|step| {
+            [&step.inputs, &step.outputs].map(|list| all.by_ref().take(list.len()).collect())
+        });
         let operands: Vec<[Vec<Operand<'_>>; 2]> = bound.collect();
         let mut operands = operands.iter();
         let steps = self.groups.iter().map(|group| {

@@ -14,7 +14,8 @@ use crate::target::Target;
 /// The sizes of the schedule's structs on a 32-bit core.
 const GROUP_BYTES: usize = 28;
 const STEP_BYTES: usize = 60;
-const OPERAND_BYTES: usize = 32;
+const OPERAND_BYTES: usize = 16;
+const ACCESS_BYTES: usize = 20;
 
 /// What `push` takes around a run, or around a front end.
 const STREAM_CODE_BYTES: usize = 1280;
@@ -55,8 +56,10 @@ impl Footprint {
         if let Some(Audio { kernel, .. }) = audio {
             let mut linker = Linker::default();
             linker.add(kernel);
-            let (size, frame) =
-                (linker.size(target, 0, false), dtype.bytes(kernel.front_end.features));
+            let (size, frame) = (
+                linker.size(target, "run_plain", 0, false),
+                dtype.bytes(kernel.front_end.features),
+            );
             self.schedule_bytes += size.statics + kernel.source().2;
             self.code_bytes += size.code;
             self.stack_bytes = self.stack_bytes.max(size.stack)
@@ -96,9 +99,12 @@ impl Footprint {
         let operands = plan.steps().flat_map(|step| [&step.inputs, &step.outputs]);
         let operands: HashSet<_> = operands.collect();
         tables += OPERAND_BYTES * operands.iter().map(|list| list.len()).sum::<usize>();
+        let accesses: HashSet<_> =
+            plan.operands().map(|operand| operand.access.trimmed()).collect();
+        tables += ACCESS_BYTES * accesses.len();
 
-        let size =
-            linker.size(target, inputs.map(Range::len).max().unwrap_or(0), !plan.state.is_empty());
+        let largest_input = inputs.map(Range::len).max().unwrap_or(0);
+        let size = linker.size(target, plan.runner().name(), largest_input, !plan.state.is_empty());
         let preset = if plan.state.iter().all(|&byte| byte == 0) { 0 } else { plan.state.len() };
         let by_rows = plan.steps().next().is_some_and(PlannedStep::receives_rows);
         Self {

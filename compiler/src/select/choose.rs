@@ -89,7 +89,10 @@ impl Operands {
 /// The candidates of one node. They are packed when they are first needed, so that a search for a
 /// plan within a budget only prices them again.
 #[derive(Default)]
-pub struct Candidates(OnceCell<Offered>);
+pub struct Candidates {
+    offered: OnceCell<Offered>,
+    next: OnceCell<Box<Self>>,
+}
 
 struct Offered {
     tuned: Vec<Candidate>,
@@ -126,6 +129,11 @@ impl Offered {
 }
 
 impl Candidates {
+    /// Those of the node's next layer, if it becomes several.
+    pub fn next(&self) -> &Self {
+        self.next.get_or_init(Box::default)
+    }
+
     /// The cheapest candidate, and whether it is a general one although the target has tuned ones.
     pub fn choose(
         &self,
@@ -142,7 +150,8 @@ impl Candidates {
         {
             target.isa = target.isa.min(Isa::Thumb2);
         }
-        let Offered { tuned, general, lesser } = self.0.get_or_init(|| Offered::new(spec, target));
+        let Offered { tuned, general, lesser } =
+            self.offered.get_or_init(|| Offered::new(spec, target));
 
         let price = |candidate: &Candidate| {
             let mut flash: usize = candidate.constants.iter().map(Vec::len).sum();

@@ -3,7 +3,7 @@
 
 use std::rc::Rc;
 
-use dunnock_core::Multiplier;
+use dunnock_core::{DType, Multiplier};
 use dunnock_kernels::base::OutputRange;
 use dunnock_kernels::tuned::zip::{Operation, Side, Terms};
 use dunnock_kernels::{general, tuned};
@@ -15,6 +15,7 @@ use crate::task::{Kernel, literal, variants};
 literal!(general::elementwise::Lookup {});
 literal!(general::movement::Transpose { rows, columns });
 literal!(general::reduce::ChannelSums {});
+literal!(general::reduce::WideChannelSums {});
 literal!(tuned::helium::ChannelSums {});
 literal!(tuned::helium::Lookup {});
 literal!(tuned::helium::Transpose { rows, columns });
@@ -47,9 +48,10 @@ impl Elementwise {
         }
     }
 
-    /// The sums of an int8 image's channels, whose rows are pixels.
-    pub fn channel_sums(target: &Target) -> Self {
+    /// The sums of an int8 or int16 image's channels, whose rows are pixels.
+    pub fn channel_sums(dtype: DType, target: &Target) -> Self {
         match target.isa {
+            _ if dtype == DType::Int16 => Self::new(general::reduce::WideChannelSums {}, 4.0, 0.0),
             Isa::Helium => Self::new(tuned::helium::ChannelSums {}, 0.9, 1.0),
             _ => Self::new(general::reduce::ChannelSums {}, 3.0, 0.0),
         }

@@ -16,33 +16,55 @@ literal!(tuned::matmul::MatMul<D: Literal> { depth, outputs, rows_per_matrix, ze
 /// The most products whose sum stays below 2^30.
 const MAX_DEPTH: usize = 1 << 14;
 
-/// The layer with the loops that `dots` makes for its rescaling, given the cycles of a row, of each input, of each output and of each product.
+/// The numbers of a product that the tuned kernels may take.
+pub struct Product {
+    pub depth: usize,
+    pub outputs: usize,
+    /// Those of the values and of the matrices.
+    pub zero_points: [i32; 2],
+    pub multiplier: Multiplier,
+    /// It clamps no more than int8 does.
+    pub output: OutputRange,
+}
+
+impl Product {
+    pub fn of(spec: &MatMulSpec) -> Option<Self> {
+        let Numbers::Stored(Stored { arithmetic, outputs, depth: depth @ 1..=MAX_DEPTH, uniform }) =
+            spec.numbers
+        else {
+            return None;
+        };
+        let (Int8 { input_zero_point, output }, weight_zero_point) = match arithmetic {
+            Arithmetic::Int8(int8) => (int8, 0),
+            Arithmetic::Asymmetric(Asymmetric { int8, weight_zero_point }) => {
+                (int8, weight_zero_point)
+            }
+            _ => return None,
+        };
+        let (multiplier, zero_points) = (uniform?, [input_zero_point, weight_zero_point]);
+        let saturates = (output.min, output.max) == (i8::MIN.into(), i8::MAX.into());
+        saturates.then_some(Self { depth, outputs, zero_points, multiplier, output })
+    }
+}
+
+/// The layer with the loops that `dots` makes for its rescaling, given the cycles of a row, of each input,
+/// of each output and of each product.
 pub fn candidate<D: RowDots + Literal + TypePath + 'static>(
-    &MatMulSpec { rows, matrices, ref numbers }: &MatMulSpec,
+    spec @ &MatMulSpec { rows, matrices, .. }: &MatMulSpec,
     [per_row, per_input, per_output, per_product]: [f64; 4],
     dots: impl Fn(Multiplier, OutputRange) -> Option<D>,
 ) -> Option<Candidate> {
-    let &Numbers::Stored(Stored {
-        arithmetic,
-        outputs: outputs @ 4..,
-        depth: depth @ 1..=MAX_DEPTH,
-        uniform,
-    }) = numbers
+    let Product { depth, outputs: outputs @ 4.., zero_points, multiplier, output } =
+        Product::of(spec)?
     else {
         return None;
     };
-    let (Int8 { input_zero_point, output }, weight_zero_point) = match arithmetic {
-        Arithmetic::Int8(int8) => (int8, 0),
-        Arithmetic::Asymmetric(Asymmetric { int8, weight_zero_point }) => (int8, weight_zero_point),
-        _ => return None,
-    };
-    let saturates = (output.min, output.max) == (i8::MIN.into(), i8::MAX.into());
     let kernel = MatMul::<D> {
         depth,
         outputs,
         rows_per_matrix: rows / matrices,
-        zero_points: [input_zero_point, weight_zero_point],
-        dots: dots(uniform.filter(|_| saturates)?, output)?,
+        zero_points,
+        dots: dots(multiplier, output)?,
     };
     let row = per_row
         + per_input * depth as f64

@@ -48,7 +48,7 @@ impl Access {
     }
 
     /// The same access. If it does not move, it touches exactly `0..extent`.
-    pub(super) const fn trimmed(self) -> Self {
+    pub const fn trimmed(self) -> Self {
         match self.stride {
             0 => Self { extent: self.inside(self.extent), padding: 0, ..self },
             _ => self,

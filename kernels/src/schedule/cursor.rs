@@ -25,13 +25,13 @@ impl Call<'_> {
     /// Binds the operands and runs the kernel.
     #[inline(never)]
     pub fn run(&self, memory: &mut Memory<'_>) -> Result<(), Fault> {
-        self.run_inline(memory)
+        self.run_inline::<false>(memory)
     }
 
     #[inline(always)]
-    fn run_inline(&self, memory: &mut Memory<'_>) -> Result<(), Fault> {
+    fn run_inline<const PLAIN: bool>(&self, memory: &mut Memory<'_>) -> Result<(), Fault> {
         let mut operands = Operands::default();
-        memory.bind(self, &mut operands)?;
+        memory.bind::<PLAIN>(self, &mut operands)?;
         self.step.layer.run(self.band.clone(), &mut operands)
     }
 
@@ -112,6 +112,21 @@ impl<'s> Cursor<'s> {
 /// Runs a whole schedule: the same calls as a [`Cursor`] gives, for less.
 #[inline(never)]
 pub fn run(schedule: &[Group<'_>], memory: &mut Memory<'_>) -> Result<(), Fault> {
+    run_all::<false>(schedule, memory)
+}
+
+/// The same in less flash, for a schedule whose calls are all *plain*: each writes a result, and perhaps
+/// scratch, to bytes of the arena. Any other call is a fault.
+#[inline(never)]
+pub fn run_plain(schedule: &[Group<'_>], memory: &mut Memory<'_>) -> Result<(), Fault> {
+    run_all::<true>(schedule, memory)
+}
+
+#[inline(always)]
+fn run_all<const PLAIN: bool>(
+    schedule: &[Group<'_>],
+    memory: &mut Memory<'_>,
+) -> Result<(), Fault> {
     for group in schedule {
         if group.is_skipped(memory.arena) {
             continue;
@@ -120,7 +135,7 @@ pub fn run(schedule: &[Group<'_>], memory: &mut Memory<'_>) -> Result<(), Fault>
             for step in group.steps {
                 let call = group.call(step, tick);
                 if !call.band.is_empty() {
-                    call.run_inline(memory)?;
+                    call.run_inline::<PLAIN>(memory)?;
                 }
             }
         }

@@ -33,7 +33,7 @@ impl Memory<'_> {
     // Thumb-1 spills much of this, and inlined spills would stay on the stack under every kernel.
     #[cfg_attr(any(thumb2, not(thumb1)), inline(always))]
     #[cfg_attr(all(thumb1, not(thumb2)), inline(never))]
-    pub(super) fn bind<'a>(
+    pub(super) fn bind<'a, const PLAIN: bool>(
         &'a mut self,
         call: &Call<'a>,
         operands: &mut Operands<'a>,
@@ -49,6 +49,7 @@ impl Memory<'_> {
         };
         let bound = match usual {
             Some((written, scratch)) => self.bind_two(call, written, scratch, operands),
+            None if PLAIN => None,
             None => self.bind_any(call, operands),
         };
         bound.ok_or(Fault::Buffer)
@@ -172,7 +173,7 @@ mod tests {
     use super::*;
     use crate::base::copy::Transfer;
 
-    const FOUR: Access = Access::whole(4);
+    const FOUR: &Access = &Access::whole(4);
 
     fn transfer(from: Operand<'_>, to: Operand<'_>) -> Result<([u8; 12], [u8; 4]), Fault> {
         let (mut arena, mut state) = (core::array::from_fn(|index| index as u8), [99; 4]);
@@ -208,8 +209,9 @@ mod tests {
         spans: [(isize, usize); 3],
         general: bool,
     ) -> Option<[Option<(usize, usize)>; 3]> {
+        let spans = spans.map(|(at, bytes)| (at, Access::whole(bytes)));
         let [input, outputs @ ..] =
-            spans.map(|(at, bytes)| Operand::arena(at, Access::whole(bytes)));
+            spans.each_ref().map(|(at, access)| Operand::arena(*at, access));
         let (bands, pace) = (Bands::all(1), Pace { work: 1, granule: 1 });
         let (inputs, outputs) = (&[input], &outputs);
         let step =
@@ -221,7 +223,7 @@ mod tests {
         if general {
             memory.bind_any(&call, &mut operands)?;
         } else {
-            memory.bind(&call, &mut operands).ok()?;
+            memory.bind::<false>(&call, &mut operands).ok()?;
         }
         let place =
             |bytes: &[u8]| (bytes.first().map_or(0, |_| bytes.as_ptr().addr() - base), bytes.len());

@@ -7,17 +7,22 @@
 
 mod access;
 mod cursor;
-mod hop;
+mod fixed;
 mod memory;
 
 use core::ops::Range;
 
+use dunnock_core::Fault;
+
 pub use access::Access;
-pub use cursor::{Call, Cursor, run};
-pub use hop::run_hop;
+pub use cursor::{Call, Cursor, run, run_plain};
+pub use fixed::run_fixed;
 pub use memory::Memory;
 
 use crate::base::Layer;
+
+/// Runs a whole schedule. A model names the smallest or quickest one that can run its own.
+pub type Runner = fn(&[Group<'_>], &mut Memory<'_>) -> Result<(), Fault>;
 
 /// Steps that run in turn, `ticks` times over.
 pub struct Group<'a> {
@@ -122,8 +127,8 @@ impl Pace {
 pub struct Operand<'a> {
     /// Where the tensor lies.
     pub place: Place<'a>,
-    /// Which of its bytes a band touches.
-    pub access: Access,
+    /// Which of its bytes a band touches: a [trimmed](Access::trimmed) access, which operands share.
+    pub access: &'a Access,
 }
 
 /// Where a tensor lies.
@@ -145,23 +150,23 @@ pub enum Place<'a> {
 
 impl<'a> Operand<'a> {
     /// A whole tensor at `offset` in the arena.
-    pub const fn arena(offset: isize, access: Access) -> Self {
+    pub const fn arena(offset: isize, access: &'a Access) -> Self {
         Self::line_buffer(offset, 0, access)
     }
 
     /// A tensor that passes through a line buffer.
-    pub const fn line_buffer(origin: isize, drift: isize, access: Access) -> Self {
-        Self { place: Place::Arena { origin, drift }, access: access.trimmed() }
+    pub const fn line_buffer(origin: isize, drift: isize, access: &'a Access) -> Self {
+        Self { place: Place::Arena { origin, drift }, access }
     }
 
     /// A tensor at `offset` in the model's state.
-    pub const fn state(offset: usize, access: Access) -> Self {
-        Self { place: Place::State(offset), access: access.trimmed() }
+    pub const fn state(offset: usize, access: &'a Access) -> Self {
+        Self { place: Place::State(offset), access }
     }
 
     /// A tensor in flash.
-    pub const fn constant(bytes: &'a [u8], access: Access) -> Self {
-        Self { place: Place::Constant(bytes), access: access.trimmed() }
+    pub const fn constant(bytes: &'a [u8], access: &'a Access) -> Self {
+        Self { place: Place::Constant(bytes), access }
     }
 
     /// The bytes of the arena, the state or the constant that `band` touches at `tick`.

@@ -1,11 +1,8 @@
 //! Turns the sums of int16 and int4 layers into outputs, where that is done outside a loop.
 
-use core::mem::take;
-
 use bytemuck::Pod;
 
 use super::routine::in_order;
-use crate::base::{OutputRange, keep_rolled};
 use crate::general::recurrent::{GateRescale, RescaleOnce};
 use crate::general::weighted::Channel;
 
@@ -16,20 +13,6 @@ pub trait Rescaler: Pod + Sync {
 
     /// The output before its zero point and its clamp.
     fn apply(&self, sum: i64) -> i32;
-}
-
-/// Makes an int16 output of each of `sums`, which it leaves at zero for the next.
-#[inline(never)]
-pub(super) fn drain<R: Rescaler>(
-    sums: &mut [i32],
-    rescalers: &[R],
-    output: &mut [i16],
-    &OutputRange { min, max, .. }: &OutputRange,
-) {
-    for ((output, rescaler), sum) in output.iter_mut().zip(rescalers).zip(sums) {
-        keep_rolled();
-        *output = rescaler.apply(take(sum).into()).max(min).min(max) as i16;
-    }
 }
 
 /// For a sum that wraps at 32 bits, and is rounded twice.

@@ -30,8 +30,10 @@ const CORES: [Cpu; 6] = [
 ];
 
 /// The rows that `firmware.rs.in` holds the roots of.
-const WRITTEN: [(&str, &str); 5] = [
+const WRITTEN: [(&str, &str); 7] = [
     ("(run)", ".root.run"),
+    ("(run_plain)", ".root.plain"),
+    ("(run_fixed)", ".root.fixed"),
     ("(copy)", ".root.copy"),
     ("(step)", ".root.step"),
     ("(state)", ".root.state"),

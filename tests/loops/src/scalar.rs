@@ -1,6 +1,8 @@
 //! The loops of `tuned::scalar`, in shapes on both sides of each condition in their assembly, and
 //! the byte copies that every set shares.
 
+mod int16;
+
 use dunnock_core::Fault;
 use dunnock_core::Multiplier;
 use dunnock_kernels::base::{CopyRuns, OutputRange, copy_u8};
@@ -23,6 +25,7 @@ pub fn cases(suite: &mut Suite<'_>) {
     dw(suite);
     dw3x3(suite);
     requantize(suite);
+    int16::cases(suite);
     pool(suite);
     add(suite);
     copies::<false>(suite);

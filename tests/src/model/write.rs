@@ -1,22 +1,15 @@
 //! Serializes graphs.
 
+#[path = "../../../compiler/src/import/tflite/export/tables.rs"]
+mod tables;
+
 use dunnock_compiler::tooling::schema::{
     self, buffer, model, operator, operator_code, quantization, signature_def, subgraph, tensor,
 };
-use flatbuffers::{
-    FlatBufferBuilder, Push, UnionWIPOffset, WIPOffset, field_index_to_field_offset,
-};
+use flatbuffers::FlatBufferBuilder;
 
-use super::{Field, FieldId, Graph, Operator, Tensor};
-
-type Offset = WIPOffset<UnionWIPOffset>;
-
-/// What a table stores for one field.
-enum Slot {
-    Byte(u8),
-    Word(u32),
-    Offset(Offset),
-}
+use self::tables::{Offset, Slot, Tables};
+use super::{Field as Value, FieldId as Field, Graph, Operator, Tensor};
 
 #[derive(Default)]
 struct Writer<'a> {
@@ -74,7 +67,7 @@ impl<'a> Writer<'a> {
         let mut fields = vec![
             (tensor::SHAPE, self.vector(&tensor.shape)),
             (tensor::SHAPE_SIGNATURE, self.vector(&tensor.shape_signature)),
-            (tensor::TYPE, Slot::Byte(tensor.type_code)),
+            (tensor::TYPE, Slot::Byte(tensor.type_code as i8)),
             (tensor::NAME, self.text(&name)),
             (tensor::IS_VARIABLE, Slot::Byte(tensor.variable.into())),
         ];
@@ -113,8 +106,9 @@ impl<'a> Writer<'a> {
         if !operator.options.is_empty() {
             let options = operator.options.iter();
             let options: Vec<_> =
-                options.map(|(id, field)| (FieldId(*id), self.field(field))).collect();
-            fields.push((operator::BUILTIN_OPTIONS_TYPE, Slot::Byte(operator.op.options_type)));
+                options.map(|(id, field)| (Field(*id), self.field(field))).collect();
+            fields
+                .push((operator::BUILTIN_OPTIONS_TYPE, Slot::Byte(operator.op.options_type as i8)));
             fields.push((operator::BUILTIN_OPTIONS, Slot::Offset(self.table(options))));
         }
         if let Some((_, options)) = &operator.custom {
@@ -125,7 +119,7 @@ impl<'a> Writer<'a> {
 
     fn code(&mut self, (code, version, custom): (i32, i32, Option<&str>)) -> Offset {
         let numbers = [
-            (operator_code::DEPRECATED_BUILTIN_CODE, Slot::Byte(code.min(127) as u8)),
+            (operator_code::DEPRECATED_BUILTIN_CODE, Slot::Byte(code.min(127) as i8)),
             (operator_code::BUILTIN_CODE, Slot::Word(code as u32)),
             (operator_code::VERSION, Slot::Word(version as u32)),
         ];
@@ -133,35 +127,20 @@ impl<'a> Writer<'a> {
         self.table(numbers.into_iter().chain(name))
     }
 
-    fn field(&mut self, field: &Field) -> Slot {
+    fn field(&mut self, field: &Value) -> Slot {
         match *field {
-            Field::Byte(value) => Slot::Byte(value),
-            Field::Bool(value) => Slot::Byte(value.into()),
-            Field::Int(value) => Slot::Word(value as u32),
-            Field::Float(value) => Slot::Word(value.to_bits()),
-            Field::Ints(ref values) => self.vector(values),
-            Field::Text(ref text) => self.text(text),
+            Value::Byte(value) => Slot::Byte(value as i8),
+            Value::Bool(value) => Slot::Byte(value.into()),
+            Value::Int(value) => Slot::Word(value as u32),
+            Value::Float(value) => Slot::Word(value.to_bits()),
+            Value::Ints(ref values) => self.vector(values),
+            Value::Text(ref text) => self.text(text),
         }
     }
+}
 
-    fn table(&mut self, fields: impl IntoIterator<Item = (FieldId, Slot)>) -> Offset {
-        let start = self.builder.start_table();
-        for (FieldId(id), slot) in fields {
-            let position = field_index_to_field_offset(id);
-            match slot {
-                Slot::Byte(value) => self.builder.push_slot_always(position, value),
-                Slot::Word(value) => self.builder.push_slot_always(position, value),
-                Slot::Offset(value) => self.builder.push_slot_always(position, value),
-            }
-        }
-        self.builder.end_table(start).as_union_value()
-    }
-
-    fn vector<T: Push + 'a>(&mut self, values: &[T]) -> Slot {
-        Slot::Offset(self.builder.create_vector(values).as_union_value())
-    }
-
-    fn text(&mut self, text: &str) -> Slot {
-        Slot::Offset(self.builder.create_string(text).as_union_value())
+impl<'a> Tables<'a> for Writer<'a> {
+    fn builder(&mut self) -> &mut FlatBufferBuilder<'a> {
+        &mut self.builder
     }
 }

@@ -124,12 +124,49 @@ fn every_instruction_set_is_exact_on_the_host() {
 #[test]
 fn the_cases_reach_every_kernel() {
     let helium = ["helium::Zip", "helium::Transpose", "helium::ChannelSums", "helium::Lookup"];
-    for (isa, names) in [(Isa::Dsp, &["dsp::Zip"][..]), (Isa::Helium, &helium)] {
+    for (isa, names) in [(Isa::Dsp, &["dsp::Zip", "dsp::MatMul"][..]), (Isa::Helium, &helium)] {
         let program = run::compile(&drawn(0).0, isa);
         let taken = Vec::from_iter(program.plan.steps().map(|step| step.kernel.name()));
         for name in names.iter().chain(&["float::Zip", "matmul::MatMul"]) {
             assert!(taken.iter().any(|it| it == name), "no layer takes {name}: {taken:?}");
         }
+    }
+}
+
+/// A product of two transposed tensors that is transposed again, and whether a copy of each of those
+/// three stands in the way of folding it.
+fn turned_product(adjoints: [bool; 2], is_held: bool) -> (Program, Vec<Sample>) {
+    let mut layers =
+        Layers { graph: Graph::default(), samples: Default::default(), rng: Rng::with_seed(3) };
+    let turn = |graph: &mut Graph, input: TensorId, order: [usize; 3]| {
+        let like = graph.tensors[input as usize].clone();
+        let shape = order.map(|axis| like.shape[axis]).into();
+        let order = graph.ints(&order.map(|axis| axis as i32));
+        graph.op(op::TRANSPOSE, &[input, order], Tensor { shape, ..like }, &[])
+    };
+    let sides = [(5, adjoints[0]), (6, !adjoints[1])].map(|(rows, is_turned)| {
+        let input = layers.input(DType::Int8, &[rows, 2, 9]);
+        turn(&mut layers.graph, input, if is_turned { [1, 2, 0] } else { [1, 0, 2] })
+    });
+    let options = [(0, Field::Bool(adjoints[0])), (1, Field::Bool(adjoints[1]))];
+    let tensor = layers.tensor(DType::Int8, &[2, 5, 6], 9.0);
+    let product = layers.graph.op(op::BATCH_MATMUL, &sides, tensor, &options);
+    let result = turn(&mut layers.graph, product, [0, 2, 1]);
+    layers.graph.outputs.push(result);
+    layers.graph.outputs.extend([sides[0], sides[1], product].into_iter().filter(|_| is_held));
+    let program = run::compile(&layers.graph.to_model(), Isa::Dsp);
+    let outputs = run::on_host(&program, &layers.samples).unwrap();
+    (program, outputs)
+}
+
+#[test]
+fn transposes_fold_into_a_product_and_change_nothing() {
+    for adjoints in [[false, false], [false, true], [true, false], [true, true]] {
+        let [(folded, found), (held, expected)] =
+            [false, true].map(|it| turned_product(adjoints, it));
+        assert_same(&folded, &found, &expected);
+        assert_eq!(folded.plan.steps().count(), 3, "{adjoints:?}");
+        assert!(held.plan.steps().count() > 3);
     }
 }
 

@@ -58,8 +58,8 @@ impl<'a> Folding<'a> {
     pub fn sum_quantized(self, input: &Tensor) -> Mapping<'a> {
         let folding = self.apart(4);
         match (input.dtype, folding.broadcast.repeated_row(0)) {
-            (DType::Int8, Some(channels)) => {
-                let layer = Elementwise::channel_sums(&folding.lowering.goal.target);
+            (dtype, Some(channels)) => {
+                let layer = Elementwise::channel_sums(dtype, &folding.lowering.goal.target);
                 let cost = Cost {
                     per_band: 6.0 * channels as f64,
                     ..Cost::per_unit(layer.row_cycles(channels))

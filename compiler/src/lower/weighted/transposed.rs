@@ -2,7 +2,8 @@
 //!
 //! With stride `s`, the outputs fall into `s` phases, and each phase is an ordinary convolution
 //! with every `s`-th tap. An integer layer therefore runs as one tuned convolution that has a set of
-//! output channels for each phase, followed by a copy that interleaves them.
+//! output channels for each phase, followed by a copy that interleaves them. A phase with fewer
+//! taps is filled out with zeros. A large layer saves those of its rows with a convolution for each.
 
 use dunnock_kernels::base::{Axis, Window};
 use dunnock_kernels::general::weighted::reaching;
@@ -11,6 +12,7 @@ use dunnock_kernels::schedule::Access;
 use super::{depth, stored};
 use crate::ir::weighted::TransposedConv;
 use crate::ir::{Check, Site};
+use crate::lower::movement::join::concatenate;
 use crate::lower::movement::rows::{Picks, row_access};
 use crate::select::{Candidates, ConvSpec, Numbers, Operands, Spec, TransposedSpec};
 use crate::task::Lowering;
@@ -18,6 +20,8 @@ use crate::task::Lowering;
 /// How many times its weights the convolution by phases may have. The surplus is zeros, and a
 /// tuned kernel is about this much faster than the general one.
 const MOST_GROWTH: usize = 4;
+/// The multiply-accumulates that repay the code of a further convolution.
+const FEWEST_SPLIT: u64 = 100_000;
 
 pub fn lower(
     op: &TransposedConv,
@@ -30,12 +34,30 @@ pub fn lower(
     // Each input meets every weight of its channel once. The zeros between inputs are no work.
     let macs = layer.input.elements() as u64 * (window.taps() * layer.channel_count()) as u64;
     let input = lowering.view(layer.input);
-    if let Some(phases) = Phases::new(window)
-        && let Some(filters) = Numbers::of(&layer).and_then(|numbers| phases.filters(&numbers))
-    {
-        let operands =
-            Operands { batch, macs, ..Operands::new(&[input], lowering.view(layer.output)) };
-        phases.lower(filters, operands, candidates, lowering);
+    let output = lowering.view(layer.output);
+    let parts = Numbers::of(&layer).and_then(|numbers| {
+        let apart = (macs >= FEWEST_SPLIT).then(|| by_rows(window, &numbers)).flatten();
+        apart.or_else(|| Some(vec![Phases::of(window, &numbers)?]))
+    });
+    if let Some(parts) = parts {
+        let (count, mut candidates, mut results) = (parts.len(), candidates, Vec::new());
+        for (phases, filters) in parts {
+            let size = filters.element_bytes();
+            let result =
+                if count == 1 { output } else { lowering.temporary(output.bytes / count, size) };
+            let macs = macs / window.rows.filter as u64 * phases.transposed.rows.filter as u64;
+            phases.lower(
+                filters,
+                Operands { batch, macs, ..Operands::new(&[input], result) },
+                candidates,
+                lowering,
+            );
+            results.push(result);
+            candidates = candidates.next();
+        }
+        if count > 1 {
+            concatenate(&results, batch * window.rows.output / count, output, lowering);
+        }
         return Ok(());
     }
     let (numbers, operands) =
@@ -48,6 +70,26 @@ pub fn lower(
     Ok(())
 }
 
+/// A layer for every `stride`-th row of outputs, from each row on, if those have unequal numbers of taps.
+fn by_rows(window: Window, numbers: &Numbers) -> Option<Vec<(Phases, Numbers)>> {
+    let Axis { output, filter, stride, padding, .. } = window.rows;
+    if filter.is_multiple_of(stride) || filter < stride || !output.is_multiple_of(stride) {
+        return None;
+    }
+    let (channels, row_length) = numbers.size();
+    let run = row_length / filter;
+    let part = |first: usize| {
+        let taps = ((first + padding) % stride..filter).step_by(stride);
+        let (output, filter, padding) = (output / stride, taps.len(), (first + padding) / stride);
+        let rows = Axis { output, filter, stride: 1, padding, ..window.rows };
+        let starts =
+            (0..channels).flat_map(|at| taps.clone().map(move |tap| at * row_length + tap * run));
+        let picks = Vec::from_iter(starts.flat_map(|start| start..start + run).map(Some));
+        Phases::of(Window { rows, ..window }, &numbers.rearranged(&picks, 1)?)
+    };
+    (0..stride).map(part).collect()
+}
+
 /// A transposed convolution, and the plain one that computes all its phases.
 struct Phases {
     transposed: Window,
@@ -55,11 +97,18 @@ struct Phases {
 }
 
 impl Phases {
+    /// With the filters of the plain convolution.
+    fn of(transposed: Window, numbers: &Numbers) -> Option<(Self, Numbers)> {
+        let phases = Self::new(transposed)?;
+        let filters = phases.filters(numbers)?;
+        Some((phases, filters))
+    }
+
     fn new(transposed: Window) -> Option<Self> {
         let plain = |Axis { input, output, filter, stride, padding, .. }| {
             let (taps, first) = (filter.div_ceil(stride), padding / stride);
             let last = (output - 1 + padding) / stride;
-            let (output, padding) = (last + 1 - first, taps - 1 - first);
+            let (output, padding) = (last + 1 - first, (taps - 1).checked_sub(first)?);
             // Tuned kernels take no window that lies wholly in the padding.
             (last < input + taps - 1).then_some(Axis {
                 input,

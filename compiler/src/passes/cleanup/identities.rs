@@ -31,7 +31,7 @@ pub fn remove(graph: &mut Graph) -> usize {
 }
 
 /// The result of a rearrangement with one output.
-fn piece(node: &Node) -> Option<&Piece> {
+pub fn piece(node: &Node) -> Option<&Piece> {
     match &node.op {
         Op::Rearrange(Rearrange { pieces }) if pieces.len() == 1 => pieces.first(),
         _ => None,

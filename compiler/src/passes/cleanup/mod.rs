@@ -4,6 +4,7 @@ mod bias;
 mod dilation;
 mod identities;
 mod padding;
+mod products;
 
 use super::counted;
 use crate::ir::movement::Reshape;
@@ -18,6 +19,10 @@ pub fn remove_identities(graph: &mut Graph) -> Option<String> {
         "Removed {} that moved nothing, or that another undid.",
         counted(identities::remove(graph), "operators")?
     ))
+}
+
+pub fn fold_transposes(graph: &mut Graph) -> Option<String> {
+    Some(format!("Folded {} into matrix products.", counted(products::fold(graph), "transposes")?))
 }
 
 pub fn restore_dilation(graph: &mut Graph) -> Option<String> {

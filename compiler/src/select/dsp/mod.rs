@@ -10,6 +10,7 @@ mod depthwise;
 mod depthwise_3x3;
 mod gemm;
 mod kronecker;
+mod matmul;
 mod one_shift;
 mod pointwise;
 mod pool;
@@ -25,7 +26,7 @@ use dunnock_kernels::tuned::dsp::{
     Depthwise, HalfwordDots, Lstm, NibbleDots, Nibbles, TileRun, Values,
 };
 
-use super::{Candidate, Numbers, Spec, dots, matmul};
+use super::{Candidate, Numbers, Spec, dots};
 use crate::target::{Target, Timing};
 use crate::task::{Kernel, Literal, Markers, literal, struct_literal, variants};
 
@@ -63,7 +64,7 @@ pub fn offer(spec: &Spec, target: &Target) -> Vec<Candidate> {
             dots::int16::<HalfwordDots>(filters, HALFWORD_CYCLES).into_iter().collect()
         }
         Spec::MatMul(spec) if !target.strict_align || spec.numbers.size().1.is_multiple_of(4) => {
-            Vec::from_iter(matmul::candidate(spec, [270.0, 3.5, 14.0, 1.9], zip::byte_dots))
+            Vec::from_iter(matmul::candidate(spec, target))
         }
         Spec::Pool(spec) => pool::candidate(spec, target).into_iter().collect(),
         Spec::Lstm(spec) => {

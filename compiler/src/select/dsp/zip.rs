@@ -2,9 +2,7 @@
 
 use std::rc::Rc;
 
-use dunnock_core::Multiplier;
-use dunnock_kernels::base::OutputRange;
-use dunnock_kernels::tuned::dsp::{ByteDots, Values, Zip, loops};
+use dunnock_kernels::tuned::dsp::{Values, Zip, loops};
 use dunnock_kernels::tuned::zip::Operation;
 
 use super::{clamp, clamp_cycles};
@@ -12,7 +10,6 @@ use crate::select::elementwise::{Elementwise, ZipSpec};
 use crate::target::Target;
 use crate::task::literal;
 
-literal!(tuned::dsp::ByteDots { zip, terms });
 literal!(tuned::dsp::Zip { zip, terms, row, clamp });
 literal!(tuned::dsp::loops::Zip { operation, sides, values });
 
@@ -38,13 +35,5 @@ pub fn layer(
         kernel: Rc::new(Zip { zip: shape.on_host()?, terms, row, clamp }),
         cycles,
         per_row: 20.0,
-    })
-}
-
-pub fn byte_dots(multiplier: Multiplier, output: OutputRange) -> Option<ByteDots> {
-    let spec @ ZipSpec { operation, sides, .. } = ZipSpec::of_sums(multiplier, output);
-    Some(ByteDots {
-        zip: loops::Zip { operation, sides, values: Values::Int8 }.on_host()?,
-        terms: spec.terms()?,
     })
 }

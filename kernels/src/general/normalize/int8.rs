@@ -125,13 +125,23 @@ impl Layer for LongSoftmax {
                 .iter()
                 .map(|&value| (exponential(value) as u32).wrapping_add(1 << 11) >> 12);
             let (inverse, shift) = reciprocal(terms.fold(0, u32::wrapping_add));
-            let shift = shift.wrapping_add(30 - 19 - 8).min(31);
+            let shift = shift.wrapping_add(30 - 19 - 8 - 1).min(30);
             row.map(|value| {
-                let halves = multiply(inverse.to_bits(), exponential(value)).wrapping_shr(shift);
+                let halves =
+                    halved_product(inverse.to_bits(), exponential(value)).wrapping_shr(shift);
                 i8::saturate(halves.wrapping_sub(255) >> 1)
             });
         })
     }
+}
+
+/// [`multiply`] without its last bit, which is the high word of a long product.
+#[inline(always)]
+fn halved_product(a: i32, b: i32) -> i32 {
+    if cfg!(all(thumb1, not(thumb2))) {
+        return multiply(a, b) >> 1;
+    }
+    (i64::from(a).wrapping_mul(b.into()).wrapping_add(1 << 30) >> 32) as i32
 }
 
 /// LOG_SOFTMAX in int8, with an output scale of 1/16 and zero point 127.

@@ -10,4 +10,4 @@ pub use axes::Reduce;
 pub use fold::{Fold, Greatest, Least, Product, QuantizedProduct, Sum};
 pub use pool::{Average, Pool, Pooling, RootMeanSquare};
 pub use scan::{ArgBest, RunningSum, Top};
-pub use sums::{ChannelSums, Shrink};
+pub use sums::{ChannelSums, Shrink, WideChannelSums};

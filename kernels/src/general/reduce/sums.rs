@@ -18,19 +18,39 @@ const PIXELS_PER_PASS: usize = 257;
 
 impl Layer for ChannelSums {
     fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
-        let sums = operands.output::<i32>(0)?;
-        if band.start == 0 {
-            for sum in &mut *sums {
-                keep_rolled();
-                *sum = 0;
-            }
-        }
+        let sums = sums_so_far(&band, operands)?;
         match (operands.input::<u32>(0), sums.as_chunks_mut()) {
             (Ok(words), (fours, [])) => add_words(words, band.len(), fours),
-            _ => add_bytes(operands.input(0)?, sums),
+            _ => add_values::<i8>(operands.input(0)?, sums),
         }
         Ok(())
     }
+}
+
+/// The same for an int16 image.
+#[derive(Clone, Copy, Debug)]
+pub struct WideChannelSums {}
+
+impl Layer for WideChannelSums {
+    fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
+        add_values::<i16>(operands.input(0)?, sums_so_far(&band, operands)?);
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn sums_so_far<'a>(
+    band: &Range<usize>,
+    operands: &mut Operands<'a>,
+) -> Result<&'a mut [i32], Fault> {
+    let sums = operands.output::<i32>(0)?;
+    if band.start == 0 {
+        for sum in &mut *sums {
+            keep_rolled();
+            *sum = 0;
+        }
+    }
+    Ok(sums)
 }
 
 /// Sums four channels at a time, as unsigned bytes in the halves of two words.
@@ -65,12 +85,26 @@ fn add_words(mut words: &[u32], mut pixels: usize, sums: &mut [[i32; 4]]) {
     }
 }
 
-fn add_bytes(bytes: &[i8], sums: &mut [i32]) {
-    let stride = sums.len();
-    for (mut index, sum) in sums.iter_mut().enumerate() {
+/// Takes four channels at a time, whose loads then overlap, and the last few one by one.
+fn add_values<T: Copy + Into<i32>>(values: &[T], sums: &mut [i32]) {
+    let (stride, (fours, rest)) = (sums.len(), sums.as_chunks_mut::<4>());
+    let mut first = 0;
+    for sums in fours {
+        let ([mut a, mut b, mut c, mut d], mut later) = (*sums, values.get(first..).unwrap_or(&[]));
+        while let Some(four) = later.first_chunk::<4>() {
+            let [to_a, to_b, to_c, to_d] = four.map(T::into);
+            (a, b) = (a.wrapping_add(to_a), b.wrapping_add(to_b));
+            (c, d) = (c.wrapping_add(to_c), d.wrapping_add(to_d));
+            let Some(next) = later.get(stride..) else { break };
+            later = next;
+            keep_rolled();
+        }
+        (*sums, first) = ([a, b, c, d], first.wrapping_add(4));
+    }
+    for (mut index, sum) in (first..stride).zip(rest) {
         keep_rolled();
-        while let Some(&byte) = bytes.get(index) {
-            *sum = sum.wrapping_add(byte.into());
+        while let Some(&value) = values.get(index) {
+            *sum = sum.wrapping_add(value.into());
             index = index.wrapping_add(stride);
         }
     }

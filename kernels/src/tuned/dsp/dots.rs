@@ -1,12 +1,9 @@
-//! Dot products for dense layers of int16 values or int4 weights, and for BATCH_MATMUL.
+//! Dot products for dense layers of int16 values or int4 weights.
 
 use dunnock_core::Fault;
 
-use super::loops::{Zip, dot_s4, dot_s8, dot_s16};
-use crate::tuned::Routine;
+use super::loops::{dot_s4, dot_s16};
 use crate::tuned::dots::{Dots, GROUP};
-use crate::tuned::matmul::RowDots;
-use crate::tuned::zip::{Job, Terms};
 
 /// For int16 values. Two channels share each halfword, as in a [`stream`](super::stream), and the sums
 /// have 64 bits.
@@ -59,30 +56,5 @@ impl Dots for NibbleDots {
             words = words.get(dot_s4::MOST_VALUES / 2..).unwrap_or_default();
         }
         Ok(sums.map(i64::from))
-    }
-}
-
-/// For two int8 activations.
-#[derive(Clone, Copy, Debug)]
-pub struct ByteDots {
-    /// Rescales a difference of sums.
-    pub zip: Routine<Zip>,
-    /// Its numbers.
-    pub terms: Terms,
-}
-
-impl RowDots for ByteDots {
-    #[inline(always)]
-    fn dots(values: &[i8], rows: &[i8], sums: &mut [i32]) -> Result<(), Fault> {
-        dot_s8::run(values, rows, sums)
-    }
-
-    #[inline(always)]
-    fn rescale(&self, sums: [&[i32]; 2], own: i32, output: &mut [i8]) -> Result<(), Fault> {
-        let (inputs, length) = (sums.map(|sums| Some(bytemuck::cast_slice(sums))), output.len());
-        self.zip.run(
-            &Terms { zero_points: [own, 0], ..self.terms },
-            Job { inputs, output, rows: 1, length },
-        )
     }
 }

@@ -8,7 +8,9 @@ use dunnock_core::Fault;
 use super::clamp;
 use super::loops::kronecker_s8::{Job, pair};
 use super::loops::{self, Clamp, Pairs, copy_s32};
-use crate::base::{Copying, Operands, Window, copy, cut, from, from_mut, part, part_mut};
+use crate::base::{
+    Copying, Operands, Window, copy, cut, from, from_mut, keep_rolled, part, part_mut,
+};
 use crate::tuned::Routine;
 
 /// A convolution by [Kronecker substitution](loops::Kronecker). Its inputs are the values, the weights
@@ -61,7 +63,10 @@ impl Copying for Kronecker {
                     Some(at) => self
                         .pairs
                         .run(from(input, at.wrapping_sub(top).wrapping_mul(length))?, lines)?,
-                    None => lines.fill(pair(zero_point, zero_point)),
+                    None => lines.iter_mut().for_each(|word| {
+                        keep_rolled();
+                        *word = pair(zero_point, zero_point);
+                    }),
                 }
                 slot = Some(slot.wrapping_add(1)).filter(|&slot| slot < rows.filter).unwrap_or(0);
             }

@@ -9,7 +9,7 @@ use super::loops::winograd_s8::{Job, PLANES};
 use super::loops::{self, Clamp, Transform, fill_s16};
 use super::stream::GROUP;
 use super::{clamp, inside};
-use crate::base::{Layer, Operands, Window, from, from_mut};
+use crate::base::{Layer, Operands, Window, from, from_mut, keep_rolled};
 use crate::tuned::Routine;
 
 /// A convolution by Winograd's F(2, 3) down its rows. Its inputs are the values and the constants,
@@ -55,30 +55,22 @@ impl Layer for Winograd {
             let block = self.blocks.in_turn(blocks::round(&band), nth);
             let stream = self.blocks.fetch(block, stream, Blocks::MIN_STAGED_PIXELS, room)?;
             let channels = self.blocks.channels(block, outputs);
-            for row in (first..end).step_by(2) {
+            let (mut row, mut at) = (first, channels.start);
+            // A band is never empty. Said this way, rustc makes no copy of the loop for one that is.
+            loop {
                 let is_pair = end.wrapping_sub(row) > 1;
-                let start = |tap| {
-                    let position = rows.position(row, tap).filter(|_| tap < 3 || is_pair)?;
-                    Some(position.wrapping_sub(top).wrapping_mul(pitch))
-                };
-                let starts = [start(0), start(1), start(2), start(3)];
-                let down = if is_pair { row_bytes } else { 0 };
-                let mut at = row.wrapping_sub(first).wrapping_mul(row_bytes);
-                let mut column = 0;
-                while let left @ 1.. = columns.output.wrapping_sub(column) {
-                    // An odd column is a strip of its own.
-                    let count = left.min(self.strip).max(2) & !1;
-                    self.gather(input, starts, column, count.min(left), padding, planes)?;
-                    self.winograd.run(Job {
-                        planes,
-                        stream,
-                        output: from_mut(output, at.wrapping_add(channels.start))?,
-                        groups: channels.len() / GROUP,
-                        output_steps: [down, if left > 1 { outputs } else { 0 }],
-                        pairs: count / 2,
-                    })?;
-                    at = at.wrapping_add(count.wrapping_mul(outputs));
-                    column = column.wrapping_add(count.min(left));
+                let mut under = [None; 4];
+                for (tap, slot) in under.iter_mut().enumerate().take(3 + usize::from(is_pair)) {
+                    keep_rolled();
+                    if let Some(position) = rows.position(row, tap) {
+                        *slot = Some(from(input, position.wrapping_sub(top).wrapping_mul(pitch))?);
+                    }
+                }
+                let output = (from_mut(output, at)?, if is_pair { row_bytes } else { 0 });
+                self.run_rows(&under, (stream, channels.len() / GROUP), output, padding, planes)?;
+                (row, at) = (row.wrapping_add(2), at.wrapping_add(row_bytes << 1));
+                if row >= end {
+                    break;
                 }
             }
         }
@@ -87,13 +79,46 @@ impl Layer for Winograd {
     }
 }
 
+/// The four rows of input under two rows of outputs. `None` is padding.
+type Under<'a> = [Option<&'a [i8]>; 4];
+
 impl Winograd {
-    /// Transforms the input under `count` outputs from `column` on. A row without a start is padding.
+    /// Computes two rows, which lie `down` apart, for some `groups` of channels.
+    #[inline(always)]
+    fn run_rows(
+        &self,
+        under: &Under<'_>,
+        (stream, groups): (&[i32], usize),
+        (output, down): (&mut [i8], usize),
+        padding: &[i8],
+        planes: &mut [i16],
+    ) -> Result<(), Fault> {
+        let ([_, outputs], mut column) = (self.channels, 0usize);
+        loop {
+            let left = self.window.columns.output.wrapping_sub(column);
+            // An odd column is a strip of its own.
+            let count = left.min(self.strip).max(2) & !1;
+            self.gather(under, column, count.min(left), padding, planes)?;
+            self.winograd.run(Job {
+                planes,
+                stream,
+                output: from_mut(output, column.wrapping_mul(outputs))?,
+                groups,
+                output_steps: [down, if left > 1 { outputs } else { 0 }],
+                pairs: count / 2,
+            })?;
+            if count >= left {
+                return Ok(());
+            }
+            column = column.wrapping_add(count);
+        }
+    }
+
+    /// Transforms the input under `count` outputs from `column` on.
     #[inline(always)]
     fn gather(
         &self,
-        input: &[i8],
-        starts: [Option<usize>; 4],
+        under: &Under<'_>,
         column: usize,
         count: usize,
         padding: &[i8],
@@ -102,20 +127,34 @@ impl Winograd {
         let (columns, [channels, _]) = (&self.window.columns, self.channels);
         let width = count.wrapping_sub(1).wrapping_mul(columns.stride).wrapping_add(columns.filter);
         let (taps, left) = inside(columns, column, width, 1);
-        let mut transform = |rows, taps: Range<usize>| match taps.len() {
-            0 => Ok(()),
-            pixels => {
-                let planes = from_mut(planes, taps.start.wrapping_mul(channels))?;
-                self.transform.run(rows, pixels.wrapping_mul(channels) / 4, planes)
+        for edge in [0..taps.start, taps.end..width] {
+            if !edge.is_empty() {
+                self.transform(&[None; 4], 0, edge, padding, planes)?;
             }
-        };
-        transform([padding; 4], 0..taps.start)?;
-        transform([padding; 4], taps.end..width)?;
-        let row = |start: Option<usize>| match start.filter(|_| !taps.is_empty()) {
-            Some(start) => from(input, start.wrapping_add(left.wrapping_mul(channels))),
-            None => Ok(padding),
-        };
-        let [a, b, c, d] = starts;
-        transform([row(a)?, row(b)?, row(c)?, row(d)?], taps)
+        }
+        if taps.is_empty() {
+            return Ok(());
+        }
+        self.transform(under, left.wrapping_mul(channels), taps, padding, planes)
+    }
+
+    /// Fills the planes' columns `taps`, from the bytes that follow the first `skipped` of each row.
+    #[inline(never)]
+    fn transform(
+        &self,
+        &[a, b, c, d]: &Under<'_>,
+        skipped: usize,
+        taps: Range<usize>,
+        padding: &[i8],
+        planes: &mut [i16],
+    ) -> Result<(), Fault> {
+        let [channels, _] = self.channels;
+        let row = |row: Option<_>| row.map_or(Ok(padding), |row| from(row, skipped));
+        let planes = from_mut(planes, taps.start.wrapping_mul(channels))?;
+        self.transform.run(
+            [row(a)?, row(b)?, row(c)?, row(d)?],
+            taps.len().wrapping_mul(channels) / 4,
+            planes,
+        )
     }
 }

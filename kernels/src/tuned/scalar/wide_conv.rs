@@ -3,12 +3,11 @@ use core::ops::Range;
 
 use dunnock_core::Fault;
 
-use super::HalfwordDots;
 use super::corners::{Corner, Corners};
 use super::loops::dot_s16;
+use super::{Drain, HalfwordDots};
 use crate::base::{Layer, Operands, OutputRange, Window, cut, from, part, part_mut};
 use crate::tuned::dots::{GROUP, multiply};
-use crate::tuned::rescale::{Rescaler, drain};
 
 /// A convolution of int16 values, as a dense layer over each window. A block of channels takes all the
 /// pixels of a tile in turn, so that its weights stay in a cache.
@@ -37,7 +36,7 @@ pub struct WideConv<R> {
     pub rescaler: PhantomData<R>,
 }
 
-impl<R: Rescaler> Layer for WideConv<R> {
+impl<R: Drain> Layer for WideConv<R> {
     fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
         let (input, mut weights) = (operands.input(0)?, operands.input::<u32>(1)?);
         let (rescalers, output) = (operands.input::<R>(2)?, operands.output::<i16>(0)?);
@@ -76,7 +75,7 @@ impl<R: Rescaler> Layer for WideConv<R> {
     }
 }
 
-impl<R: Rescaler> WideConv<R> {
+impl<R: Drain> WideConv<R> {
     /// One block for one window.
     #[inline(never)]
     fn multiply(
@@ -93,8 +92,7 @@ impl<R: Rescaler> WideConv<R> {
         // The weights that fill out a last group are zeros, so its spare sums stay at zero.
         let groups = part_mut(sums.as_chunks_mut().0, 0, output.len().div_ceil(GROUP))?;
         dot_s16::run(values, weights, values.len(), groups)?;
-        drain(sums, rescalers, output, &self.output);
-        Ok(())
+        R::drain(rescalers, sums, output, &self.output)
     }
 
     /// Copies the window at `corner` to `patch`.

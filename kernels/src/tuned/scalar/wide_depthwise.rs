@@ -3,11 +3,11 @@ use core::ops::Range;
 
 use dunnock_core::Fault;
 
+use super::Drain;
 use super::corners::{Corner, Corners};
 use super::loops::dw_s16::{self, Job, Tap};
 use crate::base::{Layer, Operands, OutputRange, Window, cut, from, part, part_mut};
 use crate::tuned::dots::GROUP;
-use crate::tuned::rescale::{Rescaler, drain};
 
 /// A depthwise convolution of int16 values whose sums fit a word, with four channels or more and no
 /// multiplier. Units are output pixels.
@@ -25,7 +25,7 @@ pub struct WideDepthwise<R> {
     pub rescaler: PhantomData<R>,
 }
 
-impl<R: Rescaler> Layer for WideDepthwise<R> {
+impl<R: Drain> Layer for WideDepthwise<R> {
     fn run(&self, band: Range<usize>, operands: &mut Operands<'_>) -> Result<(), Fault> {
         let (input, weights) = (operands.input::<i16>(0)?, operands.input::<u32>(1)?);
         let (rescalers, mut output) = (operands.input::<R>(2)?, operands.output::<i16>(0)?);
@@ -51,7 +51,7 @@ impl<R: Rescaler> Layer for WideDepthwise<R> {
                     sum(channels.wrapping_sub(GROUP), whole, 1)?;
                 }
             }
-            drain(sums, rescalers, pixel, &self.output);
+            R::drain(rescalers, sums, pixel, &self.output)?;
         }
         Ok(())
     }

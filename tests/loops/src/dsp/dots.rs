@@ -1,6 +1,6 @@
 //! The dot products that have no shape.
 
-use dunnock_kernels::tuned::dsp::loops::{dot_s4, dot_s8, dot_s16};
+use dunnock_kernels::tuned::dsp::loops::{dot_s4, dot_s16};
 
 use crate::{Suite, call};
 
@@ -18,12 +18,6 @@ pub fn cases(suite: &mut Suite<'_>) {
                 (trial.any_length().input(depth), trial.input(depth.div_ceil(4) * 2));
             let sums = trial.output(4).first_chunk_mut().ok_or(dunnock_core::Fault::Buffer)?;
             call!(trial, dot_s4(values, words, sums))
-        });
-        let rows = 4 + depth % 2 * 8;
-        suite.check("dot_s8", &depth, &|trial| {
-            let (values, matrix) = (trial.any_length().input(depth), trial.input(rows * depth));
-            let sums = trial.output(rows);
-            call!(trial, dot_s8(values, matrix, sums))
         });
     }
 }

@@ -1,7 +1,8 @@
 //! The loops that have no shape.
 
-use dunnock_kernels::general::recurrent::GATES;
+use dunnock_kernels::general::recurrent::{GATES, Rescale, RescaleOnce};
 use dunnock_kernels::tuned::LinearForm;
+use dunnock_kernels::tuned::dsp::loops::lstm_finish_s8::Assembled;
 use dunnock_kernels::tuned::helium::loops::{
     add_s8, dot_s8, lookup_u8, lstm_s8, sums_s8, transpose_u8,
 };
@@ -13,7 +14,8 @@ const LENGTHS: [usize; 10] = [1, 3, 4, 5, 8, 9, 15, 16, 17, 50];
 
 pub fn cases(suite: &mut Suite<'_>) {
     add(suite);
-    lstm(suite);
+    lstm::<Rescale>(suite);
+    lstm::<RescaleOnce>(suite);
     for (length, count) in LENGTHS.into_iter().zip([1, 2, 7].into_iter().cycle()) {
         suite.check("dot_s8", &length, &|trial| {
             let (values, rows) =
@@ -62,12 +64,13 @@ fn add(suite: &mut Suite<'_>) {
     }
 }
 
-fn lstm(suite: &mut Suite<'_>) {
+fn lstm<R: Assembled>(suite: &mut Suite<'_>) {
     for (blocks, cells) in [(1, 1), (1, 3), (5, 2)] {
         suite.check("lstm_s8", &(blocks, cells), &|trial| {
-            let streams = trial.input(cells * (GATES + 16 * blocks));
+            let streams = trial.input(cells * (GATES + 16 / size_of::<R::Value>() * blocks));
             let (prepared, sums) = (trial.input(4 * blocks), trial.output(cells));
-            call!(trial, lstm_s8(streams, prepared, sums))
+            let run = if trial.wants_twin() { lstm_s8::twin::<R> } else { lstm_s8::run::<R> };
+            run(streams, prepared, sums)
         });
     }
 }

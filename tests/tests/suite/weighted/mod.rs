@@ -182,6 +182,21 @@ fn transposed_conv_is_near_the_reference() {
 }
 
 #[test]
+fn a_large_transposed_conv_runs_by_phases_of_rows() {
+    let mut split = 0;
+    for (seed, types) in (0..12).zip([INT8, INT8, WIDE].into_iter().cycle()) {
+        let rng = &mut Rng::with_seed(seed);
+        let trial = Trial::new(&reference::large_transposed(rng), types, rng);
+        let program = run::compile(&trial.graph.to_model(), Isa::Dsp);
+        let outputs = run::on_host(&program, std::slice::from_ref(&trial.inputs)).unwrap();
+        assert!(trial.error(types[0], &outputs[0][0]) <= bound(types), "seed {seed}");
+        let joins = program.plan.steps().any(|step| step.kernel.name() == "movement::Concatenate");
+        split += usize::from(joins);
+    }
+    assert!(split >= 6, "only {split} layers were split");
+}
+
+#[test]
 fn conv_3d_is_near_the_reference() {
     assert_near_reference(reference::conv_3d, &[INT8, FLOAT]);
 }

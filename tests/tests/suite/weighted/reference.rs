@@ -43,8 +43,12 @@ impl Slide {
     fn draw(rng: &mut Rng, same: bool, most_dilation: usize) -> Self {
         let (filter, stride, dilation) =
             (rng.usize(1..=3), rng.usize(1..=3), rng.usize(1..=most_dilation));
+        let long = rng.usize(1..=5) + if same { 0 } else { (filter - 1) * dilation };
+        Self::new(same, long, [filter, stride, dilation])
+    }
+
+    fn new(same: bool, long: usize, [filter, stride, dilation]: [usize; 3]) -> Self {
         let reach = (filter - 1) * dilation;
-        let long = rng.usize(1..=5) + if same { 0 } else { reach };
         let short = if same { long } else { long - reach }.div_ceil(stride);
         let before =
             if same { ((short - 1) * stride + reach + 1).saturating_sub(long) / 2 } else { 0 };
@@ -112,7 +116,25 @@ fn grouped(rng: &mut Rng, depthwise: bool) -> Definition {
 /// A convolution run backwards: the windows are the inputs, and the cells are the outputs.
 pub fn transposed(rng: &mut Rng) -> Definition {
     let (same, [batch, inputs, outputs]) = (rng.bool(), [2, 4, 10].map(|most| rng.usize(1..=most)));
-    let [rows, columns] = [(); 2].map(|()| Slide::draw(rng, same, 1));
+    let slides = [(); 2].map(|()| Slide::draw(rng, same, 1));
+    transposed_over(same, slides, [batch, inputs, outputs])
+}
+
+/// One that is large enough for each phase of its rows to be a convolution of its own.
+pub fn large_transposed(rng: &mut Rng) -> Definition {
+    let (same, [filter, stride]) = (rng.bool(), [[3, 2], [5, 2], [4, 3], [5, 3]][rng.usize(..4)]);
+    let slides = [
+        Slide::new(same, 6 * stride, [filter, stride, 1]),
+        Slide::new(same, rng.usize(12..15), [3, 2, 1]),
+    ];
+    transposed_over(same, slides, [2, 16, 16])
+}
+
+fn transposed_over(
+    same: bool,
+    [rows, columns]: [Slide; 2],
+    [batch, inputs, outputs]: [usize; 3],
+) -> Definition {
     let input = [batch, rows.short, columns.short, inputs];
     let weights = [outputs, rows.filter, columns.filter, inputs];
     let output = [batch, rows.long, columns.long, outputs];

@@ -5,6 +5,7 @@ mod layers;
 mod movement;
 mod serialize;
 mod state;
+mod tables;
 
 use std::collections::HashMap;
 

@@ -3,10 +3,9 @@
 use std::collections::HashMap;
 
 use dunnock_core::DType;
-use flatbuffers::{
-    FlatBufferBuilder, Push, UnionWIPOffset, WIPOffset, field_index_to_field_offset,
-};
+use flatbuffers::FlatBufferBuilder;
 
+use super::tables::{Offset, Slot, Tables};
 use super::{Exporter, Operator, Value};
 use crate::import::tflite::file::FileTensor;
 use crate::import::tflite::schema::{
@@ -14,15 +13,6 @@ use crate::import::tflite::schema::{
     subgraph, tensor, tensor_map, tensor_type,
 };
 use crate::ir::{Contents, Tensor, TensorId, Terminal};
-
-type Offset = WIPOffset<UnionWIPOffset>;
-
-/// What a table stores for one field.
-enum Slot {
-    Byte(i8),
-    Word(u32),
-    Offset(Offset),
-}
 
 struct Writer<'a> {
     builder: FlatBufferBuilder<'a>,
@@ -195,25 +185,10 @@ impl<'a> Writer<'a> {
         }
         self.table(fields)
     }
+}
 
-    fn table(&mut self, fields: impl IntoIterator<Item = (Field, Slot)>) -> Offset {
-        let start = self.builder.start_table();
-        for (field, slot) in fields {
-            let position = field_index_to_field_offset(field.0);
-            match slot {
-                Slot::Byte(value) => self.builder.push_slot_always(position, value),
-                Slot::Word(value) => self.builder.push_slot_always(position, value),
-                Slot::Offset(value) => self.builder.push_slot_always(position, value),
-            }
-        }
-        self.builder.end_table(start).as_union_value()
-    }
-
-    fn vector<T: Push + 'a>(&mut self, values: &[T]) -> Slot {
-        Slot::Offset(self.builder.create_vector(values).as_union_value())
-    }
-
-    fn text(&mut self, text: &str) -> Slot {
-        Slot::Offset(self.builder.create_string(text).as_union_value())
+impl<'a> Tables<'a> for Writer<'a> {
+    fn builder(&mut self) -> &mut FlatBufferBuilder<'a> {
+        &mut self.builder
     }
 }

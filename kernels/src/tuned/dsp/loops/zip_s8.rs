@@ -23,15 +23,10 @@ impl Zip {
     pub const fn reach(&self) -> Option<[usize; 2]> {
         let size = self.values.size();
         let takes_halfwords = matches!(self.operation, Operation::Sum | Operation::Product);
-        let has_column = matches!(self.sides, [Side::Column, _] | [_, Side::Column]);
-        if has_column && matches!(self.operation, Operation::Difference) {
+        if matches!(self.operation, Operation::Difference) {
             return None;
         }
-        if size == 1 || takes_halfwords {
-            Some([self.operation.input_size(size), size])
-        } else {
-            None
-        }
+        if size == 1 || takes_halfwords { Some([size, size]) } else { None }
     }
 
     /// The output for a `result` from -2^30 to 2^30. The greatest of those can come out too low.
@@ -77,11 +72,9 @@ routine! {
     ["zip_s8.s"],
     |shape| {
         size = shape.values.size(),
-        input_size = shape.operation.input_size(shape.values.size()),
         headroom = shape.operation.headroom(shape.values.size()),
         sum = matches!(shape.operation, Operation::Sum),
         product = matches!(shape.operation, Operation::Product),
-        difference = matches!(shape.operation, Operation::Difference),
         left_is_row = matches!(shape.sides[0], Side::Row),
         right_is_row = matches!(shape.sides[1], Side::Row),
         left_is_column = matches!(shape.sides[0], Side::Column),

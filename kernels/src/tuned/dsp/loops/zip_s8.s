@@ -11,11 +11,7 @@
 .set .Lslot_terms, 44
 
 .macro take value, pointer, is_column, index
-    .if .Ldifference
-        ldr \value, [\pointer, #4 * \index]
-    .else
-        get \value, [\pointer, #.Lsize * \index * (1 - \is_column)]
-    .endif
+    get \value, [\pointer, #.Lsize * \index * (1 - \is_column)]
 .endm
 
 // Leaves twice the result in r12.
@@ -31,10 +27,6 @@
             mul r12, lr, r12
             qadd r12, r12, r12
         .endif
-    .elseif .Ldifference
-        take lr, r0, .Lleft_is_column, \index
-        sub r12, lr, r12
-        rsb r12, r4, r12, lsl #1
     .else
         rsb r12, r5, r12, lsl #.Lheadroom + 1
         add lr, r7, r12, asr #31
@@ -58,7 +50,7 @@
     .set .Lindex, 0
     .rept \count
         combine .Lindex
-        .if .Lsum || .Lproduct || .Ldifference
+        .if .Lsum || .Lproduct
             add lr, r10, r12, asr #31
             smmlar r12, r12, r9, lr
         .else
@@ -69,17 +61,17 @@
         put r12, [r2, #.Lsize * .Lindex]
         .set .Lindex, .Lindex + 1
     .endr
-    advance r0, \count*.Linput_size*(1-.Lleft_is_column)
-    advance r1, \count*.Linput_size*(1-.Lright_is_column)
+    advance r0, \count*.Lsize*(1-.Lleft_is_column)
+    advance r1, \count*.Lsize*(1-.Lright_is_column)
     adds r2, #\count * .Lsize
     cmp r2, r3
 .endm
 
 .macro end_row pointer, is_row, is_column
     .if \is_row
-        sub \pointer, \pointer, r12, lsl #.Linput_size / 2
+        sub \pointer, \pointer, r12, lsl #.Lsize / 2
     .elseif \is_column
-        adds \pointer, #.Linput_size
+        adds \pointer, #.Lsize
     .endif
 .endm
 
@@ -94,7 +86,7 @@
     lsl r10, r10, r11
     lsrs r7, #1
     asr r10, r10, #1
-    .if .Lproduct || .Ldifference
+    .if .Lproduct
         lsls r4, #1
     .else
         lsls r4, #.Lheadroom - 1

@@ -15,6 +15,7 @@ pub mod gemv_s8;
 pub mod im2col_s8;
 pub mod pick_s8;
 pub mod pool_s8;
+pub mod requantize_s16;
 pub mod requantize_s8;
 
 use dunnock_core::Fault;

@@ -1,4 +1,4 @@
-//! Runs the schedule of a stream. Its calls are short and mostly fixed, so it pays to bind those in a quicker way.
+//! Runs a schedule of many short calls, such as a stream's. Those are fixed, and bind in a quicker way.
 
 use core::ops::Range;
 
@@ -10,7 +10,7 @@ use crate::base::Operands;
 
 /// Makes the same calls as [`run`](super::run).
 #[inline(never)]
-pub fn run_hop(schedule: &[Group<'_>], memory: &mut Memory<'_>) -> Result<(), Fault> {
+pub fn run_fixed(schedule: &[Group<'_>], memory: &mut Memory<'_>) -> Result<(), Fault> {
     for group in schedule {
         if group.is_skipped(memory.arena) {
             continue;
@@ -18,9 +18,9 @@ pub fn run_hop(schedule: &[Group<'_>], memory: &mut Memory<'_>) -> Result<(), Fa
         for tick in 0..group.ticks {
             for step in group.steps {
                 if step.pace.is_fixed() {
-                    run_fixed(step, memory)
+                    call_fixed(step, memory)
                 } else {
-                    run_band(group, step, tick, memory)
+                    call_band(group, step, tick, memory)
                 }?;
             }
         }
@@ -29,7 +29,7 @@ pub fn run_hop(schedule: &[Group<'_>], memory: &mut Memory<'_>) -> Result<(), Fa
 }
 
 #[inline(never)]
-fn run_band<'a>(
+fn call_band<'a>(
     group: &Group<'a>,
     step: &'a Step<'a>,
     tick: usize,
@@ -40,7 +40,7 @@ fn run_band<'a>(
 }
 
 #[inline(always)]
-fn run_fixed(step: &Step<'_>, memory: &mut Memory<'_>) -> Result<(), Fault> {
+fn call_fixed(step: &Step<'_>, memory: &mut Memory<'_>) -> Result<(), Fault> {
     let mut operands = Operands::default();
     bind(step, memory, &mut operands).ok_or(Fault::Buffer)?;
     step.layer.run(0..step.bands.units, &mut operands)
