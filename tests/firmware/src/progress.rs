@@ -23,7 +23,8 @@ fn steps_give_the_plain_scores_though_the_arena_moves() {
     let (mut model, mut arena) = (fused::Model::new(), noisy());
     let mut progress = begun(&mut arena);
     let scores = loop {
-        arena = Box::new(std::mem::take(&mut *arena));
+        let moved = Box::new(std::mem::take(&mut *arena));
+        arena = moved;
         if let Poll::Ready(&scores) = progress.step(&mut model, &mut arena, 20_000).unwrap() {
             break scores;
         }

@@ -27,31 +27,35 @@ impl Copying for Lookup {
             });
         };
         let Row { input, output } = Row::<u8, u8>::whole(operands)?;
-        // rustc loads each four inputs as a word.
+        // rustc is free to load neighbouring inputs as a word.
         if ALIGNED && !input.unwrap_or(output).as_ptr().cast::<u32>().is_aligned() {
             one_by_one(Row { input, output });
             return Ok(());
         }
-        let (fours, rest) = output.as_chunks_mut();
-        let input = input.map(<[u8]>::as_chunks);
+        let (runs, rest) = output.as_chunks_mut::<8>();
+        let input = input.map(<[u8]>::as_chunks::<8>);
         match input {
             Some((inputs, _)) => {
-                for (four, bytes) in fours.iter_mut().zip(inputs) {
-                    look_up_four(look_up, *bytes, four);
+                for (results, bytes) in runs.iter_mut().zip(inputs) {
+                    look_up_eight(look_up, Some(bytes), results);
                 }
             }
-            None => fours.iter_mut().for_each(|four| look_up_four(look_up, *four, four)),
+            None => runs.iter_mut().for_each(|results| look_up_eight(look_up, None, results)),
         }
         one_by_one(Row { input: input.map(|(_, rest)| rest), output: rest });
         Ok(())
     }
 }
 
-/// Loads that follow each other take one cycle, so they all come before the stores.
+/// Loads that follow each other take one cycle, so they all come before the stores. Without `bytes`, the
+/// inputs are in `results`.
 #[inline(always)]
-fn look_up_four(look_up: impl Fn(u8) -> u8, [a, b, c, d]: [u8; 4], results: &mut [u8; 4]) {
-    let [first, second, third, fourth] = results;
-    (*first, *second, *third, *fourth) = (look_up(a), look_up(b), look_up(c), look_up(d));
+fn look_up_eight(look_up: impl Fn(u8) -> u8, bytes: Option<&[u8; 8]>, results: &mut [u8; 8]) {
+    let [a, b, c, d, e, f, g, h] = bytes.unwrap_or(results);
+    let first = (look_up(*a), look_up(*b), look_up(*c), look_up(*d));
+    let second = (look_up(*e), look_up(*f), look_up(*g), look_up(*h));
+    let [a, b, c, d, e, f, g, h] = results;
+    ((*a, *b, *c, *d), (*e, *f, *g, *h)) = (first, second);
     keep_rolled();
 }
 
