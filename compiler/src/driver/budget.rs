@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use super::plans::{Choice, Failure, Model, Plans, apart, choices};
 use super::{Options, layers};
 use crate::base::Cause;
-use crate::ir::Graph;
+use crate::ir::{Graph, Op};
 use crate::passes::ends;
 use crate::plan::Solution;
 use crate::program::{Footprint, TradeOff, TradeOffs};
+use crate::target::Target;
 use crate::task::{Goal, Lowered};
 
 /// The prices of a byte of flash that are tried, in cycles. They do not depend on the budget, so the
@@ -25,6 +26,9 @@ struct Budgets<'a> {
 impl Budgets<'_> {
     fn goal(&self, cycles_per_flash_byte: f64) -> Goal {
         let Options { target, aliasing, .. } = *self.options;
+        // A model with rings streams by itself.
+        let has_rings = self.model.graph.nodes.iter().any(|node| matches!(node.op, Op::Shift(_)));
+        let target = Target { streams: target.streams || has_rings, ..target };
         Goal { cycles_per_flash_byte, aliasing, ..Goal::fastest(target) }
     }
 

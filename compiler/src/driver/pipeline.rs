@@ -73,7 +73,7 @@ fn compile_graph(model: Imported, options: &Options) -> Result<Program, Error> {
     let layers = layers::describe(&graph, &lowered, &mut plan, options.target, &mut notes);
     if stream.is_some() {
         plan.fix_steps(f64::INFINITY);
-    } else if graph.rows.is_none() && options.flash_budget.is_none() {
+    } else if options.aliasing && graph.rows.is_none() && options.flash_budget.is_none() {
         plan.fix_short_steps();
     }
     let (inputs, outputs) =

@@ -9,7 +9,7 @@ const SAVED_CYCLES: f64 = 200.0;
 /// A step that takes no longer need never be cut into bounded steps.
 const SHORT_CYCLES: f64 = 4000.0;
 /// The share of a model's time, and the number of calls, that repay the flash of [`Runner::Fixed`].
-const LEAST_SAVING: (f64, usize) = (0.02, 48);
+const LEAST_SAVING: (f64, usize) = (0.02, 16);
 
 /// The functions in [`dunnock_kernels::schedule`] that run a whole schedule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

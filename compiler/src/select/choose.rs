@@ -165,7 +165,7 @@ impl Candidates {
         let best = tuned.iter().min_by(|a, b| price(a).total_cmp(&price(b)));
         match best.filter(|best| goal.cycles_per_flash_byte == 0.0 || price(best) <= price(general))
         {
-            // An LSTM's lesser loops are hardly faster than its general cells.
+            // An LSTM's lesser loops take three times as long as its own.
             Some(best) => (best, *lesser && matches!(spec, Spec::Lstm(_))),
             None => (general, target.isa != Isa::Portable),
         }

@@ -112,36 +112,48 @@ impl LstmSpec {
     ) -> Option<(Vec<u32>, Vec<R>)> {
         let LstmSizes { inputs, cells, .. } = self.sizes;
         let (depth, zero_point) = ([inputs, cells][side], scaling.zero_points[side]);
-        let words = S::stream_words(depth);
-        let (mut streams, mut greatest) = (vec![0; words * cells], [0; GATES]);
-        let mut taps = vec![[0; GATES]; words - GATES];
-        for (cell, stream) in streams.chunks_mut(words).enumerate() {
-            let (mut starts, mut magnitudes) = ([0; GATES], [0; GATES]);
-            for (gate, matrices) in self.weights.iter().enumerate() {
-                let (mut total, mut size) = (0, 0);
-                for (tap, &byte) in taps.iter_mut().zip(&matrices[side][cell * depth..][..depth]) {
-                    tap[gate] = byte as i8;
-                    total += i64::from(tap[gate]);
-                    size += u64::from(tap[gate].unsigned_abs());
-                }
-                // The loops multiply raw values, so the zero point goes into the start value.
-                let start =
-                    biases.get(cell * GATES + gate).unwrap_or(&0) - total * i64::from(zero_point);
-                (starts[gate], magnitudes[gate]) = (
-                    start as i32,
-                    start.unsigned_abs() + (size << (8 * size_of::<R::Value>() - 1)),
-                );
-                greatest[gate] = magnitudes[gate].max(greatest[gate]);
-            }
-            let (head, blocks) = stream.split_at_mut(GATES);
-            head.copy_from_slice(&S::pack_starts(starts, magnitudes)?);
-            for (taps, block) in taps.chunks(S::BLOCK).zip(blocks.chunks_mut(S::BLOCK)) {
-                S::pack_block(taps, block)?;
-            }
+        let (mut streams, mut greatest) = (Vec::new(), [0; GATES]);
+        for cell in 0..cells {
+            let rows =
+                self.weights.each_ref().map(|matrices| &matrices[side][cell * depth..][..depth]);
+            let biases =
+                std::array::from_fn(|gate| biases.get(cell * GATES + gate).copied().unwrap_or(0));
+            let magnitudes = pack_stream::<S, R>(rows, biases, zero_point, &mut streams)?;
+            greatest = std::array::from_fn(|gate| magnitudes[gate].max(greatest[gate]));
         }
         let rescale = |gate: usize| R::new(scaling.multipliers[gate][side], greatest[gate]);
         Some((streams, (0..GATES).map(rescale).collect::<Option<_>>()?))
     }
+}
+
+/// Appends the stream of four `rows` of weights, and returns the greatest magnitude of each one's sum.
+pub(super) fn pack_stream<S: GateSums<R>, R: GateRescale>(
+    rows: [&[u8]; GATES],
+    biases: [i64; GATES],
+    zero_point: i32,
+    streams: &mut Vec<u32>,
+) -> Option<[u64; GATES]> {
+    let mut taps = vec![[0; GATES]; S::stream_words(rows[0].len()) - GATES];
+    let (mut starts, mut magnitudes) = ([0; GATES], [0; GATES]);
+    for (gate, row) in rows.into_iter().enumerate() {
+        let (mut total, mut size) = (0, 0);
+        for (tap, &byte) in taps.iter_mut().zip(row) {
+            tap[gate] = byte as i8;
+            total += i64::from(tap[gate]);
+            size += u64::from(tap[gate].unsigned_abs());
+        }
+        // The loops multiply raw values, so the zero point goes into the start value.
+        let start = biases[gate] - total * i64::from(zero_point);
+        starts[gate] = start as i32;
+        magnitudes[gate] = start.unsigned_abs() + (size << (8 * size_of::<R::Value>() - 1));
+    }
+    streams.extend(S::pack_starts(starts, magnitudes)?);
+    for taps in taps.chunks(S::BLOCK) {
+        let mut block = vec![0; S::BLOCK];
+        S::pack_block(taps, &mut block)?;
+        streams.extend(block);
+    }
+    Some(magnitudes)
 }
 
 /// The end of a cell with rescalings that need no branch, if those are exact.

@@ -16,6 +16,7 @@ mod matmul;
 mod numbers;
 mod scalar;
 mod spec;
+mod svdf;
 
 use std::rc::Rc;
 
@@ -32,6 +33,7 @@ pub use spec::{
     AddSpec, Conv3dSpec, ConvSpec, DepthwiseSpec, MatMulSpec, PoolSpec, Spec, TransposedSpec,
     WidePoolSpec, WideRange,
 };
+pub use svdf::feature_sums;
 
 use crate::target::{Isa, Target};
 use crate::task::{Cost, Kernel};

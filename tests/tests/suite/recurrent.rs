@@ -236,6 +236,20 @@ fn svdf_follows_a_float_reference() {
     }
 }
 
+#[test]
+fn tuned_svdfs_equal_the_general_ones_in_any_bands() {
+    for history in [DType::Int8, DType::Int16] {
+        let (mut layers, rng) = (Layers::default(), &mut Rng::with_seed(4));
+        (0..12).for_each(|_| layers.svdf(DType::Int8, history, rng));
+        let expected = layers.outputs(Isa::Portable, usize::MAX);
+        for (isa, band) in Isa::ALL.into_iter().flat_map(|isa| [1, 999].map(|band| (isa, band))) {
+            assert!(layers.outputs(isa, band) == expected, "{isa:?} in bands of {band}");
+        }
+        let program = run::compile(&layers.graph.to_model(), Isa::Dsp);
+        assert!(program.plan.steps().all(|step| step.kernel.name() != "recurrent::Svdf"));
+    }
+}
+
 /// Depths on both sides of a block and of a pass of each loop, cells past one chunk, multipliers
 /// above one, and sums too large for the DSP packing or for any tuned rescaling.
 fn int8_lstms() -> Layers {

@@ -60,7 +60,11 @@ impl Image {
         let Self { window, channels } = self;
         let kernel = Pool { window, channels, start, pooling: Clamped { function, min, max } };
         let [rows, columns] = [window.rows, window.columns].map(|axis| axis.filter.min(axis.input));
-        let cycles = 60.0 + channels as f64 * (20 + rows * (10 + 8 * columns)) as f64;
+        let (fours, rest) =
+            if size_of::<T>() == 2 { (channels / 4, channels % 4) } else { (0, channels) };
+        let cycles = (60
+            + fours * (50 + rows * (12 + 22 * columns))
+            + rest * (20 + rows * (10 + 8 * columns))) as f64;
         bare(Rc::new(kernel), Units::Pixels, cycles)
     }
 }

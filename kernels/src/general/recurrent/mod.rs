@@ -1,6 +1,7 @@
 //! Layers that keep state from one run to the next. Each unit must run exactly once.
 
 mod cells;
+mod features;
 mod lstm;
 mod rescale;
 mod sums;
@@ -8,6 +9,7 @@ mod svdf;
 mod tuned;
 
 pub use cells::{CellUpdate, Float, General, Integer, Precision, Width};
+pub use features::{FeatureSums, TimeFilters};
 pub use lstm::{Cells, GATES, Lstm, Step};
 pub use rescale::{GateRescale, Rescale, RescaleOnce};
 pub use sums::GateSums;

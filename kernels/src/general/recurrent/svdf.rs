@@ -102,16 +102,23 @@ fn centred_dot<T: Width>(values: &[T], zero_point: i32, weights: &[T]) -> i32 {
     })
 }
 
+impl<T: Width> IntegerFilters<T> {
+    /// The feature for a filter's `sum`.
+    #[inline(always)]
+    pub(super) fn remembered(&self, sum: i32) -> T {
+        // TFLM clamps before it adds the zero point, and lets the result wrap; this saturates.
+        let clamped: i32 = T::narrow(self.to_history.apply(sum)).into();
+        T::narrow(clamped.wrapping_add(self.history_zero_point))
+    }
+}
+
 impl<T: Width> Filtering for IntegerFilters<T> {
     type Value = i8;
     type Feature = T;
     type Sum = i32;
 
     fn feature(&self, input: &[i8], weights: &[i8]) -> T {
-        // TFLM clamps before it adds the zero point, and lets the result wrap; this saturates.
-        let sum = centred_dot(input, self.input_zero_point, weights);
-        let clamped: i32 = T::narrow(self.to_history.apply(sum)).into();
-        T::narrow(clamped.wrapping_add(self.history_zero_point))
+        self.remembered(centred_dot(input, self.input_zero_point, weights))
     }
 
     fn add(&self, sum: i32, history: &[T], weights: &[T]) -> i32 {

@@ -109,17 +109,16 @@ impl<T: Pod + PartialOrd + Sync, S: Copy + Sync, F: Pooling<T, S>> Layer for Poo
                 (xs.start.wrapping_mul(self.channels), xs.len().wrapping_mul(self.channels));
             let count = ys.len().wrapping_mul(xs.len());
             let pixel = output.split_off_mut(..self.channels).ok_or(Fault::Buffer)?;
-            for (channel, slot) in pixel.iter_mut().enumerate() {
-                let (mut state, mut start) = (self.start, left);
-                while let Ok(line @ [_, ..]) = part(lines, start, width) {
-                    let mut index = channel;
-                    while let Some(&value) = line.get(index) {
-                        state = self.pooling.function.step(state, value);
-                        index = index.wrapping_add(self.channels);
-                    }
-                    start = start.wrapping_add(row_length);
-                }
-                *slot = self.pooling.clamp(self.pooling.function.finish(state, count));
+            let under = Under { lines, left, width, row_length, count };
+            // Only int16 has no tuned pool on any core, so only it spends flash on speed here.
+            let (fours, rest) =
+                if size_of::<T>() == 2 { pixel.as_chunks_mut::<4>() } else { (&mut [][..], pixel) };
+            let mut channel = 0usize;
+            for four in fours {
+                (*four, channel) = (self.channels(&under, channel), channel.wrapping_add(4));
+            }
+            for slot in rest {
+                ([*slot], channel) = (self.channels(&under, channel), channel.wrapping_add(1));
             }
             column = column.wrapping_add(1);
             if column == columns.output {
@@ -127,5 +126,41 @@ impl<T: Pod + PartialOrd + Sync, S: Copy + Sync, F: Pooling<T, S>> Layer for Poo
             }
         }
         Ok(())
+    }
+}
+
+/// The part of a window that lies inside the image.
+struct Under<'a, T> {
+    /// Its rows, whole.
+    lines: &'a [T],
+    /// Its first value in each of those, and its number of them.
+    left: usize,
+    width: usize,
+    row_length: usize,
+    /// Its pixels.
+    count: usize,
+}
+
+impl<T: Pod + PartialOrd, S: Copy, F: Pooling<T, S>> Pool<T, S, F> {
+    /// The outputs of `N` channels from `first` on.
+    #[inline(always)]
+    fn channels<const N: usize>(&self, under: &Under<'_, T>, first: usize) -> [T; N] {
+        let (mut states, mut start, Clamped { function, .. }) =
+            ([self.start; N], under.left, &self.pooling);
+        while let Ok(line @ [_, ..]) = part(under.lines, start, under.width) {
+            let mut index = first;
+            while let Some(values) = line.get(index..).and_then(<[T]>::first_chunk::<N>) {
+                for (state, &value) in states.iter_mut().zip(values) {
+                    *state = function.step(*state, value);
+                }
+                index = index.wrapping_add(self.channels);
+            }
+            start = start.wrapping_add(under.row_length);
+        }
+        let mut outputs = [T::zeroed(); N];
+        for (output, state) in outputs.iter_mut().zip(states) {
+            *output = self.pooling.clamp(function.finish(state, under.count));
+        }
+        outputs
     }
 }

@@ -1,6 +1,6 @@
 use dunnock_compiler::tooling::{Isa, Options, compile};
 use dunnock_core::DType::{Float32, Int8};
-use dunnock_tests::model::{Field, Graph, Op, op};
+use dunnock_tests::model::{Field, Graph, Op, Tensor, op};
 use dunnock_tests::run;
 use fastrand::Rng;
 
@@ -162,4 +162,24 @@ fn running_sums_are_right_at_any_zero_point() {
         Trial { axes: &[axis as i32], options, ..Trial::new(op::CUMSUM, &[&x], output) }
             .assert_within(0.75, &shape, exact);
     });
+}
+
+#[test]
+fn a_global_pool_in_floats_never_holds_them_all() {
+    const IMAGE: [usize; 4] = [1, 14, 14, 64];
+    let ram = |in_floats: bool| {
+        let (mut graph, result) = (Graph::default(), Tensor::int8(&[1, 64], 0.1, 0));
+        let (image, axes) = (graph.input(Tensor::int8(&IMAGE, 0.1, 3)), graph.ints(&[1, 2]));
+        let result = if in_floats {
+            let reals = graph.op(op::DEQUANTIZE, &[image], Tensor::float(&IMAGE), &[]);
+            let sums = graph.op(op::SUM, &[reals, axes], Tensor::float(&[1, 64]), &[]);
+            let share = graph.constant(Tensor::float(&[1]), &[1.0f32 / 196.0]);
+            let means = graph.op(op::MUL, &[sums, share], Tensor::float(&[1, 64]), &[]);
+            graph.op(op::QUANTIZE, &[means], result, &[])
+        } else {
+            graph.op(op::MEAN, &[image, axes], result, &[])
+        };
+        run::compile(&graph.returning(&[result]).to_model(), Isa::Dsp).plan.ram_bytes()
+    };
+    assert!(2 * ram(true) < 3 * ram(false), "{} against {}", ram(true), ram(false));
 }
