@@ -133,6 +133,16 @@ fn bounded_steps_are_short_and_cost_little() -> Result<()> {
 
 #[test]
 #[ignore = "needs QEMU"]
+fn each_filter_scales_a_frame_in_few_instructions_a_pixel() -> Result<()> {
+    let log = log("pixels", &["--release"])?;
+    for (filter, most) in [("nearest", 25), ("bilinear", 160), ("area", 420)] {
+        assert!(figure(&log, filter)? <= most, "{log:?}");
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs QEMU"]
 fn observers_and_generated_types_log_through_defmt() -> Result<()> {
     let log = log("logging", &["--release"])?;
     insta::assert_snapshot!("logging", log.join("\n"));

@@ -252,12 +252,12 @@ fn tuned_svdfs_equal_the_general_ones_in_any_bands() {
 
 /// Depths on both sides of a block and of a pass of each loop, cells past one chunk, multipliers
 /// above one, and sums too large for the DSP packing or for any tuned rescaling.
-fn int8_lstms() -> Layers {
+fn lstms(dtype: DType) -> Layers {
     let (mut layers, rng) = (Layers::default(), &mut Rng::with_seed(3));
     let shapes =
         [[1, 1], [3, 4], [4, 5], [16, 17], [17, 16], [44, 2], [45, 33], [88, 3], [1500, 1]];
-    shapes.into_iter().for_each(|shape| layers.lstm(DType::Int8, shape, 1.0, rng));
-    [8.0, 40.0, 1e6].into_iter().for_each(|gain| layers.lstm(DType::Int8, [9, 6], gain, rng));
+    shapes.into_iter().for_each(|shape| layers.lstm(dtype, shape, 1.0, rng));
+    [8.0, 40.0, 1e6].into_iter().for_each(|gain| layers.lstm(dtype, [9, 6], gain, rng));
     // An error of one in a gate rarely reaches the int8 output, but shows in the cell state.
     let cell_states = layers.graph.operators.iter().map(|lstm| lstm.inputs[19]);
     layers.graph.outputs.extend(cell_states);
@@ -266,16 +266,18 @@ fn int8_lstms() -> Layers {
 
 #[test]
 fn tuned_lstm_cells_equal_the_general_ones_in_any_bands() {
-    let layers = int8_lstms();
-    let expected = layers.outputs(Isa::Portable, usize::MAX);
-    for (isa, band) in Isa::ALL.into_iter().flat_map(|isa| [1, 7, 999].map(|band| (isa, band))) {
-        assert!(layers.outputs(isa, band) == expected, "{isa:?} in bands of {band}");
+    for layers in [DType::Int8, DType::Int16].map(lstms) {
+        let expected = layers.outputs(Isa::Portable, usize::MAX);
+        for (isa, band) in Isa::ALL.into_iter().flat_map(|isa| [1, 7, 999].map(|band| (isa, band)))
+        {
+            assert!(layers.outputs(isa, band) == expected, "{isa:?} in bands of {band}");
+        }
     }
 }
 
 #[test]
 fn only_lstms_with_extreme_sums_are_reported_as_slow() {
-    let program = run::compile(&int8_lstms().graph.to_model(), Isa::Dsp);
+    let program = run::compile(&lstms(DType::Int8).graph.to_model(), Isa::Dsp);
     let slow = program.layers.iter().filter(|layer| layer.general);
     assert_eq!(slow.map(|layer| layer.origin.index).collect::<Vec<_>>(), [8, 11]);
 }
@@ -283,7 +285,7 @@ fn only_lstms_with_extreme_sums_are_reported_as_slow() {
 #[test]
 #[ignore = "needs QEMU"]
 fn lstm_assembly_equals_the_general_cells() {
-    let layers = int8_lstms();
+    let layers = lstms(DType::Int8);
     let expected = layers.outputs(Isa::Portable, usize::MAX);
     for cpu in [Cpu::CortexM0, Cpu::CortexM4, Cpu::CortexM55] {
         let program = run::compile(&layers.graph.to_model(), cpu);
