@@ -26,7 +26,8 @@ pub fn feature_sums(
         Isa::Dsp => packed::<dsp::Lstm>(weights, depth, zero_point, 1.25),
         Isa::Thumb1 | Isa::Thumb2 => None,
     };
-    own.or_else(|| packed::<scalar::Lstm>(weights, depth, zero_point, 4.1))
+    let fits = weights.len() <= scalar::loops::dot_s16::MOST_GROUPS * GATES * depth;
+    own.or_else(|| packed::<scalar::Lstm>(weights, depth, zero_point, 4.1).filter(|_| fits))
 }
 
 fn packed<S: GateSums<Rescale> + TypePath + 'static>(

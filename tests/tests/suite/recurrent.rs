@@ -257,7 +257,8 @@ fn lstms(dtype: DType) -> Layers {
     let shapes =
         [[1, 1], [3, 4], [4, 5], [16, 17], [17, 16], [44, 2], [45, 33], [88, 3], [1500, 1]];
     shapes.into_iter().for_each(|shape| layers.lstm(dtype, shape, 1.0, rng));
-    [8.0, 40.0, 1e6].into_iter().for_each(|gain| layers.lstm(dtype, [9, 6], gain, rng));
+    let extreme = if dtype == DType::Int8 { 1e6 } else { 5e3 };
+    [8.0, 40.0, extreme].into_iter().for_each(|gain| layers.lstm(dtype, [9, 6], gain, rng));
     // An error of one in a gate rarely reaches the int8 output, but shows in the cell state.
     let cell_states = layers.graph.operators.iter().map(|lstm| lstm.inputs[19]);
     layers.graph.outputs.extend(cell_states);

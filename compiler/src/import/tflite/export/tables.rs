@@ -25,8 +25,8 @@ pub trait Tables<'a> {
     fn table(&mut self, fields: impl IntoIterator<Item = (Field, Slot)>) -> Offset {
         let builder = self.builder();
         let start = builder.start_table();
-        for (Field(id), slot) in fields {
-            let position = field_index_to_field_offset(id);
+        for (field, slot) in fields {
+            let position = field_index_to_field_offset(field.0);
             match slot {
                 Slot::Byte(value) => builder.push_slot_always(position, value),
                 Slot::Word(value) => builder.push_slot_always(position, value),

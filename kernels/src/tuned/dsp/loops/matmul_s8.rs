@@ -155,9 +155,9 @@ unsafe extern "C" fn assembly(frame: Frame) {
         leading = offset_of!(Frame, leading),
         masks = offset_of!(Frame, masks),
         skipped = offset_of!(Frame, skipped),
-        depth = offset_of!(Frame, terms.depth),
-        outputs = offset_of!(Frame, terms.outputs),
-        zero_points = offset_of!(Frame, terms.zero_points),
-        fraction = offset_of!(Frame, terms.fraction),
+        depth = offset_of!(Frame, terms) + offset_of!(Terms, depth),
+        outputs = offset_of!(Frame, terms) + offset_of!(Terms, outputs),
+        zero_points = offset_of!(Frame, terms) + offset_of!(Terms, zero_points),
+        fraction = offset_of!(Frame, terms) + offset_of!(Terms, fraction),
     )
 }

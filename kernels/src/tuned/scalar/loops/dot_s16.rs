@@ -5,6 +5,9 @@ use dunnock_core::Fault;
 use super::require;
 use crate::base::part;
 
+/// The most groups in one call.
+pub const MOST_GROUPS: usize = 1 << 10;
+
 /// Adds the products to `sums`. A group's weights start `pitch` words after the last one's, and have a
 /// word for each value, with a byte for each channel.
 #[inline(always)]
@@ -24,7 +27,7 @@ pub fn run(
 fn check(count: usize, words: &[u32], pitch: usize, groups: usize) -> Result<(), Fault> {
     // Thumb-1 has no long multiply to check a product with.
     let gaps = groups.wrapping_sub(1);
-    require(gaps < 1 << 10 && pitch < 1 << 21)?;
+    require(gaps < MOST_GROUPS && pitch < 1 << 21)?;
     part(words, gaps.wrapping_mul(pitch), count).map(drop)
 }
 
