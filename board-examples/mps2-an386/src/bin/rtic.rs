@@ -5,9 +5,6 @@
 /// What RTIC needs of a chip. A real one's PAC has this.
 mod device {
     pub const NVIC_PRIO_BITS: u8 = 3;
-
-    pub enum Interrupt {}
-    pub use Interrupt as interrupt;
 }
 
 #[rtic::app(device = crate::device, peripherals = false)]
