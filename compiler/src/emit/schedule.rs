@@ -87,7 +87,7 @@ pub fn source(program: &Program, constant_offsets: &[usize], placement: &Placeme
         kernels.source,
         operands.source,
         groups.len(),
-        program.plan.runner().name(),
+        program.plan.runner(),
     )
 }
 

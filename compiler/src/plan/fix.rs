@@ -1,4 +1,4 @@
-//! Fixes the bytes that short steps touch at build time, and chooses what runs the schedule.
+//! Fixes the bytes that short steps touch at build time.
 
 use dunnock_kernels::schedule::{Access, Bands};
 
@@ -8,51 +8,10 @@ use super::{Location, Plan, PlannedGroup, PlannedOperand, PlannedStep};
 const SAVED_CYCLES: f64 = 200.0;
 /// A step that takes no longer need never be cut into bounded steps.
 const SHORT_CYCLES: f64 = 4000.0;
-/// The share of a model's time, and the number of calls, that repay the flash of [`Runner::Fixed`].
+/// The share of a model's time, and the number of calls, that repay the flash of `run_fixed`.
 const LEAST_SAVING: (f64, usize) = (0.02, 16);
 
-/// The functions in [`dunnock_kernels::schedule`] that run a whole schedule.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Runner {
-    Any,
-    Plain,
-    Fixed,
-}
-
-impl Runner {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Any => "run",
-            Self::Plain => "run_plain",
-            Self::Fixed => "run_fixed",
-        }
-    }
-}
-
 impl Plan {
-    pub(crate) fn runner(&self) -> Runner {
-        let is_plain = |group: &PlannedGroup, step: &PlannedStep| {
-            let mut bands =
-                (0..group.ticks).map(|tick| step.bands.at(tick)).filter(|band| !band.is_empty());
-            let in_arena =
-                |output: &PlannedOperand| matches!(output.location, Location::Arena { .. });
-            matches!(step.outputs.len(), 1..=2)
-                && step.outputs.iter().all(in_arena)
-                && bands.all(|band| step.outputs.iter().all(|it| !it.access.span(&band).is_empty()))
-        };
-        if self.steps().any(|step| step.pace.is_fixed()) {
-            Runner::Fixed
-        } else if self
-            .groups
-            .iter()
-            .all(|group| group.steps.iter().all(|step| is_plain(group, step)))
-        {
-            Runner::Plain
-        } else {
-            Runner::Any
-        }
-    }
-
     /// Fixes the short steps of a model that spends much of its time on starting them, unless that would
     /// keep a loop from being rolled.
     pub(crate) fn fix_short_steps(&mut self) {

@@ -9,6 +9,7 @@ mod layout;
 mod lifetime;
 mod place;
 mod roll;
+mod runner;
 mod schedule;
 mod search;
 mod single;

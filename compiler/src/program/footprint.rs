@@ -104,7 +104,7 @@ impl Footprint {
         tables += ACCESS_BYTES * accesses.len();
 
         let largest_input = inputs.map(Range::len).max().unwrap_or(0);
-        let size = linker.size(target, plan.runner().name(), largest_input, !plan.state.is_empty());
+        let size = linker.size(target, plan.runner(), largest_input, !plan.state.is_empty());
         let preset = if plan.state.iter().all(|&byte| byte == 0) { 0 } else { plan.state.len() };
         let by_rows = plan.steps().next().is_some_and(PlannedStep::receives_rows);
         Self {

@@ -37,8 +37,9 @@ fn turned(rank: usize) -> Vec<usize> {
 /// Has the rearrangement before a side write it as the product would copy it.
 fn turn_input(graph: &mut Graph, links: &Links, index: usize, side: usize) -> Option<()> {
     let (mut options, inputs) = (options(graph, &graph.nodes[index])?, &graph.nodes[index].inputs);
-    let (input, flag) = (inputs[side], [&mut options.left_adjoint, &mut options.right_adjoint]);
-    let (flag, producer) = (flag.into_iter().nth(side)?, links.producers.get(input).copied()??);
+    let input = inputs[side];
+    let flag = if side == 0 { &mut options.left_adjoint } else { &mut options.right_adjoint };
+    let producer = links.producers.get(input).copied()??;
     let Piece { shape, layout } = piece(&graph.nodes[producer])?.clone();
     let is_copied = *flag == (side == 0);
     if !is_copied

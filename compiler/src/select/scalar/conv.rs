@@ -93,7 +93,7 @@ pub fn candidates(spec: &ConvSpec, nibbles: bool, timing: &Timing) -> Vec<Candid
 }
 
 /// The steps of `depth` inputs in runs of `run`, each rounded up to whole steps.
-pub fn steps_in_runs(depth: usize, run: usize) -> Vec<Step> {
+fn steps_in_runs(depth: usize, run: usize) -> Vec<Step> {
     let step = |start, at| [Some(start + at), (at + 1 < run).then_some(start + at + 1)];
     let steps = |start| (0..run).step_by(2).map(move |at| step(start, at));
     (0..depth).step_by(run).flat_map(steps).collect()
@@ -223,7 +223,7 @@ fn sweep(channels: usize, channel_bytes: usize) -> usize {
 }
 
 /// Each channel's weights in whole words: one step in the outer bytes and the next in the inner.
-pub fn weights(rows: &[i8], depth: usize, order: &[Step]) -> Vec<u8> {
+fn weights(rows: &[i8], depth: usize, order: &[Step]) -> Vec<u8> {
     let channel_bytes = 4 * order.len().div_ceil(2);
     let mut packed = vec![0; channel_bytes * (rows.len() / depth)];
     for (packed, row) in packed.chunks_mut(channel_bytes).zip(rows.chunks(depth)) {
